@@ -1,0 +1,29 @@
+"""Short names for the NumPy array types, and for one square."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Square: TypeAlias = tuple[int, int]
+
+
+def locate(mask: Mask) -> Ints:
+    """The (row, column) of each true square in reading order; much faster than `np.argwhere`."""
+    return unflatten(np.flatnonzero(mask), mask.shape[1])
+
+
+def unflatten(indices: Ints, columns: int) -> Ints:
+    return np.stack(np.divmod(indices, columns), axis=1)
+
+
+def as_tuples(squares: Ints) -> tuple[Square, ...]:
+    return tuple(zip(squares[:, 0].tolist(), squares[:, 1].tolist(), strict=True))
+
+
+def row_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """Slices of rows that fit the processor's cache, so that a pass needs no huge temporaries."""
+    step = max(1, 2**18 // shape[1])
+    return [slice(top, top + step) for top in range(0, shape[0], step)]

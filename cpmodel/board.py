@@ -1,0 +1,174 @@
+"""The board: immutable, and validated when made."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cpmodel.arrays import Ints, Mask, Square, as_tuples, locate
+from cpmodel.errors import InputError, TooLargeError, require_choice
+from cpmodel.rays import first_attack
+
+HOLE, USABLE, WALL, FIXED = range(4)
+BLOCKED = {"hole": HOLE, "wall": WALL}
+MAX_SQUARES = 100_000_000
+
+
+class AttackError(InputError):
+    """Two fixed bishops attack each other. Readers use `squares` to name the line."""
+
+    squares: tuple[Square, Square]
+
+
+def require_size(rows: int, columns: int) -> None:
+    if rows < 1 or columns < 1:
+        raise InputError(f"a board needs at least one row and one column, not {rows}×{columns}")
+    if rows * columns > MAX_SQUARES:
+        raise TooLargeError(f"{rows}×{columns} is past the limit of {MAX_SQUARES:,} squares")
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Board:
+    """A rectangle of squares: 0 a hole, 1 usable, 2 a wall, 3 a fixed bishop.
+
+    `name` only labels results. Boards with the same squares are equal.
+    """
+
+    squares: NDArray[np.uint8]
+    name: str
+    _top_code: int
+
+    def __init__(self, squares: ArrayLike, *, name: str = "") -> None:
+        codes, top_code = _as_codes(squares, FIXED)
+        codes.flags.writeable = False
+        object.__setattr__(self, "squares", codes)
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "_top_code", top_code)
+        if pair := first_attack(self._fixed, self._walls):
+            error = AttackError(
+                f"the fixed bishops at {pair[0]} and {pair[1]} attack each other "
+                "(row, column, from 0)"
+            )
+            error.squares = pair
+            raise error
+
+    @classmethod
+    def from_array(cls, array: ArrayLike, *, blocked: str = "hole", name: str = "") -> "Board":
+        """A board from rows of 1 or True (usable) and 0 or False (a hole, or a wall)."""
+        require_choice("kind of blocked square", blocked, BLOCKED)
+        codes, _ = _as_codes(array, USABLE)
+        return cls(WALL - codes if blocked == "wall" else codes, name=name)
+
+    @classmethod
+    def parse(
+        cls, text: str | bytes, *, format: str = "auto", blocked: str | None = None, name: str = ""
+    ) -> "Board":
+        """A board from the contents of a file. The options are those of `read`."""
+        from cpmodel.formats import parse
+
+        return parse(text, format=format, blocked=blocked, name=name)
+
+    def to_text(self, format: str = "grid") -> str:
+        """The board as a character grid, or with `format="boj"` as a 0/1 table."""
+        from cpmodel.formats.writing import board_text
+
+        return board_text(self, format)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(rows, columns)"""
+        return self.squares.shape[0], self.squares.shape[1]
+
+    @property
+    def usable(self) -> Mask:
+        """True at each usable square, which those of fixed bishops are not."""
+        # Zeros and ones already are the mask, which saves a pass over a huge board.
+        return self.squares.view(bool) if self._top_code <= USABLE else self.squares == USABLE
+
+    @property
+    def walls(self) -> Mask:
+        """True at each wall."""
+        mask: Mask = self.squares == WALL
+        return mask
+
+    @property
+    def fixed(self) -> tuple[Square, ...]:
+        """The squares of the fixed bishops, in reading order."""
+        return as_tuples(self._fixed)
+
+    # The members below serve the package alone.
+
+    @cached_property
+    def _fixed(self) -> Ints:
+        return locate(self.squares == FIXED) if self._top_code == FIXED else np.empty((0, 2), int)
+
+    @cached_property
+    def _usable_count(self) -> int:
+        return int(np.count_nonzero(self.usable))
+
+    @cached_property
+    def _wall_count(self) -> int:
+        return int(np.count_nonzero(self.walls)) if self._top_code >= WALL else 0
+
+    @property
+    def _walls(self) -> Mask | None:
+        return self.walls if self._wall_count else None
+
+    @cached_property
+    def _digest(self) -> str:
+        # Run files store this, so it must never change.
+        digest = hashlib.sha256("{}x{}:".format(*self.shape).encode())
+        digest.update(self.squares.data)
+        return "sha256-" + digest.hexdigest()[:16]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Board) and np.array_equal(self.squares, other.squares)
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __reduce__(self) -> tuple[Callable[..., "Board"], tuple[Any, ...]]:
+        # Unpickling an array makes it writeable; going through __init__ freezes it again.
+        return partial(Board, name=self.name), (self.squares,)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Board {self.shape[0]}×{self.shape[1]}: {self._usable_count} usable, "
+            f"{self._wall_count} walls, {len(self._fixed)} fixed>"
+        )
+
+    def to_svg(self) -> str:
+        """A picture of the board, as a notebook shows it."""
+        from cpmodel.render.svg import draw_svg
+
+        return draw_svg(self)
+
+    _repr_svg_ = to_svg
+
+
+def _as_codes(values: ArrayLike, most: int) -> tuple[NDArray[np.uint8], int]:
+    """A private copy of `values`, and its largest entry; all must be whole and in 0..most."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError("the rows of a board must all be equally long") from None
+    if array.ndim != 2:
+        raise InputError(
+            f"a board needs rows and columns, not an array of shape {array.shape}; "
+            "for text use Board.parse"
+        )
+    require_size(*array.shape)
+    if array.dtype.kind not in "bu" or array.max() > most:
+        stray = ~np.isin(array, range(most + 1))
+        if stray.any():
+            row, column = divmod(int(stray.argmax()), array.shape[1])
+            raise InputError(
+                f"square ({row}, {column}) holds {array.item(row, column)!r}; "
+                f"expected {', '.join(map(str, range(most)))} or {most}"
+            )
+    codes = array.astype(np.uint8, order="C")
+    return codes, int(codes.max())

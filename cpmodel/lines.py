@@ -1,0 +1,123 @@
+"""The engines' geometry. Walls and fixed bishops are resolved here, once.
+
+A line is a maximal wall-free run of a diagonal or an anti-diagonal. Each square lies on one of
+either kind, so lines are the vertices of a bipartite graph and squares are its edges.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cpmodel.arrays import Ints, Mask, locate, row_blocks
+from cpmodel.board import FIXED, Board
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Squares as (row, column), with the lines of each. Either kind of line is numbered from 0."""
+
+    squares: Ints
+    diagonal: Ints
+    anti: Ints
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    def subset(self, keep: Mask | Ints) -> "Graph":
+        return Graph(self.squares[keep], renumber(self.diagonal[keep]), renumber(self.anti[keep]))
+
+    def colours(self) -> list["Graph"]:
+        """The light and the dark squares: they share no line, so each is a problem of its own."""
+        light = self.squares.sum(axis=1) % 2 == 0
+        return [self.subset(keep) for keep in (light, ~light) if keep.any()]
+
+    def line_bound(self) -> int:
+        """No placement has more bishops than either kind of line has lines, colour by colour."""
+        return sum(int(min(part.diagonal.max(), part.anti.max())) + 1 for part in self.colours())
+
+
+class Lines:
+    """The number of the line through every square of a board, in either direction.
+
+    Without walls `diagonal` and `anti` are views of one short array, so a huge board costs nothing.
+    """
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.count = sum(board.shape) - 1 + board._wall_count  # Of either kind; some are empty.
+        if (walls := board._walls) is None:
+            self.anti: Ints = sliding_window_view(np.arange(self.count), board.shape[1])
+            self.diagonal: Ints = self.anti[::-1]
+        else:
+            self.diagonal = _number_diagonals(walls)
+            self.anti = _number_diagonals(walls[::-1])[::-1]
+
+    def through(self, squares: Ints) -> tuple[Ints, Ints]:
+        rows, columns = squares.T
+        return self.diagonal[rows, columns], self.anti[rows, columns]
+
+    def graph(self, squares: Ints) -> Graph:
+        diagonal, anti = self.through(squares)
+        return Graph(squares, renumber(diagonal), renumber(anti))
+
+    def free_squares(self, diagonals: Ints | None = None, antis: Ints | None = None) -> Mask:
+        """The usable squares that lie on no fixed bishop's line, and on none of the given lines."""
+        if diagonals is None and not len(self.board._fixed):
+            return self.board.usable
+        free = np.ones((2, self.count), bool)
+        for flags, held, given in zip(
+            free, self.through(self.board._fixed), (diagonals, antis), strict=True
+        ):
+            flags[held] = False
+            if given is not None:
+                flags[given] = False
+        usable = self.board.usable
+        if not self.board._wall_count:
+            on_diagonal, on_anti = sliding_window_view(free, usable.shape[1], axis=1)
+            mask: Mask = usable & on_diagonal[::-1]
+            mask &= on_anti
+            return mask
+        mask = usable.copy()
+        for block in row_blocks(mask.shape):
+            mask[block] &= free[0].take(self.diagonal[block]) & free[1].take(self.anti[block])
+        return mask
+
+
+def free_graph(board: Board) -> Graph:
+    """The problem that is left once the fixed bishops have taken their lines."""
+    lines = Lines(board)
+    return lines.graph(locate(lines.free_squares()))
+
+
+def whole_graph(board: Board) -> Graph:
+    """Every usable square and every fixed bishop, in reading order."""
+    return Lines(board).graph(locate(board.usable | (board.squares == FIXED)))
+
+
+def renumber(lines: Ints) -> Ints:
+    """The same lines in the same order, numbered from 0 without gaps."""
+    present = np.zeros(lines.max(initial=0) + 1, bool)
+    present[lines] = True
+    return (np.cumsum(present, dtype=np.int32) - 1)[lines]
+
+
+def members(lines: Ints) -> list[list[int]]:
+    """For each line, the positions in `lines` that hold it, in order."""
+    order = np.argsort(lines, kind="stable").tolist()
+    ends = np.cumsum(np.bincount(lines)).tolist()
+    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _number_diagonals(walls: Mask) -> Ints:
+    rows, columns = walls.shape
+    if rows > columns:  # One step a row: take the short way.
+        return _number_diagonals(walls.T).T
+    whole = rows + columns - 1
+    numbers = sliding_window_view(np.arange(whole, dtype=np.int32), columns)[::-1].copy()
+    # A wall starts a new line. Its number beats all above it, so a maximum carries it down.
+    starts = np.flatnonzero(walls)
+    numbers.put(starts, np.arange(whole, whole + len(starts)))
+    for row in range(1, rows):
+        np.maximum(numbers[row, 1:], numbers[row - 1, :-1], out=numbers[row, 1:])
+    return numbers

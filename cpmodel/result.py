@@ -1,0 +1,65 @@
+"""What a solve returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from cpmodel.arrays import Ints, Mask, Square, as_tuples
+from cpmodel.board import Board
+
+Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
+Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
+DIAGONAL, ANTI_DIAGONAL = DIRECTIONS = ("diagonal", "anti-diagonal")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """A checked answer. docs/library.md describes each field.
+
+    Only side constraints can make it infeasible or unknown. Then there is no placement and
+    `count` is None; an infeasible result has no `bound` either.
+    """
+
+    status: Status
+    count: int | None
+    bound: int | None
+    engine: str
+    build_seconds: float
+    solve_seconds: float
+    board: Board
+    nodes: int | None = None
+    objective: float | None = None
+    objective_bound: float | None = None
+    # Kept as arrays: on a huge board, making the tuples takes as long as solving.
+    _bishops: Ints
+    _cover: tuple[Ints, Mask] | None = None
+
+    @cached_property
+    def placement(self) -> tuple[Square, ...]:
+        """The 0-based (row, column) of every bishop, fixed ones too, in reading order."""
+        return as_tuples(self._bishops)
+
+    @cached_property
+    def cover(self) -> tuple[Line, ...] | None:
+        """The matching engine's proof: one line for each bishop that is not fixed."""
+        if self._cover is None:
+            return None
+        squares, is_anti = self._cover
+        directions = [DIRECTIONS[flag] for flag in is_anti.tolist()]
+        return tuple(zip(directions, *squares.T.tolist(), strict=True))
+
+    def __repr__(self) -> str:
+        # The placement is left out: it can hold millions of squares.
+        names = ["status", "count", "bound", "engine"]
+        if self.objective is not None:
+            names += ["objective", "objective_bound"]
+        return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+    def to_svg(self, *, cover: bool = False) -> str:
+        """A picture of the placement, as a notebook shows it; with `cover`, of its proof too."""
+        from cpmodel.render.svg import draw_result
+
+        return draw_result(self, cover)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
