@@ -1,0 +1,84 @@
+"""Maximum bipartite matching with its cover, on OR-Tools' max flow.
+
+SciPy's `maximum_bipartite_matching` would be the obvious choice, but takes minutes on these graphs.
+"""
+
+import mmap
+import os
+import signal
+import warnings
+from time import perf_counter, sleep
+
+import numpy as np
+from ortools.graph.python import max_flow
+
+from cpmodel.arrays import Ints, Mask
+
+# OR-Tools' max flow has no time limit and holds the interpreter, so not even Ctrl-C gets through.
+# A graph with more edges than this is solved in a child process that can be killed.
+FORK_FROM = 500_000
+
+
+def maximum_matching(
+    left: Ints, right: Ints, start: Mask, deadline: float
+) -> tuple[Mask, Mask] | None:
+    """Grow the matching `start` on the edges (left[i], right[i]); None if time runs out first.
+
+    Returns the matched edges and, for each edge, whether a path that alternates from an unmatched
+    left vertex reaches its right end. By König's theorem, taking that end of each matched edge
+    where it does, and the left end where it does not, covers every edge.
+    """
+    if len(left) < FORK_FROM or not hasattr(os, "fork"):
+        return _augment(left, right, start)
+    shared = np.frombuffer(mmap.mmap(-1, 2 * len(left)), bool).reshape(2, -1)
+    with warnings.catch_warnings():
+        # Python warns of locks that other threads hold; the child takes none.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        try:
+            shared[:] = _augment(left, right, start)
+            os._exit(0)
+        finally:
+            os._exit(1)
+    ended = 0
+    try:
+        while not ended:
+            if perf_counter() >= deadline:
+                return None
+            sleep(0.001)
+            ended, status = os.waitpid(child, os.WNOHANG)
+    finally:
+        if not ended:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+    if status != 0:
+        raise MemoryError("the max-flow process died, most likely for lack of memory")
+    return shared[0], shared[1]
+
+
+def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
+    lefts = int(left.max(initial=0)) + 1
+    right = right + lefts
+    source = int(right.max(initial=lefts)) + 1
+    sink = source + 1
+
+    # In the residual network of `start`, matched edges point back and have no arcs to the ends.
+    unmatched = np.ones(source, bool)
+    unmatched[left[start]] = unmatched[right[start]] = False
+    fed, drained = np.flatnonzero(unmatched[:lefts]), np.flatnonzero(unmatched[lefts:]) + lefts
+    tails = [np.where(start, right, left), np.full(len(fed), source), drained]
+    heads = [np.where(start, left, right), fed, np.full(len(drained), sink)]
+    network = max_flow.SimpleMaxFlow()
+    arcs = network.add_arcs_with_capacity(
+        np.concatenate(tails, dtype=np.int32),
+        np.concatenate(heads, dtype=np.int32),
+        np.ones(len(left) + len(fed) + len(drained), np.int64),
+    )
+    network.add_arc_with_capacity(sink, source, 0)  # Both exist even when no arc touches them.
+    if (status := network.solve(source, sink)) != network.OPTIMAL:
+        raise RuntimeError(f"max flow failed with {status}")
+
+    reached = np.zeros(sink + 1, bool)
+    reached[network.get_source_side_min_cut()] = True
+    return start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]
