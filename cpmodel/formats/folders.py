@@ -1,0 +1,51 @@
+"""Folders of boards, and the `.ans` files beside them."""
+
+import re
+from pathlib import Path
+
+from cpmodel.errors import InputError, plural, quote
+from cpmodel.formats.cells import whole_number
+from cpmodel.formats.decoding import LineError, naming, text_lines
+
+# What lies beside boards: answers, notes, and the files that our own commands write.
+_NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}
+
+
+def board_files(path: Path) -> list[Path]:
+    """`path` itself, or the boards anywhere under a folder, with 9 sorted before 10."""
+    if not path.is_dir():
+        return [path]
+    with naming(str(path)):
+        files = [
+            file
+            for file in path.rglob("*")
+            if not file.is_dir()
+            and file.suffix.lower() not in _NOT_BOARDS
+            and file.stem.lower() != "readme"
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not files:
+            raise InputError("this folder holds no board files")
+    return sorted(files, key=_natural_order)
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), part) for part in path.parts]
+
+
+def known_answers(board_file: Path, boards: int) -> list[int] | None:
+    """The optimum of each board in a file, from the `.ans` file beside it, if there is one."""
+    path = board_file.with_suffix(".ans")
+    if not path.is_file():
+        return None
+    answers = []
+    with naming(str(path)), path.open("rb") as stream:
+        for line, text in text_lines(stream):
+            if (answer := whole_number(text)) is None:
+                raise LineError(line, f"expected a number of bishops, not {quote(text)}")
+            answers.append(answer)
+        if len(answers) != boards:
+            raise InputError(
+                f"holds {plural(len(answers), 'answer')} for {plural(boards, 'board')}"
+            )
+    return answers

@@ -1,0 +1,78 @@
+"""Other judges' input formats, in which blocked squares are walls."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from cpmodel.board import BLOCKED, USABLE, Board
+from cpmodel.errors import InputError, plural, quote
+from cpmodel.formats.cells import split_cells, whole_number
+from cpmodel.formats.decoding import LineError, chunks, text_lines
+from cpmodel.formats.scanning import Rows, scan
+from cpmodel.formats.sizes import Size, require_end, size_on, take_squares
+
+
+def read_algospot(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
+    """Algospot BISHOPS: the number of boards; then for each, N and N rows of `.` and `*`."""
+    lines = scan(chunks(stream))
+    first = next(lines, None)
+    if first is None:
+        raise InputError("there is no board in it")
+    cases = _lone_number(first, "the number of boards").rows
+    if cases < 1:
+        raise LineError(first.line, f"the number of boards is {cases}")
+    boards = []
+    for case in range(1, cases + 1):
+        if (header := next(lines, None)) is None:
+            raise LineError(
+                first.line, f"promises {plural(cases, 'board')}, but the file ends after {case - 1}"
+            )
+        size = _lone_number(header, f"the size of board {case}")
+        label = f"{name}#{case}" if cases > 1 else name
+        boards.append(take_squares(size, lines).board(size.columns, blocked or "wall", label))
+    require_end(lines, f"the {plural(cases, 'board')} that line {first.line} promises")
+    return boards
+
+
+def _lone_number(rows: Rows, what: str) -> Size:
+    sized = size_on(rows)
+    if sized is None or len(split_cells(rows.text)[1]) != 1:
+        raise LineError(rows.line, f"expected {what}, not {quote(rows.text.strip())}")
+    return sized[0]
+
+
+def read_boj2570(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
+    """BOJ 2570: N; the number of walls; then each wall's row and column, from 1."""
+    numbers = _numbers(stream)
+    line = 1
+
+    def take(what: str) -> int:
+        nonlocal line
+        if (found := next(numbers, None)) is None:
+            raise LineError(line, f"the file ends before {what}")
+        line = found[0]
+        return found[1]
+
+    side = take("the board's size")
+    Size(side, side, line).require_possible()
+    walls = take("the number of walls")
+    if not 0 <= walls <= side * side:
+        raise LineError(line, f"a {side}×{side} board cannot have {walls} walls")
+    squares = np.full((side, side), USABLE, np.uint8)
+    for wall in range(1, walls + 1):
+        row, column = take(f"wall {wall} of {walls}"), take(f"the column of wall {wall}")
+        if not (1 <= row <= side and 1 <= column <= side):
+            raise LineError(line, f"{row} {column} is off the board, which runs from 1 to {side}")
+        squares[row - 1, column - 1] = BLOCKED[blocked or "wall"]
+    if extra := next(numbers, None):
+        raise LineError(extra[0], f"{extra[1]} follows the last of {plural(walls, 'wall')}")
+    return [Board(squares, name=name)]
+
+
+def _numbers(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
+    for line, text in text_lines(stream):
+        for cell in split_cells(text)[1]:
+            if (number := whole_number(cell)) is None:
+                raise LineError(line, f"expected a whole number, not {quote(cell)}")
+            yield line, number

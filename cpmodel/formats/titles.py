@@ -1,0 +1,67 @@
+"""Tells titles, column headers and remarks from rows with a typo in them."""
+
+import re
+from itertools import groupby
+
+from cpmodel.formats.cells import GRID_SYMBOLS, TABLE_SYMBOLS, split_cells, symbol
+from cpmodel.formats.scanning import Rows
+
+_DECORATION = re.compile(r"\s*(```.*|~~~.*|[|+][-=:|+ ]*-[-=:|+ ]*)\s*")
+_COMMENT = re.compile(r"\s*(#+\s|//).*[^\W\d]{3}")
+_INDEX_HEADINGS = {"#", "id", "idx", "index", "row", "rows", "unnamed: 0"}
+_LOOKALIKES = "OoIil"
+
+
+def is_remark(rows: Rows) -> bool:
+    """A code fence, a table's rule or a comment, which may stand anywhere."""
+    return bool(_DECORATION.fullmatch(rows.text) or _COMMENT.match(rows.text))
+
+
+def may_be_a_row(title: Rows, first: Rows) -> bool:
+    """Whether a line above `first` could be a mistyped row of the same board."""
+    cells = split_cells(title.text)[1]
+    if _counts_up(cells) and len(cells) > (3 if cells[0] == "0" else 1):
+        return False
+    alphabet = TABLE_SYMBOLS if first.symbols[:1].isdigit() else GRID_SYMBOLS
+    for pieces in (cells, list(title.text.strip().strip('"'))):
+        by_character = pieces is not cells
+        if by_character and not first.compact:
+            pieces = [piece for piece in pieces if piece not in " \t,;|"]
+        fits = [_fits(piece, alphabet, by_character) for piece in pieces]
+        longest = max((len(list(run)) for fit, run in groupby(fits) if fit), default=0)
+        if longest >= max(3, first.width - 1):
+            return True
+        if 2 * sum(fits) > len(fits) and sum(fits) >= first.width // 2:
+            return True
+        if len(pieces) == first.width and by_character == first.compact:
+            needed = (first.width + 1) // 2 if by_character else 1
+            if sum(fits) >= needed or (first.width == 1 and len(pieces[0]) == 1):
+                return True
+    return False
+
+
+def heads_numbered_rows(header: Rows, first: Rows) -> bool:
+    """Whether the first cell of each row is its number, as pandas and R write tables."""
+    if first.compact or first.width < 2:
+        return False
+    cells = split_cells(header.text)[1]
+    if len(cells) == first.width:
+        return cells[0].lower() in _INDEX_HEADINGS
+    return len(cells) == first.width - 1 and (header.indent > first.indent or _counts_up(cells))
+
+
+def _fits(piece: str, alphabet: str, by_character: bool) -> bool:
+    if alphabet == TABLE_SYMBOLS and len(piece) == 1 and piece in _LOOKALIKES:
+        return True
+    spelled = piece.upper() if by_character else symbol(piece)
+    return len(spelled) == 1 and spelled in alphabet
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Labels such as 0 1 2, a b c or V1 V2 V3."""
+    if len(cells) < 2:
+        return False
+    if all(len(cell) == 1 for cell in cells) and cells[0] in "aA":
+        return [ord(cell) - ord(cells[0]) for cell in cells] == list(range(len(cells)))
+    stem, start = cells[0][:-1], cells[0][-1:]
+    return start in ("0", "1") and cells == [f"{stem}{int(start) + i}" for i in range(len(cells))]
