@@ -1,0 +1,1 @@
+"""Pictures of boards and results: text for a terminal, SVG for a notebook."""

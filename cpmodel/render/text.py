@@ -1,0 +1,20 @@
+"""A placement as characters."""
+
+import numpy as np
+
+from cpmodel.board import USABLE
+from cpmodel.result import Result
+
+MOST_SHOWN = 100  # Rows, and columns.
+_MARKS = {"H": "hole", ".": "usable", "W": "wall", "F": "fixed bishop", "B": "bishop"}
+
+
+def draw_text(result: Result) -> str:
+    squares = result.board.squares[:MOST_SHOWN, :MOST_SHOWN]
+    marks = np.array(list(_MARKS))[squares]
+    rows, columns = result._bishops[(result._bishops < MOST_SHOWN).all(axis=1)].T
+    marks[rows, columns] = np.where(squares[rows, columns] == USABLE, "B", "F")
+    legend = ", ".join(f"{mark} {_MARKS[mark]}" for mark in "BF.HW" if mark in marks)
+    if squares.shape != result.board.shape:
+        legend += "; the top left {}×{} of {}×{}".format(*squares.shape, *result.board.shape)
+    return "\n".join([*map(" ".join, marks.tolist()), f"({legend})"])
