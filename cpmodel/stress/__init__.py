@@ -1,0 +1,1 @@
+"""Finds a small board on which another program is wrong."""
