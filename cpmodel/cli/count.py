@@ -1,0 +1,33 @@
+"""`cpmodel count`"""
+
+from pathlib import Path
+
+import click
+
+from cpmodel.cli.options import PATH, STDIN, read_board, reading_options
+from cpmodel.cli.terminal import Progress
+from cpmodel.counting import count_placements
+from cpmodel.formats.decoding import naming
+
+
+@click.command("count")
+@click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+@click.option("--bishops", metavar="K|max", help="Print only the count for this many bishops.")
+@reading_options
+def command(path: Path, bishops: str | None, format: str, blocked: str | None) -> None:
+    """Count the placements exactly.
+
+    Each line gives a number of bishops, a tab, and the number of ways to place that many. Fixed
+    bishops are among them. With no BOARD, standard input is read.
+    """
+    if bishops not in (None, "max") and not (bishops and bishops.isdecimal() and len(bishops) < 19):
+        raise click.BadParameter("give a number of bishops, or max", param_hint="--bishops")
+    board = read_board(path, format, blocked)
+    with Progress("counting"), naming(board.name):
+        counts = count_placements(board)
+    if bishops is None:
+        click.echo("\n".join(f"{number}\t{ways}" for number, ways in enumerate(counts)))
+    elif bishops == "max":
+        click.echo(counts[-1])
+    else:
+        click.echo(counts[int(bishops)] if int(bishops) < len(counts) else 0)

@@ -1,0 +1,43 @@
+"""`cpmodel enumerate`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from cpmodel.cli import DONE, UNPROVEN
+from cpmodel.cli.options import COUNT, PATH, SECONDS, STDIN, read_board, reading_options
+from cpmodel.cli.terminal import Progress
+from cpmodel.errors import plural, printable
+from cpmodel.formats.decoding import naming
+
+
+@click.command("enumerate")
+@click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+@click.option("--limit", type=COUNT, metavar="N", help="Stop after this many placements.")
+@click.option("--time-limit", type=SECONDS, help="Stop then, and exit 3 as the list is not whole.")
+@reading_options
+def command(
+    path: Path, limit: int | None, time_limit: float | None, format: str, blocked: str | None
+) -> int:
+    """List every maximum placement once.
+
+    Each line is a JSON list of 0-based [row, column] pairs. With no BOARD, standard input is read.
+    """
+    from cpmodel.sat.open_model import BishopModel
+
+    board = read_board(path, format, blocked)
+    found = 0
+    with Progress("searching") as progress:
+        with naming(board.name):
+            placements = BishopModel(board).placements(limit=limit, time_limit=time_limit)
+        try:
+            for found, placement in enumerate(placements, 1):
+                progress.echo(json.dumps(placement))
+                progress.update(plural(found, "placement"))
+        except TimeoutError as error:
+            progress.echo(f"{printable(board.name)}: {error}", err=True)
+            return UNPROVEN
+    ending = "stopped at the limit; there may be more" if found == limit else "that is all of them"
+    click.echo(f"{plural(found, 'placement')}: {ending}", err=True)
+    return DONE

@@ -1,0 +1,42 @@
+"""`cpmodel report`"""
+
+from pathlib import Path
+
+import click
+
+from cpmodel.cli import CHECK_FAILED, DONE
+from cpmodel.cli.options import PATH, require_distinct, write
+from cpmodel.cli.terminal import Progress, complain
+
+
+@click.command("report")
+@click.argument("path", metavar="RUNS", type=PATH)
+@click.option("--out", type=PATH, default="report.html", metavar="FILE", help="The page to write.")
+@click.option("--plots", type=PATH, metavar="DIR", help="Also save each plot in this folder.")
+@click.option(
+    "--plot-format",
+    type=click.Choice(["svg", "png", "pdf"]),
+    default="svg",
+    help="For the files in --plots.",
+)
+def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
+    """Turn saved runs into one HTML page with plots.
+
+    RUNS is a CSV file from compare --out. This needs the plot extra.
+    """
+    from cpmodel.experiments.report import figure_bytes, figures, report_html
+    from cpmodel.experiments.summary import disagreements, read_runs
+
+    require_distinct(out, path)
+    with Progress("drawing"):
+        runs = read_runs(path)
+        drawn = figures(runs)
+        write(out, report_html(runs, drawn))
+        if plots:
+            plots.mkdir(parents=True, exist_ok=True)
+            for stem, figure in drawn.items():
+                write(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
+    click.echo(f"wrote {out}", err=True)
+    for line in (lines := disagreements(runs)):
+        complain(f"DISAGREEMENT on {line}")
+    return CHECK_FAILED if lines else DONE
