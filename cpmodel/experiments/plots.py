@@ -154,9 +154,12 @@ def _limit_key(ax: Axes) -> list[tuple[Any, str]]:
 
 
 def _time_axis(ax: Axes, boards: pd.DataFrame) -> None:
-    for limit in boards["time_limit"].unique():
-        ax.axhline(limit, color=GREY, linestyle="--", linewidth=0.8)
+    limits = boards["time_limit"].unique()
+    # Keeps the limit and a decade below it in view, even when nothing was solved.
+    ax.update_datalim([(1, limits.min() / 10), (1, limits.max())], updatex=False)
     ax.set_yscale("log")
+    for limit in limits:
+        ax.axhline(limit, color=GREY, linestyle="--", linewidth=0.8)
     ax.autoscale(axis="y")
     ax.set_ylabel("time to build and solve")
     _label_times(ax.yaxis)

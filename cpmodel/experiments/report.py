@@ -25,7 +25,8 @@ h2 { margin-top: 2.2rem } img { max-width: 100% } .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: right;
          white-space: nowrap }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
+th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: normal;
+                                 min-width: 12rem }
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
 """
 METHOD = """Each run had a worker process to itself, warmed up before the clock started. Its time

@@ -48,7 +48,8 @@ HEADER = ("\ufeff" + ",".join(COLUMNS) + "\n").encode()
 
 # Text that a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_PLAIN = re.compile(
-    r"[\W\d]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*\d",
+    r"(?![./]+[^\W\d])[\W\d]"  # Anything but a letter or a path.
+    r"|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*\d",
     re.IGNORECASE,
 )
 _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO
@@ -17,7 +17,7 @@ from cpmodel.formats.tables import read_table
 
 def _read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
     rest = chunks(stream)
-    head = next(rest, b"")
+    head = b"".join(islice(rest, 2))  # A last line without a line feed is a chunk of its own.
     if (start := list_start(head)) is None:
         return [read_table(chain([head], rest), blocked, name)]
     line = 1 + head.count(b"\n", 0, start)

@@ -33,7 +33,7 @@ class Rows:
     def stray(self) -> LineError:
         """The error for a line that should have held only squares."""
         pieces = list(self.others)
-        if len(pieces) == 1 and not self.symbols and any(map(is_compact, pieces[0][:2])):
+        if len(pieces) == 1 and 2 * sum(map(is_compact, pieces[0][:99])) >= len(pieces[0][:99]) > 0:
             pieces = list(pieces[0])
         first = next((piece for piece in pieces if not symbol(piece)), self.others[0])
         if not first:

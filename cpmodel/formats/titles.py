@@ -46,7 +46,7 @@ def heads_numbered_rows(header: Rows, first: Rows) -> bool:
         return False
     cells = split_cells(header.text)[1]
     if len(cells) == first.width:
-        return cells[0].lower() in _INDEX_HEADINGS
+        return cells[0].lower() in _INDEX_HEADINGS and not header.text.startswith("# ")
     return len(cells) == first.width - 1 and (header.indent > first.indent or _counts_up(cells))
 
 

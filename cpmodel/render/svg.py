@@ -22,11 +22,13 @@ _BISHOP = (
     "m5 17.4h10v-1.8l-3-1l-.6-2.8c3.4-1.6 2-5.2-.7-7.2a1.2 1.2 0 1 0-1.4 0"
     "c-2.7 2-4.1 5.6-.7 7.2l-.6 2.8l-3 1z"
 )
+_SLIT = "m11.9 6.6l-2 2.6"
 _STYLES = {
-    "bishop": [(_BISHOP, f'fill="{INK}"')],
+    "bishop": [(_BISHOP, f'fill="{INK}"'), (_SLIT, 'stroke="#f6efe0" stroke-width=".8"')],
     "fixed": [
         (_FRAME, f'fill="none" stroke="{INK}" stroke-width=".8"'),
         (_BISHOP, f'fill="#fff" stroke="{INK}" stroke-width=".9"'),
+        (_SLIT, f'stroke="{INK}" stroke-width=".8"'),
     ],
     "hole": [(_RING, 'fill="#fff" stroke="#857a68" stroke-width=".9" stroke-dasharray="2 1.45"')],
     "wall": [(_SQUARE, 'fill="#40454d"')],

@@ -1,0 +1,116 @@
+"""Running the real command, and a brute force that shares no code with the package."""
+
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from cpmodel import Board
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "instances" / "sample.txt"  # From the statement of BOJ 1799; its answer is 7.
+COMMAND = [sys.executable, "-m", "cpmodel"]
+ENGINES = ["cpsat", "backtracking", "backtracking-unsplit", "backtracking-diagonal", "matching"]
+HOLE, USABLE, WALL, FIXED = range(4)
+
+
+def cpmodel(*arguments, input="", **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        **options,
+    )
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def start(*arguments, **options):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **streams | options)
+
+
+def python(code, **options):
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def save(board, path):
+    path.write_text(board.to_text())
+    return path
+
+
+def empty(rows, columns=None):
+    return Board([[USABLE] * (columns or rows)] * rows)
+
+
+def ray(grid, row, column, down, right):
+    row, column = row + down, column + right
+    while 0 <= row < len(grid) and 0 <= column < len(grid[0]) and grid[row][column] != WALL:
+        yield row, column
+        row, column = row + down, column + right
+
+
+def attacked(grid, row, column):
+    return {
+        at for down in (-1, 1) for right in (-1, 1) for at in ray(grid, row, column, down, right)
+    }
+
+
+def squares_with(grid, code):
+    return [(r, c) for r, row in enumerate(grid) for c, value in enumerate(row) if value == code]
+
+
+def is_legal(board, placement):
+    grid, placed = board.squares.tolist(), set(placement)
+    fixed = set(squares_with(grid, FIXED))
+    return (
+        len(placed) == len(placement)
+        and fixed <= placed <= fixed | set(squares_with(grid, USABLE))
+        and not any(attacked(grid, *square) & placed for square in placed)
+    )
+
+
+def all_placements(board):
+    grid = board.squares.tolist()
+    placements = [frozenset(squares_with(grid, FIXED))]
+    for square in squares_with(grid, USABLE):
+        seen = attacked(grid, *square)
+        placements += [placed | {square} for placed in placements if not placed & seen]
+    return [tuple(sorted(placed)) for placed in placements]
+
+
+def brute_force(board):
+    return max(map(len, all_placements(board)))
+
+
+def brute_counts(board):
+    sizes = Counter(map(len, all_placements(board)))
+    return [sizes[size] for size in range(max(sizes) + 1)]
+
+
+def without_attacks(grid):
+    for row, column in squares_with(grid, FIXED):
+        if any(grid[r][c] == FIXED for r, c in attacked(grid, row, column)):
+            grid[row][column] = USABLE
+    return Board(grid)
+
+
+@st.composite
+def boards(draw, most=(4, 5), codes=(USABLE, USABLE, USABLE, USABLE, HOLE, WALL, FIXED)):
+    rows, columns = draw(st.integers(1, most[0])), draw(st.integers(1, most[1]))
+    row = st.lists(st.sampled_from(codes), min_size=columns, max_size=columns)
+    return without_attacks(draw(st.lists(row, min_size=rows, max_size=rows)))

@@ -1,0 +1,66 @@
+"""`--scheduler`, against a real Dask scheduler and workers on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from helpers import empty, eventually, save, start
+
+from cpmodel import compare, family_board, read_runs
+
+
+@pytest.fixture
+def cluster(tmp_path, survivors):
+    def launch(role, *arguments):
+        shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        module = f"distributed.cli.dask_{role}"
+        command = [sys.executable, "-m", module, *shared, "--scheduler-file", found, *arguments]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    found = tmp_path / "scheduler.json"
+    processes = [launch("scheduler", "--port", "0")]
+    # Under a nanny, as is usual, a worker is a daemon process.
+    processes += [launch("worker", "--nthreads", "1", nanny) for nanny in ("--no-nanny", "--nanny")]
+    eventually(lambda: found.exists() and found.read_text().endswith("}"))
+    yield json.loads(found.read_text())["address"], [psutil.Process(p.pid) for p in processes[1:]]
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def our_workers(dask_workers):
+    family = [child for worker in dask_workers for child in worker.children(recursive=True)]
+    return [
+        child
+        for child in family
+        if child.status() != "zombie"
+        and "CPMODEL_PROCESS_TAG" in child.environ()
+        and "resource_tracker" not in " ".join(child.cmdline())
+    ]
+
+
+def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp_path):
+    address, (doomed, spared) = cluster
+    board, out = save(family_board("bottleneck", 40), tmp_path / "hard.txt"), tmp_path / "runs.csv"
+    options = ["--engine", "backtracking", "--time-limit", 0.2, "--repeat", 25, "--out", out]
+    with start("compare", board, *options, "--scheduler", address) as process:
+        eventually(lambda: our_workers([doomed]) and out.read_bytes().count(b"\n") > 1)
+        orphans = our_workers([doomed])
+        doomed.kill()
+        assert process.poll() is None
+        errors = process.communicate(timeout=90)[1]
+    assert (process.returncode, errors) == (0, "")
+    runs = read_runs(out)
+    assert sorted(runs["repeat"]) == list(range(1, 26)) and set(runs["status"]) == {"timeout"}
+    assert not [orphan for orphan in orphans if orphan.is_running() and orphan.status() != "zombie"]
+
+    def hangs_on_3(board):
+        time.sleep(600 if board.shape[0] == 3 else 0)
+        return 2
+
+    runs = compare([empty(3), empty(2)], hangs_on_3, time_limit=0.5, scheduler=address)
+    assert list(runs["status"]) == ["timeout", "optimal"]
+    assert not our_workers([spared])

@@ -1,0 +1,316 @@
+"""Ordinary files give the clean file's board; the rest name the line and the cause."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import HOLE, SAMPLE, USABLE, boards
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpmodel import Board, InputError, TooLargeError, random_board, read, read_all
+
+ROWS = [[1, 0, 1, 1], [0, 1, 1, 0], [1, 1, 0, 1], [0, 0, 1, 1]]
+BOARD = Board(ROWS)
+
+
+def table(between=" ", end="\n", one="1", zero="0", before=""):
+    return "".join(before + between.join(one if x else zero for x in row) + end for row in ROWS)
+
+
+CLEAN = "4\n" + table()
+FRAME = pd.DataFrame(ROWS)
+ORDINARY = {
+    **{
+        f"between {gap!r}": table(gap)
+        for gap in [" ", "\t", ",", ";", "", ", ", "  ", " | ", "\xa0", "\u3000", " \t"]
+    },
+    **{
+        f"line end {end!r}": CLEAN.replace("\n", end)
+        for end in ["\r\n", "\r", "\r\r\n", " \n", "\n\n", "\u2028", ",\n"]
+    },
+    **{
+        encoding: ("문제 입력\n" + CLEAN).encode(encoding)
+        for encoding in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949"]
+    },
+    **{
+        f"title {title!r}": f"{title}\n{body}"
+        for title in [
+            "Board 1",
+            "Example input #2:",
+            "# 4 by 4",
+            "[BOJ 1799] 비숍",
+            "2026-01-31",
+            "====",
+            "Input",
+        ]
+        for body in [table()]
+    },
+    **{
+        f"size {size!r}": f"{size}\n{table()}"
+        for size in ["4 4", "4,4", "4;;;", "4x4", "N = 4", "4.0", '"4"', "4 # size"]
+    },
+    **{
+        f"spelled {one}": table(";", one=one, zero=zero)
+        for one, zero in [
+            ("True", "FALSE"),
+            ("1.0", "0.0"),
+            ("1,00", "0,00"),
+            ("1e+00", "-0"),
+            ("Y", "N"),
+            ('"1"', '"0"'),
+            ("\uff11", "\uff10"),
+        ]
+    },
+    "no last line end": CLEAN.strip(),
+    "latin-1 spaces": table("\xa0").encode("cp1252"),
+    "invisible characters": CLEAN.replace(" ", "\u200b \u2060") + "\x1a",
+    "one stream": " ".join(CLEAN.split()),
+    "a token a line": "\n".join(CLEAN.split()),
+    "a wrapped stream": "4 1 0 1 1 0 1 1 0\n1 1 0 1 0 0 1 1",
+    "rows in quotes": table(before='"', end='"\n'),
+    "quoted decimal commas": table(",", one='"1,0"', zero='"0,0"'),
+    "from column C": table(",", before=",,"),
+    "code fence": f"```text\n{CLEAN}```\n",
+    "markdown": "| a | b | c | d |\n|---|---|---|---|\n" + table(" | ", before="| ", end=" |\n"),
+    "column letters": "A,B,C,D\n" + table(","),
+    "pandas": FRAME.to_csv(),
+    "pandas without the index": FRAME.to_csv(index=False),
+    "pandas printed": str(FRAME),
+    "grid": table("", one=".", zero="H"),
+    "grid in lower case, titled": "Board\n4\n" + table(" ", one=".", zero="h"),
+    "json": json.dumps(ROWS),
+    "json indented": json.dumps(BOARD.usable.tolist(), indent=2),
+    "json of strings": json.dumps(table("", one=".", zero="H").split()),
+    "json under a title": "My board\n" + json.dumps(ROWS),
+    "numpy printed": str(np.array(ROWS, float)),
+}
+
+
+@pytest.fixture
+def read_text(tmp_path):
+    def read_it(content, reader=read, **options):
+        path = tmp_path / "board.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return reader(path, **options)
+
+    return read_it
+
+
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_ordinary_files_give_the_clean_board(kind, read_text):
+    assert read_text(ORDINARY[kind]) == BOARD
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("1\n1\n", [[1]]),
+        ("1\n0\n", [[0]]),
+        ("1 1\n0\n", [[0]]),
+        ("1 1\n0 1\n", [[1, 1], [0, 1]]),
+        ("1 0\n0 1\n", [[1, 0], [0, 1]]),
+        ("10\n01\n", [[1, 0], [0, 1]]),
+        ("101\n010\n", [[1, 0, 1], [0, 1, 0]]),
+        ("1\n0\n1\n", [[1], [0], [1]]),
+        ("1 0 1\n", [[1, 0, 1]]),
+        ("1 3\n101\n", [[1, 0, 1]]),
+        ("2 1\n1\n0\n", [[1], [0]]),
+        ("2 3 1 0 1 0 1 1", [[1, 0, 1], [0, 1, 1]]),
+        ("10\n" + "1000000000\n" * 10, [[1] + [0] * 9] * 10),
+    ],
+)
+def test_size_lines_that_look_like_rows(text, rows, read_text):
+    assert read_text(text) == Board(rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no board"),
+        ("hello\n", "line 1: 'hello'"),
+        ("3\n1 1 1\n1 1 1\n", "line 3: the board ends after 2 rows"),
+        ("N = 3\n1 1 1\n1 1 1\n", "line 3: the board ends after 2 rows"),
+        ("3\n1 1 1\n1 1\n1 1 1\n", "line 3: 2 squares"),
+        ("3\n1 1 1\n1 1\n1 1 1 1\n", "line 3: 2 squares"),
+        ("2 3\n1 1\n1 1\n1 1\n", "line 2: 2 squares"),
+        ("2\n1 1\n1 2\n", "line 3: '2' is not a square"),
+        ("2\n1 1\n1 1\n\n2\n", "line 5: '2' follows a complete board"),
+        ("2\n1 1\n1 1\n1 1\n", "line 4: .* follows a complete board"),
+        ("1 1 1\n1 1\n", "line 2: this row has 2 squares"),
+        ("1,,1\n1,1,1\n", "line 1: a cell is empty"),
+        (",1,1\n1,1,\n", "line 2: this row starts in another column"),
+        ("..\n..\n\n..\n..\n", "line 4: .* second board"),
+        ("..\n10\n", "line 2: '1' does not go with"),
+        ("..\n.#\n", "line 2: '#' is a hole at some judges.*--blocked"),
+        (".X\n.#\n", "line 2: 'X' and '#' may mean different things"),
+        ("1 1\n", "line 1: '1 1' could be a size line or a row"),
+        ("0 3\n", "line 1"),
+        ("-2\n1 1\n", "line 1: a board needs at least one row"),
+        ("[[1, 0],\n [1]]", "line 2: this row has 1 square"),
+        ("[[1, 0], [1, null]]", "line 1: 'null'"),
+        ("[[10], [11]]", "line 1: '10' is not a square"),
+        ("[[1, 0], [1, 1]", "ends before the list"),
+        ("[[1]]\n[[1]]", "line 2: .* follows"),
+        ("[" * 100_000, "nested too deeply"),
+        ('{"board": [[1]]}', "JSON object"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file; save"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_faults_name_the_file_the_line_and_the_cause(text, message, read_text):
+    with pytest.raises(InputError, match=rf"board\.txt: .*{message}"):
+        read_text(text)
+
+
+@pytest.mark.parametrize("between", [" ", ",", ""])
+@pytest.mark.parametrize("spelling", [{}, {"one": ".", "zero": "H"}])
+def test_a_first_row_with_a_typo_is_never_dropped(between, spelling):
+    first, rest = table(between, **spelling).split("\n", 1)
+    slips = [
+        first + " oops",
+        "row: " + first,
+        "l O l l".replace(" ", between) if not spelling else first + "?",
+    ]
+    for at in range(len(first)):
+        for typo in "2lO?z-":
+            slips += [first[:at] + typo + first[at + 1 :], first[:at] + typo + first[at:]]
+    for slip in slips:
+        try:
+            board = Board.parse(f"{slip}\n{rest}")
+        except InputError:
+            continue
+        assert board == BOARD, slip  # Such as -0 for 0.
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (10, 10), (11, 11), (1, 10), (10, 1), (11, 10)])
+def test_a_truncated_file_is_never_a_smaller_board(shape):
+    board = random_board(shape, usable=0.7, seed=4)
+    boj = board.to_text("boj")
+    size, rows = boj.split("\n", 1)
+    texts = [
+        boj,
+        board.to_text(),
+        f"{size}\n{rows.replace(' ', '')}",
+        json.dumps(board.squares.tolist()),
+    ]
+    for text in texts:
+        for end in range(len(text.rstrip())):
+            with pytest.raises(InputError):
+                Board.parse(text[:end].encode())
+
+
+def test_a_workbook_says_what_to_save(read_text):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as book:
+        book.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(InputError, match="save the sheet as CSV"):
+        read_text(data.getvalue())
+
+
+def test_a_missing_file_is_our_own_error(tmp_path):
+    with pytest.raises(InputError, match=r"nowhere\.txt: No such file"):
+        read(tmp_path / "nowhere.txt")
+
+
+@pytest.mark.parametrize("mark", "#*Xx")
+def test_blocked_says_what_a_judges_mark_is(mark):
+    assert Board.parse(f".{mark}H", blocked="hole") == Board.parse(".HH")
+    assert Board.parse(f".{mark}H", blocked="wall") == Board.parse(".WH")
+    assert Board.parse("1 0 1", blocked="wall") == Board.parse(".W.")
+
+
+def test_algospot_files_hold_many_boards(read_text):
+    text = "2\n1\n.\n2\n.*\n..\n"
+    expected = [Board.parse("."), Board.parse(".W\n..")]
+    assert read_text(text, read_all, format="algospot") == expected
+    with pytest.raises(InputError, match="holds 2 boards"):
+        read_text(text, format="algospot")
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "message"),
+    [
+        ("algospot", "2\n1\n.\n", "line 1: promises 2 boards"),
+        ("algospot", "1\n1\n.\n1\n.\n", "line 4: '1' follows"),
+        ("algospot", "2\n2\n..\n2\n..\n..\n", "line 4"),
+        ("boj2570", "5\n2\n3 3\n", "line 3: the file ends before wall 2 of 2"),
+        ("boj2570", "5\n1\n0 3\n", "line 3: 0 3 is off the board"),
+        ("boj2570", "5\n1\n3 3\n4 4\n", "line 4: 4 follows"),
+        ("boj2570", "100000\n0\n", "line 1: .* past the limit"),
+    ],
+)
+def test_faults_in_the_judges_formats(format, text, message):
+    with pytest.raises(InputError, match=message):
+        Board.parse(text, format=format)
+
+
+def test_a_huge_size_line_is_past_the_limit():
+    with pytest.raises(TooLargeError, match="line 1"):
+        Board.parse("1000000000\n1 1\n")
+
+
+@pytest.mark.parametrize("shape", [(900, 900), (1, 1_200_000), (700_000, 1)])
+def test_files_of_many_chunks(shape):
+    board = random_board(shape)
+    boj = board.to_text("boj")
+    for text in (boj, boj.replace("\n", "\r\n"), board.to_text().lower(), boj.encode("utf-16")):
+        assert Board.parse(text) == board
+
+
+def test_one_very_long_line():
+    board = random_board(900)
+    assert Board.parse(board.to_text("boj").replace("\n", " ")) == board
+    assert Board.parse(json.dumps(board.squares.tolist())) == board
+
+
+def test_a_fault_deep_in_a_large_file_has_the_right_line():
+    lines = random_board(900).to_text("boj").splitlines()
+    lines[777] = "7" + lines[777][1:]
+    with pytest.raises(InputError, match="line 778: '7'"):
+        Board.parse("\r\n".join(lines))
+
+
+@given(boards(most=(11, 11)))
+def test_a_grid_reads_back_unchanged(board):
+    assert Board.parse(board.to_text("grid")) == board
+
+
+@given(boards(most=(11, 11), codes=(USABLE, HOLE)))
+def test_a_table_reads_back_unchanged(board):
+    assert Board.parse(board.to_text("boj")) == board
+
+
+def test_the_sample_is_written_as_the_judge_gives_it():
+    assert read(SAMPLE).to_text("boj") == SAMPLE.read_text()
+
+
+@pytest.mark.parametrize("grid", [".W", ".B"])
+def test_a_table_says_what_it_cannot_hold(grid):
+    with pytest.raises(InputError, match="cannot hold walls or fixed bishops"):
+        Board.parse(grid).to_text("boj")
+
+
+@st.composite
+def mutated_files(draw):
+    text = draw(st.sampled_from([*ORDINARY.values(), "2\n1\n.\n2\n.*\n..\n", "5\n1\n3 3\n"]))
+    data = text.encode() if isinstance(text, str) else text
+    for _ in range(draw(st.integers(1, 3))):
+        at = draw(st.integers(0, len(data)))
+        patch = st.binary(max_size=3) | st.text('012 ,;\n[]"#.B-e', max_size=4).map(str.encode)
+        data = data[:at] + draw(patch) + data[at + draw(st.integers(0, 4)) :]
+    return data
+
+
+@settings(max_examples=600)
+@given(st.binary(max_size=60) | mutated_files(), st.sampled_from(["auto", "algospot", "boj2570"]))
+def test_any_bytes_give_a_board_or_our_own_error(data, format):
+    try:
+        board = Board.parse(data, format=format, blocked="wall", name="fuzz")
+    except InputError as error:
+        assert str(error).startswith("fuzz: ")
+    else:
+        assert Board.parse(board.to_text()) == board

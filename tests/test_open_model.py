@@ -1,0 +1,187 @@
+import json
+from itertools import islice
+
+import pytest
+from helpers import SAMPLE, all_placements, boards, cpmodel, empty, python, save
+from hypothesis import given
+from ortools.sat.python import cp_model
+
+from cpmodel import BishopModel, Board, InputError, count_placements, random_board, read, solve
+
+
+@given(boards())
+def test_the_placements_are_exactly_those_of_brute_force(board):
+    everything = all_placements(board)
+    most = max(map(len, everything))
+    m = BishopModel(board)
+    assert sorted(m.placements()) == sorted(p for p in everything if len(p) == most)
+    result = m.solve()
+    assert (result.status, result.count, result.bound, result.objective) == (
+        "optimal",
+        most,
+        most,
+        None,
+    )
+
+
+def test_the_empty_8_by_8_has_256_whatever_helpers_there_are():
+    m = BishopModel(empty(8))
+    plain = list(m.placements())
+    m.model.new_bool_var("free")
+    m.model.add(m.model.new_int_var(0, 10**6, "slack") >= m.has_bishop[0, 0])
+    assert len(plain) == len(set(plain)) == 256 == count_placements(empty(8))[-1]
+    assert sorted(m.placements()) == sorted(plain)
+
+
+def test_placements_are_lazy_and_leave_the_model_usable():
+    m = BishopModel(empty(24))  # It has 2^24.
+    before, placements = str(m.model.proto), m.placements()
+    assert len(set(islice(placements, 3))) == 3
+    assert str(m.model.proto) == before and m.solve().count == 46
+    assert len(list(m.placements(limit=5))) == 5 and len(next(placements)) == 46
+
+
+@pytest.mark.parametrize("seconds", [1e-9, 0.3])
+def test_a_list_cut_short_by_time_raises(seconds):
+    with pytest.raises(TimeoutError):
+        list(BishopModel(empty(24)).placements(time_limit=seconds))
+
+
+@pytest.mark.parametrize(
+    ("image", "most"), [(lambda r, c: (r, 7 - c), 14), (lambda r, c: (7 - r, 7 - c), 12)]
+)
+def test_symmetry(image, most):
+    m = BishopModel(empty(8))
+    for square, variable in m.has_bishop.items():
+        m.model.add(variable == m.has_bishop[image(*square)])
+    result = m.solve()
+    assert (result.status, result.count) == ("optimal", most)
+    assert {image(*square) for square in result.placement} == set(result.placement)
+
+
+def test_a_fixed_bishop_counts_in_a_side_constraint():
+    m = BishopModel(Board.parse("B.."))
+    m.model.add(sum(m.has_bishop.values()) <= 2)
+    assert sorted(m.placements()) == [((0, 0), (0, 1)), ((0, 0), (0, 2))]
+
+
+def test_infeasible_has_no_count_and_no_bound():
+    m = BishopModel(empty(3))
+    m.model.add(m.has_bishop[0, 0] + m.has_bishop[1, 1] == 2)
+    result = m.solve()
+    assert (result.status, result.count, result.bound, result.placement) == (
+        "infeasible",
+        None,
+        None,
+        (),
+    )
+    assert list(m.placements()) == []
+
+
+def test_unknown_reads_nothing_from_the_solver_and_keeps_a_true_bound():
+    board = random_board(40)
+    m, maximum = BishopModel(board), solve(board).count
+    plain = m.solve(time_limit=1e-9)
+    assert 0 < plain.count <= maximum <= plain.bound
+    m.model.add(sum(m.has_bishop.values()) >= 5)
+    result = m.solve(time_limit=1e-9)
+    assert (result.status, result.count, result.placement) == ("unknown", None, ())
+    assert result.bound >= maximum
+
+
+@pytest.mark.parametrize(("weight", "total"), [(10, 10), (2.5, 2.5), (2**56 + 1, 2**56 + 1)])
+def test_another_objective_is_kept_apart_from_the_count(weight, total):
+    m = BishopModel(Board.parse(".H.\nH.H"))
+    m.model.maximize(weight * m.has_bishop[1, 1] + m.has_bishop[0, 0] + m.has_bishop[0, 2])
+    result = m.solve()
+    assert (result.status, result.count, result.bound) == ("optimal", 1, 2)
+    assert result.objective == total and result.objective_bound == pytest.approx(total)
+
+
+def test_weights_past_2_to_the_53_still_give_the_true_optimum():
+    board = empty(4)
+    weights = {(r, c): 2**55 + (7 * r + 3 * c * c) % 5 for r in range(4) for c in range(4)}
+    m = BishopModel(board)
+    m.model.maximize(sum(weights[at] * variable for at, variable in m.has_bishop.items()))
+    totals = {placement: sum(map(weights.get, placement)) for placement in all_placements(board)}
+    best = max(totals.values())
+    result = m.solve()
+    assert (result.status, result.objective, totals[result.placement]) == ("optimal", best, best)
+    assert sorted(m.placements()) == sorted(p for p in totals if totals[p] == best)
+
+
+def test_ties_under_another_objective_may_differ_in_size():
+    m = BishopModel(empty(1, 3))
+    m.model.minimize(5 - m.has_bishop[0, 0])
+    assert m.solve().objective == 4
+    assert sorted(map(len, m.placements())) == [1, 2, 2, 3]
+    m.model.clear_objective()
+    assert len(set(m.placements())) == 8 and m.solve().status == "feasible"
+
+
+def test_ties_under_fractional_weights_are_refused():
+    m = BishopModel(empty(2))
+    m.model.maximize(0.1 * m.has_bishop[0, 0])
+    with pytest.raises(InputError, match="whole numbers"):
+        m.placements()
+
+
+def test_a_gap_parameter_never_passes_for_proof():
+    board = random_board(30)
+    result = BishopModel(board).solve(
+        absolute_gap_limit=10_000, num_workers=1, linearization_level=0
+    )
+    assert result.count <= solve(board).count <= result.bound
+    assert result.status == "feasible"
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"no_such": 1}, {"num_workers": "two"}, {"num_workers": -1}]
+)
+def test_bad_parameters_are_explained(parameters):
+    with pytest.raises(InputError, match=next(iter(parameters))):
+        BishopModel(empty(2)).solve(**parameters)
+
+
+@pytest.mark.parametrize(
+    ("square", "why"),
+    [((0, 1), "a hole"), ((0, 2), "a wall"), ((0, -1), "off the 1×3"), (0, "row")],
+)
+def test_a_square_without_a_variable_says_why(square, why):
+    has_bishop = BishopModel(Board.parse(".HW")).has_bishop
+    with pytest.raises(InputError, match=why):
+        has_bishop[square]
+    assert square not in has_bishop and has_bishop.get(square, 0) == 0
+
+
+def test_the_enumerate_command():
+    done = cpmodel("enumerate", SAMPLE)
+    listed = [tuple(map(tuple, json.loads(line))) for line in done.stdout.splitlines()]
+    assert sorted(listed) == sorted(p for p in all_placements(read(SAMPLE)) if len(p) == 7)
+    assert done.returncode == 0 and "all of them" in done.stderr
+    assert "may be more" in cpmodel("enumerate", SAMPLE, "--limit", 1).stderr
+    cut = cpmodel("enumerate", "--time-limit", 0.3, input=empty(24).to_text())
+    assert cut.returncode == 3 and "time ran out" in cut.stderr
+
+
+@pytest.mark.parametrize("board", [read(SAMPLE.with_stem("mixed")), random_board(25), Board([[0]])])
+def test_exported_models_read_back_with_the_same_optimum(board, tmp_path):
+    path, maximum = save(board, tmp_path / "board.txt"), solve(board).count
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    assert model.proto.parse_text_format(cpmodel("export", path, "--to", "cpsat").stdout)
+    solver.parameters.catch_sigint_signal = False
+    assert (solver.solve(model), solver.objective_value) == (cp_model.OPTIMAL, maximum)
+
+    cpmodel("export", path, "--out", tmp_path / "m.lp")
+    # In a process of its own, since OR-Tools carries another copy of SCIP.
+    scip = python(
+        "import pyscipopt; m = pyscipopt.Model(); m.hideOutput(); m.readProblem('m.lp'); "
+        "m.optimize(); print(m.getStatus(), round(m.getObjVal()))",
+        cwd=tmp_path,
+    )
+    assert scip.stdout.split() == ["optimal", str(maximum)]
+
+
+def test_export_converts_boards():
+    assert cpmodel("export", "--to", "boj", input=".H\n..\n").stdout == "2\n1 0\n1 1\n"
+    assert "cannot hold" in cpmodel("export", "--to", "boj", input=".W\n").stderr

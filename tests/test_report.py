@@ -1,0 +1,169 @@
+import base64
+import csv
+import io
+import math
+import re
+
+import pytest
+from helpers import cpmodel, empty
+
+from cpmodel import (
+    InputError,
+    compare,
+    plot_cactus,
+    plot_head_to_head,
+    plot_time_by_size,
+    read_runs,
+    summarise,
+)
+
+# Format version 1, which every later release must read.
+HEADER = (
+    "instance,engine,repeat,status,count,bound,build_seconds,solve_seconds,cpu_seconds,nodes,"
+    "peak_memory_mb,rows,columns,usable,walls,board_hash,engine_hash,time_limit,memory_limit_mb,"
+    "note,versions,host,machine,format_version\n"
+)
+
+
+def run(size, engine, status, seconds, limit=10.0, count=None):
+    count = count or 2 * size - 2
+    return (
+        f"é{size},{engine},1,{status},{count},{count},0.0,{seconds},{seconds},1200,0.5,"
+        f"{size},{size},{size * size},0,sha256-{size},,{limit},,,cpmodel 0.1.0,box,Linux,1\n"
+    )
+
+
+RUNS = HEADER + "".join(
+    [
+        *(run(size, "quick", "optimal", time) for size, time in [(4, 0.5), (5, 1.5), (6, 4.0)]),
+        run(4, "slow", "optimal", 2.0),
+        run(5, "slow", "timeout", 10.2),
+        run(6, "slow", "crash", 0.1),
+    ]
+)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_it(text, encoding="utf-8"):
+        (tmp_path / "runs.csv").write_bytes(text.encode(encoding))
+        return read_runs(tmp_path / "runs.csv")
+
+    return load_it
+
+
+def test_unsolved_runs_are_neither_dropped_nor_averaged_in(load):
+    table = summarise(load(RUNS))
+    assert list(table.loc["quick"]) == [3, 3, 0, 0, 0.5, 1.5, 4.0, 2.0]
+    assert list(table.loc["slow"]) == [3, 1, 1, 1, 2.0, math.inf, math.inf, (2 + 20 + 20) / 3]
+
+
+def test_runs_under_different_limits_are_kept_apart(load):
+    table = summarise(load(RUNS + run(5, "slow", "optimal", 30, limit=60)))
+    assert list(table.index) == ["quick", "slow (10 s)", "slow (60 s)"]
+
+
+def points(ax, marker):
+    return [
+        tuple(xy) for line in ax.lines if line.get_marker() == marker for xy in line.get_xydata()
+    ]
+
+
+def test_the_plots_show_timeouts_and_failures_past_the_limit(load):
+    runs = load(RUNS)
+    by_size = plot_time_by_size(runs)
+    assert by_size.get_yscale() == "log"
+    assert [(x, y > 10) for x, y in points(by_size, "^") + points(by_size, "x")] == [
+        (5, True),
+        (6, True),
+    ]
+    cactus = plot_cactus(runs)
+    assert points(cactus, "o") == [(1, 0.5), (2, 1.5), (3, 4.0)] and points(cactus, "s") == [
+        (1, 2.0)
+    ]
+    versus = plot_head_to_head(runs)
+    assert [points(versus, marker) for marker in "o^x"] == [[(0.5, 2.0)], [(1.5, 20)], [(4.0, 20)]]
+    assert plot_head_to_head(runs, "slow").get_ylabel() == "quick"
+
+
+def test_a_sweep_with_nothing_solved_still_plots(load):
+    runs = load(HEADER + run(9, "a", "timeout", 11) + run(9, "b", "timeout", 11))
+    for plot in (plot_time_by_size, plot_cactus, plot_head_to_head):
+        low, high = plot(runs).get_ylim()
+        assert 0 < low < 10 < high
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_file_that_a_spreadsheet_saved_again_still_reads(load, encoding):
+    rows = [
+        [re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for cell in row]
+        for row in csv.reader(RUNS.splitlines())
+    ]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=";").writerows([[*reversed(row), ""] for row in rows] + [[""] * 25])
+    text = saved.getvalue().replace(";10,0;", ";10;").replace(";1200;", ";1.200;")
+    assert load(text, encoding).equals(load(RUNS))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b\n1,2\n", "not a run file"),
+        (HEADER, "no runs yet"),
+        (RUNS.replace(",status", ""), "line 1: the column 'status' is missing"),
+        (RUNS.replace("1.5", "soon"), "line 3: cpu_seconds is 'soon'"),
+        (RUNS.replace("crash", "fine"), "line 7: the status 'fine'"),
+        (RUNS.replace("Linux,1", "Linux,2"), "line 2: format version 2 needs a newer"),
+        (RUNS.replace(",box", "", 1), "line 2: 23 cells"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_damaged_file_names_the_line(load, text, message):
+    with pytest.raises(InputError, match=rf"runs\.csv: .*{message}"):
+        load(text)
+
+
+def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
+    names = [
+        "=1+1",
+        "+1",
+        "-1",
+        "@x",
+        "007",
+        "1e5",
+        "TRUE",
+        "Mar-1",
+        "'quoted",
+        "<script>x</script>",
+    ]
+    engines = {"<b>$\\oops$": "backtracking", "_hidden": "backtracking-diagonal"}
+    out = tmp_path / "runs.csv"
+    compare(dict.fromkeys(names, empty(2)), engines, out=out)
+    cells = [row[0] for row in csv.reader(out.read_text("utf-8").splitlines()[1::2])]
+    assert cells == [f"'{name}" for name in names]
+    assert list(read_runs(out)["instance"][::2]) == names
+
+    assert cpmodel("report", out, cwd=tmp_path).returncode == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "&lt;script&gt;x" in page and "<script" not in page and "<b>" not in page
+    images = [base64.b64decode(data).decode() for data in re.findall(r'base64,([^"]+)', page)]
+    assert len(images) == len(re.findall(r"src=|href=|url\(", page)) == 3
+    assert all("&lt;b&gt;$\\oops$" in image and "_hidden" in image for image in images)
+
+
+@pytest.mark.parametrize(
+    ("format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
+)
+def test_the_plots_can_be_saved(load, tmp_path, format, start):
+    load(RUNS)
+    cpmodel("report", "runs.csv", "--plots", "plots", "--plot-format", format, cwd=tmp_path)
+    assert [path.read_bytes().startswith(start) for path in tmp_path.glob("plots/*")] == [True] * 3
+
+
+def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_path):
+    load(RUNS + run(4, "odd", "optimal", 1, count=7))
+    done = cpmodel("report", "runs.csv", cwd=tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert done.returncode == 1 and "odd says 7 but quick says 6" in done.stderr
+    assert "Answers disagree" in page and "not comparable" in page
+    assert cpmodel("report", "runs.csv", "--out", "runs.csv", cwd=tmp_path).returncode == 2
