@@ -12,7 +12,20 @@ Square: TypeAlias = tuple[int, int]
 
 def locate(mask: Mask) -> Ints:
     """The (row, column) of each true square in reading order; much faster than `np.argwhere`."""
-    return unflatten(np.flatnonzero(mask), mask.shape[1])
+    return unflatten(true_indices(mask), mask.shape[1])
+
+
+def true_indices(mask: Mask) -> Ints:
+    """`np.flatnonzero`, but twice as fast on a sparse mask, where it skips eight squares a step."""
+    flat = mask.ravel()
+    whole = len(flat) - len(flat) % 8
+    occupied = flat[:whole].view(np.uint64) != 0
+    if 20 * np.count_nonzero(occupied) >= len(occupied):
+        return np.flatnonzero(flat)
+    words = np.flatnonzero(occupied)
+    within = np.flatnonzero(flat[:whole].view(np.uint64)[words].view(bool))
+    rest = np.flatnonzero(flat[whole:]) + whole
+    return np.concatenate([words[within >> 3] * 8 + (within & 7), rest])
 
 
 def unflatten(indices: Ints, columns: int) -> Ints:

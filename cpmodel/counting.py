@@ -38,7 +38,7 @@ def count_placements(board: Board) -> list[int]:
     plans = [_plan(group, board.shape) for group in _groups(graph)]
     if sum(work for work, _ in plans) > MOST_WORK:
         raise _too_large(
-            "too many of its lines cross at once (any board up to 24×24 with holes fits)"
+            "too many of its lines cross at once (any board up to 22×22 with holes fits)"
         )
     counts = np.array([1], object)
     for _, count in plans:

@@ -125,6 +125,7 @@ def test_a_result_stored_in_format_version_1_still_opens():
         ("0 0\n", [], 1, "1 short"),
         ('{"status": "optimal", "count": 1, "bound": 1, "placement": [[0, 0]]}', [], 1, "1 short"),
         ("O 0\n0 1\n", [], 2, "line 1: 'O'"),
+        ("row,column\nNaN,0\n0,1\n", [], 2, "line 2: 'NaN'"),
         ("0 0\n0\n1\n", [], 2, "line 2: expected pairs"),
         ('{"placement": [[0, 0]], "format_version": 2}', [], 2, "newer cpmodel"),
         ('{"placement": [[0, 0]],\n\n"count": }', [], 2, "line 3: this is not valid JSON"),

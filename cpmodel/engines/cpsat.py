@@ -28,6 +28,9 @@ PARAMETERS = {
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
     "use_sat_inprocessing": False,
+    # Neither has work to do here, and together they take a tenth of the memory.
+    "cut_level": 0,
+    "new_linear_propagation": False,
     # More workers only burn CPU, and make the placement vary from run to run.
     "num_workers": 1,
 }

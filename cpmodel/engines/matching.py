@@ -9,12 +9,12 @@ from time import perf_counter
 
 import numpy as np
 
-from cpmodel.arrays import Ints, Mask, row_blocks, unflatten
+from cpmodel.arrays import Ints, Mask, row_blocks, true_indices, unflatten
 from cpmodel.board import Board
 from cpmodel.engines.answer import Answer, Budget
 from cpmodel.engines.flow import maximum_matching
-from cpmodel.engines.greedy import greedy
-from cpmodel.lines import Graph, Lines
+from cpmodel.engines.greedy import greedy_sweep
+from cpmodel.lines import Lines
 
 FIRST_DEPTH = 6  # Squares taken from either end of each row and column in the first round.
 
@@ -25,11 +25,12 @@ def match_lines(board: Board, budget: Budget) -> Answer:
     depth = FIRST_DEPTH
     chosen, matched = np.empty(0, int), np.empty(0, bool)
     built_at = perf_counter()
-    while True:
+    bishops = np.empty((0, 2), int)
+    while perf_counter() < budget.deadline:
         # The quota doubles with the depth, so the rounds that fail cost little beside the last.
         quota = 2 * depth * lines.count
         everything = 6 * quota >= board._usable_count
-        added = [np.flatnonzero(free) if everything else _outline(free, depth)]
+        added = [true_indices(free) if everything else _outline(free, depth)]
         if len(chosen) and not everything:
             added.append(_sample(missed, quota // 2))
         chosen, matched = _merge(chosen, matched, added)
@@ -37,7 +38,7 @@ def match_lines(board: Board, budget: Budget) -> Answer:
 
         found = maximum_matching(graph.diagonal, graph.anti, matched, budget.deadline)
         if found is None:
-            return _best_so_far(lines, graph, matched, built_at)
+            break
         matched, reached = found
         bishops, covers_anti = graph.squares.compress(matched, axis=0), reached[matched]
         if not everything:
@@ -45,9 +46,9 @@ def match_lines(board: Board, budget: Budget) -> Answer:
             missed = lines.free_squares(diagonals[~covers_anti], antis[covers_anti])
         if everything or not missed.any():
             return Answer(bishops, len(bishops), built_at, covers_anti=covers_anti)
-        if perf_counter() >= budget.deadline:
-            return _best_so_far(lines, graph, matched, built_at)
         depth *= 2
+    swept, bound = greedy_sweep(lines, free)
+    return Answer(max(bishops, swept, key=len), bound, built_at)
 
 
 def _merge(chosen: Ints, matched: Mask, added: list[Ints]) -> tuple[Ints, Mask]:
@@ -99,7 +100,7 @@ def _sample(mask: Mask, quota: int) -> Ints:
     """About `quota` of the squares of `mask`, always the same ones, as flat indices."""
     share = quota / max(1, int(np.count_nonzero(mask)))
     if share >= 1:
-        return np.flatnonzero(mask)
+        return true_indices(mask)
     random = np.random.default_rng(0)
     picks = []
     for block in row_blocks(mask.shape):
@@ -107,16 +108,3 @@ def _sample(mask: Mask, quota: int) -> Ints:
         some = random.choice(squares, int(np.ceil(share * len(squares))))
         picks.append(some + block.start * mask.shape[1])
     return np.concatenate(picks)
-
-
-def _best_so_far(lines: Lines, graph: Graph, matched: Mask, built_at: float) -> Answer:
-    free = lines.free_squares()
-    occupied = np.zeros((2, lines.count), bool)
-    for block in row_blocks(free.shape):
-        occupied[0, lines.diagonal[block][free[block]]] = True
-        occupied[1, lines.anti[block][free[block]]] = True
-    # The outline alone can leave most lines empty, so the greedy pass gets a sample as well.
-    sample = unflatten(_sample(free, FIRST_DEPTH * lines.count), free.shape[1])
-    wider = lines.graph(np.concatenate([graph.squares, sample]))
-    best = max(graph.squares[matched], wider.squares[greedy(wider)], key=len)
-    return Answer(best, int(occupied.sum(axis=1).min()), built_at)

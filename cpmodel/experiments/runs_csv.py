@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import IO, Any
 
-from cpmodel.errors import InputError, quote
+from cpmodel.errors import InputError, plural, quote
 from cpmodel.experiments.jobs import Row
 from cpmodel.formats.decoding import LineError, chunks, decode
 
@@ -108,7 +108,9 @@ def parse_runs(stream: IO[bytes]) -> list[Row]:
         if not ended and not record.get("format_version"):
             break
         if any(name not in record for name in COLUMNS) or "".join(cells[len(header) :]):
-            raise LineError(number, f"{len(cells)} cells, but the header has {len(header)}")
+            raise LineError(
+                number, f"{plural(len(cells), 'cell')}, but the header has {len(header)}"
+            )
         rows.append(_typed(number, record))
     if not header:
         raise InputError("this is not a run file from `cpmodel compare`: it has no header")

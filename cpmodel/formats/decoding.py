@@ -122,7 +122,10 @@ def visible_text(raw: bytes) -> str:
     if text.isascii():
         return text
     text = unicodedata.normalize("NFKC", text)
-    return "".join(char for char in text if unicodedata.category(char) != "Cf")
+    for char in () if text.isascii() else set(text):
+        if unicodedata.category(char) == "Cf":
+            text = text.replace(char, "")
+    return text
 
 
 def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:

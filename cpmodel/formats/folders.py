@@ -35,8 +35,8 @@ def _natural_order(path: Path) -> list[str]:
 
 def known_answers(board_file: Path, boards: int) -> list[int] | None:
     """The optimum of each board in a file, from the `.ans` file beside it, if there is one."""
-    path = board_file.with_suffix(".ans")
-    if not path.is_file():
+    path = next(filter(Path.is_file, map(board_file.with_suffix, (".ans", ".ANS"))), None)
+    if path is None:
         return None
     answers = []
     with naming(str(path)), path.open("rb") as stream:

@@ -14,6 +14,7 @@ from cpmodel.formats.scanning import Rows, scan, scan_line
 from cpmodel.formats.squares import Squares
 
 _START = re.compile(rb"""^[ \t]*\[\s*[\[\]"']""", re.MULTILINE)
+_FLAT = bytes.maketrans(b"\n\t", b"  ")
 _TOKEN = re.compile(rb"""[\[\]]|[^\[\]]+""")
 _STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'|[^\s,]+""")
 
@@ -58,7 +59,7 @@ def _rows(chunks: Iterable[bytes], line: int) -> Iterator[Rows]:
                 depth, closed = depth - 1, depth == 1
             elif depth == 1:
                 yield from _string_rows(token, line)
-            elif depth == 2 and (rows := scan_line(line, b" ".join(token.split()))):
+            elif depth == 2 and (rows := scan_line(line, token.translate(_FLAT).strip())):
                 if rows.indent > row_begun:
                     raise LineError(line, "a row has a comma too many")
                 if rows.compact and rows.text[0] not in "\"'":  # The number 10 is not two squares.

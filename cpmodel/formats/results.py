@@ -36,11 +36,11 @@ def result_json(result: Result) -> str:
 
 
 def read_claim(stream: IO[bytes], board_name: str) -> Claim:
-    lines = _bounded(text_lines(stream))
+    lines = (line for line in _bounded(text_lines(stream)) if not line[1].startswith("```"))
     if (first := next(lines, None)) is None:
         return Claim([])
-    lines = chain([first], lines)
-    return _json_claim(lines, board_name) if first[1].startswith("{") else _listed_claim(lines)
+    whole = chain([first], lines)
+    return _json_claim(whole, board_name) if first[1].startswith("{") else _listed_claim(whole)
 
 
 def _bounded(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -69,7 +69,8 @@ def _json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
         if "placement" not in record:
             raise LineError(line, 'this JSON has no "placement"')
         if (version := record.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-            raise LineError(line, f"format version {quote(str(version))} needs a newer cpmodel")
+            cause = "needs a newer cpmodel" if isinstance(version, int) else "is not a number"
+            raise LineError(line, f"format version {quote(str(version))} {cause}")
         records.append(record)
     if rest := text[position:].strip():
         raise LineError(
@@ -98,13 +99,19 @@ def _listed_claim(lines: Iterator[tuple[int, str]]) -> Claim:
         found = [number for cell in cells if (number := whole_number(cell)) is not None]
         bracketed = bracketed or text.startswith("[")
         if len(found) < len(cells):
-            # A heading has words, where a mistyped pair has a stray letter.
-            if numbers or len(found) > 1 or not _HEADING.fullmatch(text[:200]):
+            may_be_a_pair = len(found) > 1 or (len(cells) == 2 and found and ":" not in text)
+            if numbers or may_be_a_pair or not _HEADING.fullmatch(text[:200]):
                 stray = next(cell for cell in cells if whole_number(cell) is None)
                 raise LineError(line, f"{quote(stray)} is not a whole number")
             if cells[0].lower() in ("c", "col", "column"):
                 raise LineError(line, "the column comes first here; give the row first")
-        elif len(found) == 1 and not numbers and count is None and not bracketed:
+        elif (
+            len(found) == 1
+            and not numbers
+            and count is None
+            and text[0].isdigit()
+            and not bracketed
+        ):
             count = found[0]
         elif len(numbers) % 2 and line != last and not bracketed:
             break

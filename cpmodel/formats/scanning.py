@@ -1,5 +1,6 @@
 """Chunks of text to rows of symbols. Runs of plain, equally laid out lines convert in bulk."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from cpmodel.formats.decoding import CHUNK, LineError, visible_text
 _SEPARATORS = b" \t,;\n"
 _GRID = (GRID_SYMBOLS + GRID_SYMBOLS.lower()).encode()
 _LAYOUT = bytes.maketrans(b"0" + _GRID, b"1" + b"." * len(_GRID))
+_EVEN_START = re.compile(rb"[01]( *[,;\t] *| +)[01]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +46,12 @@ class Rows:
 def scan_line(line: int, raw: bytes) -> Rows | None:
     """One line's squares; None if it is blank."""
     text = visible_text(raw)
-    plain = raw.strip(b" ")
-    if len(plain) > 64 and plain[1] in _SEPARATORS and not plain[::2].translate(None, b"01"):
-        gaps = plain[1::2]
-        if gaps == gaps[:1] * len(gaps):
-            return Rows(line, text, plain[::2])
+    plain = raw.strip(_SEPARATORS)
+    if len(plain) > 64 and (start := _EVEN_START.match(plain)):
+        bits = plain.translate(None, _SEPARATORS)
+        if plain.translate(_LAYOUT) == (b"1" + start[1]) * (len(bits) - 1) + b"1":
+            before = raw[: len(raw) - len(raw.lstrip(_SEPARATORS))]
+            return Rows(line, text, bits, indent=len(before.replace(b" ", b"")))
     indent, cells = split_cells(text)
     if not cells:
         return None

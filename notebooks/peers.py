@@ -1,0 +1,83 @@
+"""What people would write without cpmodel. Each function returns the most bishops that fit.
+
+They take boards with holes and walls, but no fixed bishops.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from cpmodel import Board
+
+
+def line_numbers(board: Board) -> tuple[np.ndarray, np.ndarray]:
+    """The diagonal and the anti-diagonal of each usable square."""
+    width = board.shape[1]
+    rows, columns = np.divmod(np.flatnonzero(board.usable), width)
+    if board.squares.max() <= 1:
+        return rows - columns + width - 1, rows + columns
+
+    # With a wall added to each row, a fixed stride through the squares runs along the diagonals,
+    # and counting the walls passed numbers the lines.
+    walls = np.pad(board.walls, ((0, 0), (0, 1)), constant_values=True).ravel()
+    at = rows * (width + 1) + columns
+    numbers = []
+    for stride in (width + 2, width):
+        tracks = np.pad(walls, (0, stride + -len(walls) % stride), constant_values=True)
+        passed = np.cumsum(tracks.reshape(-1, stride).T, dtype=np.int32).reshape(stride, -1)
+        numbers.append(passed[at % stride, at // stride])
+    return numbers[0], numbers[1]
+
+
+def textbook(board: Board, time_limit: float = 600, workers: int = 0) -> int:
+    """CP-SAT with a Python object for each square, and default parameters."""
+    from ortools.sat.python import cp_model
+
+    model = cp_model.CpModel()
+    lines, bishops = defaultdict(list), []
+    for diagonal, anti in zip(*(numbers.tolist() for numbers in line_numbers(board)), strict=True):
+        bishops.append(bishop := model.new_bool_var(""))
+        lines["diagonal", diagonal].append(bishop)
+        lines["anti", anti].append(bishop)
+    for line in lines.values():
+        model.add_at_most_one(line)
+    model.maximize(sum(bishops))
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = workers  # 0 is the default: every core.
+    solver.parameters.max_time_in_seconds = time_limit
+    solver.parameters.catch_sigint_signal = False
+    if solver.solve(model) != cp_model.OPTIMAL:
+        raise TimeoutError
+    return round(solver.objective_value)
+
+
+def plain_max_flow(board: Board) -> int:
+    """OR-Tools' max flow with an arc for every usable square."""
+    from ortools.graph.python import max_flow
+
+    diagonal, anti = line_numbers(board)
+    side = max(diagonal.max(), anti.max()) + 1
+    lines, source, sink = np.arange(side), 2 * side, 2 * side + 1
+    tails = np.concatenate([diagonal, np.full(side, source), side + lines], dtype=np.int32)
+    heads = np.concatenate([side + anti, lines, np.full(side, sink)], dtype=np.int32)
+    network = max_flow.SimpleMaxFlow()
+    arcs = network.add_arcs_with_capacity(tails, heads, np.ones(len(tails), np.int64))
+    network.solve(source, sink)
+    return int(network.flows(arcs[: len(diagonal)]).sum())
+
+
+def scipy_matching(board: Board) -> int:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    diagonal, anti = line_numbers(board)
+    graph = csr_array((np.ones(len(anti), bool), (diagonal, anti)))
+    return int((maximum_bipartite_matching(graph) >= 0).sum())
+
+
+def networkx_matching(board: Board) -> int:
+    import networkx as nx
+
+    diagonal, anti = line_numbers(board)
+    graph = nx.Graph(zip(diagonal.tolist(), (-1 - anti).tolist(), strict=True))
+    return len(nx.bipartite.hopcroft_karp_matching(graph, set(diagonal.tolist()))) // 2
