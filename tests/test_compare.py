@@ -65,10 +65,12 @@ def test_hangs_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
             return len(hoard)
         if size == 6:
             sys.exit("giving up")
+        if size == 7:
+            raise TimeoutError
         return 2 * size - 2
 
-    runs = compare([empty(n) for n in range(3, 8)], trouble, time_limit=2, memory_limit=100)
-    assert list(runs["status"]) == ["timeout", "crash", "memory", "error", "optimal"]
+    runs = compare([empty(n) for n in range(3, 9)], trouble, time_limit=2, memory_limit=100)
+    assert list(runs["status"]) == ["timeout", "crash", "memory", "error", "timeout", "optimal"]
     assert "giving up" in runs["note"][3]
     assert not [words for words in survivors() if "resource_tracker" not in " ".join(words)]
 

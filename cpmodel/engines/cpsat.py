@@ -13,6 +13,7 @@ from cpmodel.engines.greedy import greedy
 from cpmodel.lines import Graph, free_graph
 from cpmodel.sat.builder import build_model
 from cpmodel.sat.runner import (
+    NO_EXTRAS,
     ROOT_LP,
     has_solution,
     interruptibly,
@@ -23,13 +24,8 @@ from cpmodel.sat.runner import (
 
 PARAMETERS = {
     **ROOT_LP,
-    # On the plain model, these cost more than they save.
-    "cp_model_presolve": False,
-    "cp_model_probing_level": 0,
-    "symmetry_level": 0,
-    "use_sat_inprocessing": False,
-    # Neither has work to do here, and together they take a tenth of the memory.
-    "cut_level": 0,
+    **NO_EXTRAS,
+    # The older propagator needs less memory, and has only the objective to look after.
     "new_linear_propagation": False,
     # More workers only burn CPU, and make the placement vary from run to run.
     "num_workers": 1,

@@ -64,6 +64,8 @@ def measure(job: Job) -> Row:
         row = {"status": "refused", "note": str(error)}
     except CheckError as error:
         row = {"status": "wrong", "note": str(error)}
+    except TimeoutError:
+        row = {"status": "timeout"}
     except MemoryError:
         row = {"status": "memory", "note": "an allocation failed"}
     except (Exception, SystemExit) as error:

@@ -114,7 +114,7 @@ def plot_head_to_head(
     ax.set(xscale="log", yscale="log", xlim=span, ylim=span, aspect="equal")
     for axis, label in ((ax.xaxis, first), (ax.yaxis, second)):
         axis.set_label_text(label, parse_math=False)
-        _label_times(axis)
+        _label_times(axis, max(limits))
     ax.set_title(f"Above the diagonal, {first} is faster", fontsize="medium", parse_math=False)
     _legend(ax, entries + _limit_key(ax))
     return ax
@@ -162,11 +162,12 @@ def _time_axis(ax: Axes, boards: pd.DataFrame) -> None:
         ax.axhline(limit, color=GREY, linestyle="--", linewidth=0.8)
     ax.autoscale(axis="y")
     ax.set_ylabel("time to build and solve")
-    _label_times(ax.yaxis)
+    _label_times(ax.yaxis, limits.max())
 
 
-def _label_times(axis: Any) -> None:
-    axis.set_major_formatter(lambda seconds, _: duration(seconds))
+def _label_times(axis: Any, limit: float) -> None:
+    """Marks past the limit stand for no time, so the scale has no labels there."""
+    axis.set_major_formatter(lambda seconds, _: duration(seconds) if seconds <= limit else "")
     axis.set_minor_formatter(lambda *_: "")
 
 

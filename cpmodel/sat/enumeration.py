@@ -12,16 +12,23 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.arrays import Ints
-from cpmodel.sat.runner import ROOT_LP, interruptibly, new_solver, solve_until, true_variables
+from cpmodel.sat.runner import (
+    NO_EXTRAS,
+    ROOT_LP,
+    interruptibly,
+    new_solver,
+    solve_until,
+    true_variables,
+)
 
-# With several workers, enumeration repeats some solutions and misses others.
 PARAMETERS = {
     **ROOT_LP,
+    **NO_EXTRAS,
     "enumerate_all_solutions": True,
+    # With several workers, enumeration repeats some solutions and misses others.
     "num_workers": 1,
-    "cp_model_presolve": False,
-    "cp_model_probing_level": 0,
-    "symmetry_level": 0,
+    # Level 2 would put every forbidden placement into the LP.
+    "linearization_level": 1,
 }
 MOST_REPEATS = 16  # In a row; after that a fresh batch is quicker.
 

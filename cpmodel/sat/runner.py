@@ -20,6 +20,14 @@ ROOT_LP = {
     "add_lp_constraints_lazily": False,
     "root_lp_iterations": 10_000_000,
 }
+# Where that LP settles the matter, these cost more time and memory than they save.
+NO_EXTRAS = {
+    "cp_model_presolve": False,
+    "cp_model_probing_level": 0,
+    "symmetry_level": 0,
+    "use_sat_inprocessing": False,
+    "cut_level": 0,
+}
 
 
 def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
