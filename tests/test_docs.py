@@ -1,0 +1,72 @@
+"""The examples in the README and docs/, and the notebooks, run as they are written."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from helpers import ROOT
+from nbclient import NotebookClient
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "instances", tmp_path / "instances")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    return lambda line: subprocess.run(line, shell=True, capture_output=True, encoding="utf-8")
+
+
+@pages_with("console")
+def test_commands_print_what_is_shown(page, shell):
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        line, shown = example.split("\n", 1)
+        assert shell(line).stdout == shown
+
+
+@pages_with("pycon")
+def test_python_examples(page, shell):
+    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert outcome.attempted > 0 and outcome.failed == 0
+
+
+def test_the_readmes_comparison_leaves_a_report(shell):
+    [block] = [block for block in blocks(PAGES[0], "sh") if "cpmodel compare" in block]
+    for line in block.replace("--time-limit 1", "--time-limit 0.02").splitlines():
+        assert shell(line).returncode == 0
+    assert "backtracking-diagonal" in Path("report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_are_stored_with_outputs_and_still_run(path, monkeypatch):
+    notebook = nbformat.read(path, as_version=4)
+    assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
+    monkeypatch.setenv("CPMODEL_QUICK", "1")
+    NotebookClient(notebook, timeout=120).execute(cwd=path.parent)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert not [output.text for output in outputs if output.get("name") == "stderr"]
