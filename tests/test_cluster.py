@@ -63,4 +63,4 @@ def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp
 
     runs = compare([empty(3), empty(2)], hangs_on_3, time_limit=0.5, scheduler=address)
     assert list(runs["status"]) == ["timeout", "optimal"]
-    assert not our_workers([spared])
+    eventually(lambda: not our_workers([spared]), seconds=10)

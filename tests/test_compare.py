@@ -42,12 +42,13 @@ def test_a_users_function_is_checked_whatever_it_returns():
         "too few": lambda board: 3,
         "attacking": lambda board: [(0, 0), (0, 1), (0, 2), (1, 1)],
         "nothing": lambda board: None,
+        "huge": lambda board: 10**400,
     }
     with pytest.warns(
         RuntimeWarning, match="too few is wrong: it answered 3, and the maximum is 4"
     ):
         runs = compare(empty(3), engines)
-    assert list(runs["status"]) == ["optimal"] * 3 + ["wrong", "wrong", "error"]
+    assert list(runs["status"]) == ["optimal"] * 3 + ["wrong", "wrong", "error", "wrong"]
     assert "attack each other" in runs["disagreement"][4]
 
 
@@ -77,7 +78,17 @@ def test_hangs_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
 
 def test_a_function_that_crashes_while_warming_up_is_still_run():
     runs = compare(empty(3), lambda board: 4 if board.shape[0] == 3 else os.abort())
-    assert list(runs["status"]) == ["optimal"]
+    assert list(runs.loc[0, ["status", "note"]]) == ["optimal", "the warm-up call failed"]
+
+
+def test_repeats_share_no_state():
+    calls = []
+
+    def forgetful(board):
+        calls.append(board)
+        return len(calls)
+
+    assert list(compare(empty(1), forgetful, repeat=3)["count"]) == [1, 1, 1]
 
 
 def test_workers_are_warm_and_memory_is_each_runs_own():
@@ -130,7 +141,7 @@ def test_bad_arguments_are_refused_before_any_run(options):
 def test_the_command_prints_a_table_and_is_loud_about_a_wrong_ans_file(tmp_path, survivors):
     save(empty(4), tmp_path / "four.txt")
     (tmp_path / "four.ans").write_text("6\n")
-    done = cpmodel("compare", ".", cwd=tmp_path)
+    done = cpmodel("compare", ".", "--out", "runs.csv", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.split()[:6] == [
         "instance",

@@ -1,5 +1,6 @@
 import json
 from itertools import islice
+from random import Random
 
 import pytest
 from helpers import SAMPLE, all_placements, boards, cpmodel, empty, python, save
@@ -124,6 +125,22 @@ def test_ties_under_fractional_weights_are_refused():
     m.model.maximize(0.1 * m.has_bishop[0, 0])
     with pytest.raises(InputError, match="whole numbers"):
         m.placements()
+
+
+def test_fixing_the_hint_never_passes_for_proof():
+    m = BishopModel(empty(3))
+    for variable in m.has_bishop.values():
+        m.model.add_hint(variable, 0)
+    result = m.solve(fix_variables_to_their_hinted_value=True, num_search_workers=1)
+    assert (result.status, result.count) == ("feasible", 0) and result.bound >= 4
+
+
+def test_small_fractional_weights_are_still_proven():
+    random = Random(0)
+    for _ in range(8):
+        m = BishopModel(empty(8))
+        m.model.maximize(sum(random.random() / 1000 * x for x in m.has_bishop.values()))
+        assert m.solve().status == "optimal"
 
 
 def test_a_gap_parameter_never_passes_for_proof():

@@ -166,4 +166,13 @@ def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_pat
     page = (tmp_path / "report.html").read_text("utf-8")
     assert done.returncode == 1 and "odd says 7 but quick says 6" in done.stderr
     assert "Answers disagree" in page and "not comparable" in page
-    assert cpmodel("report", "runs.csv", "--out", "runs.csv", cwd=tmp_path).returncode == 2
+    (tmp_path / "other.csv").write_text(HEADER)
+    for name in ("runs.csv", "other.csv"):
+        assert cpmodel("report", "runs.csv", "--out", name, cwd=tmp_path).returncode == 2
+
+
+def test_a_board_that_changed_between_runs_is_pointed_out(load, tmp_path):
+    load(RUNS + run(4, "quick", "optimal", 1).replace("sha256-4", "sha256-new"))
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Some boards changed" in page and "é4 (sha256-new)" in page

@@ -1,8 +1,10 @@
 """The run file survives whatever stops the command."""
 
+import os
 import resource
 import signal
 
+import psutil
 import pytest
 from helpers import cpmodel, empty, eventually, save, start
 
@@ -98,3 +100,30 @@ def test_a_file_that_is_not_ours_is_left_alone(content, out):
     with pytest.raises(InputError, match="left alone"):
         compare(empty(2), out=out)
     assert out.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def helper(): return {}\ndef mine(board): return sum(helper() for _ in [0])",
+        "TABLE = [{}]\ndef mine(board): return TABLE[0]",
+        "class Solver:\n    def go(self, board): return {}\nmine = Solver().go",
+    ],
+)
+def test_an_edit_to_what_a_function_uses_is_a_new_run(source, out):
+    def status(answer):
+        cell = {"__name__": "__main__"}
+        exec(source.format(answer), cell)
+        return compare(empty(2), {"mine": cell["mine"]}, out=out)["status"][0]
+
+    assert status(2) == status(2) == "optimal" and len(read_runs(out)) == 1
+    with pytest.warns(RuntimeWarning):
+        assert status(1) == "wrong"
+
+
+def test_ctrl_c_while_a_worker_starts_is_quiet(command, survivors):
+    with start(*command, "--time-limit", 600, start_new_session=True) as process:
+        eventually(lambda: len(psutil.Process(process.pid).children()) > 3)
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.communicate(timeout=30), process.returncode) == (("", ""), 130)
+    assert not survivors()

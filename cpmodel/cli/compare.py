@@ -1,5 +1,6 @@
 """`cpmodel compare`"""
 
+import logging
 import warnings
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ def command(paths: tuple[Path, ...], engines: tuple[str, ...], **options: Any) -
     from cpmodel.experiments.comparing import compare
     from cpmodel.experiments.summary import board_table, disagreements, summary_table
 
+    logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     with Progress("comparing") as progress, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "answers disagree")  # Said below, after the table.
         runs = compare(

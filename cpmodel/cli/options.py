@@ -13,6 +13,7 @@ from cpmodel.engines import ENGINES
 from cpmodel.errors import InputError
 from cpmodel.formats import FORMATS, only_board, read_stream
 from cpmodel.formats.decoding import naming
+from cpmodel.formats.folders import is_run_file
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -88,4 +89,6 @@ def require_distinct(out: Path | None, *inputs: Path) -> None:
 
 def write(path: Path, data: str | bytes) -> None:
     with naming(str(path)):
+        if is_run_file(path):
+            raise InputError("it holds saved runs, and will not be overwritten")
         path.write_bytes(data.encode() if isinstance(data, str) else data)

@@ -1,7 +1,5 @@
 """What one run is: a board, an engine, a repeat and the limits."""
 
-import hashlib
-import inspect
 import os
 import platform
 from collections import Counter
@@ -19,6 +17,7 @@ import psutil
 from cpmodel.board import Board
 from cpmodel.engines import ENGINES
 from cpmodel.errors import InputError, printable, require_choice
+from cpmodel.experiments.fingerprint import fingerprint
 
 Row: TypeAlias = dict[str, Any]
 EngineSpec: TypeAlias = str | Callable[..., Any]
@@ -31,7 +30,7 @@ class Contender:
     name: str
     builtin: str | None = None
     pickled: bytes | None = None
-    digest: str = ""  # Of a function's code, so that an edited function is run afresh.
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,31 +82,7 @@ def _contender(name: str, engine: EngineSpec) -> Contender:
         pickled = cloudpickle.dumps(engine)  # Unlike pickle, it takes a notebook's functions.
     except Exception as error:
         raise InputError(f"{name} cannot be sent to a worker process: {error}") from None
-    digest = hashlib.sha256(repr(_essence(engine, set())).encode()).hexdigest()
-    return Contender(name, pickled=pickled, digest="sha256-" + digest[:8])
-
-
-def _essence(thing: Any, seen: set[int]) -> Any:
-    """What a function does, with the helpers and constants that it uses, but not where it lies."""
-    if isinstance(thing, str | bytes | int | float | None):
-        return thing
-    if isinstance(thing, tuple):
-        return [_essence(item, seen) for item in thing]
-    if inspect.iscode(thing):
-        return thing.co_code, thing.co_names, _essence(thing.co_consts, seen)
-    if hasattr(thing, "func") and hasattr(thing, "keywords"):  # functools.partial
-        return _essence((thing.func, thing.args, *thing.keywords.items()), seen)
-    if not inspect.isfunction(thing) or id(thing) in seen:
-        return type(thing).__name__
-    seen.add(id(thing))
-    used = inspect.getclosurevars(thing)
-    nearby = [
-        value
-        for _, value in sorted({**used.globals, **used.nonlocals}.items())
-        if not inspect.isfunction(value) or value.__module__ == thing.__module__
-    ]
-    defaults = thing.__defaults__, *(thing.__kwdefaults__ or {}).items()
-    return _essence((thing.__code__, defaults, *nearby), seen)
+    return Contender(name, pickled=pickled, digest=fingerprint(engine))
 
 
 @cache

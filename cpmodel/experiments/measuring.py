@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -26,8 +27,10 @@ from cpmodel.verification import as_squares
 
 def settle() -> None:
     """Leave the terminal's process group, so that Ctrl-C is the parent's business alone."""
-    if hasattr(os, "setsid"):
+    if sys.platform != "win32":
         os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Drops one that came while it was blocked.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     os.dup2(2, 1)  # What a user's function prints must not mix with our table.
 
 
@@ -39,8 +42,8 @@ def warm(contender: Contender, time_limit: float, rehearse: bool) -> None:
             engine(Board(np.ones((2, 2), bool)))
 
 
-@cache
 def _engine(contender: Contender, time_limit: float) -> Callable[[Board], Any]:
+    """A new copy each time, so that a function's memo does not make its repeats look quick."""
     if contender.builtin:
         return partial(solve, engine=contender.builtin, time_limit=time_limit, threads=1)
     function: Callable[..., Any] = cloudpickle.loads(contender.pickled)
@@ -52,12 +55,16 @@ def _engine(contender: Contender, time_limit: float) -> Callable[[Board], Any]:
 
 def measure(job: Job) -> Row:
     """The columns that a run fills. An answer that came without a proof has no `bound` yet."""
+    try:
+        engine = _engine(job.contender, job.time_limit)
+    except (Exception, SystemExit) as error:
+        return _error(error)
     resident = _reset_peak_memory()
     started, cpu_started = perf_counter(), _cpu_seconds()
     row: Row = {}
     answer = None
     try:
-        answer = _engine(job.contender, job.time_limit)(job.board)
+        answer = engine(job.board)
         if isinstance(answer, Iterable) and not isinstance(answer, str | bytes):
             answer = list(answer)  # A generator does its work here.
     except TooLargeError as error:
@@ -69,7 +76,7 @@ def measure(job: Job) -> Row:
     except MemoryError:
         row = {"status": "memory", "note": "an allocation failed"}
     except (Exception, SystemExit) as error:
-        row = {"status": "error", "note": printable(f"{type(error).__name__}: {error}")[:200]}
+        row = _error(error)
     measured = {
         "build_seconds": 0.0,
         "solve_seconds": perf_counter() - started,
@@ -77,6 +84,10 @@ def measure(job: Job) -> Row:
         "peak_memory_mb": max(0, _memory_mb("VmHWM") - resident) if resident else None,
     }
     return measured | (row or _judge(job, answer, measured["solve_seconds"] or 0.0))
+
+
+def _error(error: BaseException) -> Row:
+    return {"status": "error", "note": printable(f"{type(error).__name__}: {error}")[:200]}
 
 
 def _judge(job: Job, answer: Any, seconds: float) -> Row:
@@ -92,7 +103,9 @@ def _judge(job: Job, answer: Any, seconds: float) -> Row:
         row |= {"count": answer.count, "nodes": answer.nodes}
         if answer.status != "optimal":
             row["status"] = "timeout"
-    elif isinstance(answer, int | float | np.number) and float(answer).is_integer():
+    elif isinstance(answer, int | float | np.integer | np.floating):
+        if not 0 <= answer <= job.board.squares.size or answer % 1:
+            return {"status": "wrong", "note": "its answer is no possible number of bishops"}
         row["count"] = int(answer)
     else:
         try:

@@ -29,9 +29,10 @@ th:first-child, td:first-child { text-align: left; padding-left: 0; white-space:
                                  min-width: 12rem }
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
 """
-METHOD = """Each run had a worker process to itself, warmed up before the clock started. Its time
-is the wall time to build and to solve; imports, reading and checking are left out. Built-in engines
-had one thread. A run that passed its limit is a timeout, whatever it had found by then."""
+METHOD = """A worker process made one run at a time, and was warmed up before the clock started. A
+run's time is the wall time to build and to solve; imports, reading and checking are left out.
+Built-in engines had one thread. A run that passed its limit is a timeout, whatever it had found by
+then."""
 TABLE_NOTE = """Unsolved runs rank as slower than every solved one, so a median or quartile that
 falls among them reads “unsolved”. PAR-2 is the mean time with each unsolved run charged twice the
 limit. A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
@@ -72,6 +73,9 @@ def report_html(runs: pd.DataFrame, drawn: dict[str, Figure]) -> str:
         parts.append(f'<div class="alert"><h3>Answers disagree</h3>{_list(lines)}</div>')
     if (boards.groupby("label").size() < total).any():
         warning = "Not every engine has run on every board, so their totals are not comparable."
+        parts.append(f'<div class="alert"><p>{warning}</p></div>')
+    if runs["instance"].nunique() < total:
+        warning = "Some boards changed between runs. Each version counts as a board of its own."
         parts.append(f'<div class="alert"><p>{warning}</p></div>')
     parts += ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
 

@@ -1,10 +1,14 @@
 """Runs jobs in warm worker processes, and kills one that passes its time or memory."""
 
 import os
-from concurrent.futures import Future, wait
-from contextlib import suppress
+import signal
+import sys
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Lock
+from multiprocessing import resource_tracker
+from threading import Event, Lock
 from time import perf_counter
 from typing import Any
 
@@ -19,7 +23,7 @@ from cpmodel.experiments.measuring import measure, settle, warm
 from cpmodel.processes import Family
 
 START_SECONDS = 120
-REHEARSAL_SECONDS = 5
+REHEARSAL_SECONDS = 10
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -36,7 +40,8 @@ class _Killed(Exception):
 class _Sandbox:
     """A pool of one worker, so that a kill or a crash touches no other run."""
 
-    def __init__(self) -> None:
+    def __init__(self, closed: Event) -> None:
+        self._closed = closed
         self.warmed: set[Contender] = set()
         self.family = Family()
         # Spawning would run the user's script again, and forking is unsafe in a notebook.
@@ -45,13 +50,29 @@ class _Sandbox:
         self._pool = ProcessPool(1, initializer=settle, context=context)
         self._worker: psutil.Process | None = None
 
-    def warm(self, job: Job, rehearse: bool, memory_mb: float) -> None:
-        if self._worker is None:
+    def _start(self) -> psutil.Process:
+        with _sigint_blocked():
             starting = self._pool.schedule(os.getpid)
-            if wait([starting], START_SECONDS).not_done or starting.exception():
-                raise InputError("a worker process could not be started")
-            self._worker = psutil.Process(starting.result())
-            self.family.adopt(self._worker.pid)
+        deadline = perf_counter() + START_SECONDS
+        while self._pending(starting) and perf_counter() < deadline:
+            pass
+        if not starting.done() or starting.exception():
+            raise InputError("a worker process could not be started")
+        self.family.adopt(starting.result())
+        return psutil.Process(starting.result())
+
+    def _pending(self, future: Future[Any]) -> bool:
+        if self._closed.is_set():
+            raise CancelledError
+        return bool(wait([future], timeout=0.05).not_done)
+
+    def _children(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return self._worker.children(recursive=True) if self._worker else []
+        return []
+
+    def warm(self, job: Job, rehearse: bool, memory_mb: float) -> None:
+        self._worker = self._worker or self._start()
         if job.contender not in self.warmed:
             may_hang = rehearse and not job.contender.builtin
             seconds = REHEARSAL_SECONDS if may_hang else START_SECONDS
@@ -61,8 +82,11 @@ class _Sandbox:
     def measure(self, job: Job, memory_mb: float) -> Row:
         value, sampled_mb = self._call(hard_limit(job), memory_mb, measure, job)
         row: Row = value
+        for leftover in [] if job.contender.builtin else self._children():
+            with suppress(psutil.Error):
+                leftover.kill()
         if sampled_mb:  # Samples taken from outside see child processes too.
-            row["peak_memory_mb"] = max(row["peak_memory_mb"] or 0, sampled_mb)
+            row["peak_memory_mb"] = max(row.get("peak_memory_mb") or 0, sampled_mb)
         if row["status"] == "optimal" and (row["peak_memory_mb"] or 0) > memory_mb:
             row |= {"status": "memory", "note": f"used more than {memory_mb:.0f} MB"}
         return row
@@ -75,10 +99,8 @@ class _Sandbox:
         before, growth, started = _resident_mb([self._worker]), 0.0, perf_counter()
         future: Future[Any] = self._pool.schedule(function, list(arguments), timeout=seconds)
         try:
-            while wait([future], timeout=0.05).not_done:
-                with suppress(psutil.Error):
-                    family = [self._worker, *self._worker.children(recursive=True)]
-                    growth = max(growth, _resident_mb(family) - before)
+            while self._pending(future):
+                growth = max(growth, _resident_mb([self._worker, *self._children()]) - before)
                 if growth > memory_mb:
                     raise MemoryError
             return future.result(), growth
@@ -94,8 +116,23 @@ class _Sandbox:
     def close(self) -> None:
         self._pool.stop()  # type: ignore[no-untyped-call]
         self.family.kill_group()
+        self.family.kill_strays()
         self._pool.join()
         self.family.close()
+
+
+@contextmanager
+def _sigint_blocked() -> Iterator[None]:
+    """A process started here cannot be hit by Ctrl-C before it has left the terminal's group."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Its first start would lift the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _resident_mb(processes: list[psutil.Process]) -> float:
@@ -110,10 +147,9 @@ class Workers:
     def __init__(self, at_once: int) -> None:
         self._default_memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
         self._idle: list[_Sandbox] = []
-        self._busy: set[_Sandbox] = set()
         self._unrehearsable: set[Contender] = set()
         self._lock = Lock()
-        self._closed = False
+        self._closed = Event()
 
     def run(self, job: Job) -> Row:
         rehearse = job.contender not in self._unrehearsable
@@ -130,20 +166,19 @@ class Workers:
             # It hangs or crashes on the tiny board, which says nothing about this one.
             self._unrehearsable.add(job.contender)
             return self.run(job)
+        if not rehearse:
+            row["note"] = "; ".join(filter(None, [row.get("note"), "the warm-up call failed"]))
         return job.row() | row | provenance()
 
     def _take(self) -> _Sandbox:
         with self._lock:
-            if self._closed:
-                raise RuntimeError("the workers are closed")
-            sandbox = self._idle.pop() if self._idle else _Sandbox()
-            self._busy.add(sandbox)
-            return sandbox
+            if self._closed.is_set():
+                raise CancelledError
+            return self._idle.pop() if self._idle else _Sandbox(self._closed)
 
     def _give_back(self, sandbox: _Sandbox, reusable: bool) -> None:
         with self._lock:
-            self._busy.remove(sandbox)
-            if reusable and not self._closed:
+            if reusable and not self._closed.is_set():
                 self._idle.append(sandbox)
                 return
         sandbox.close()
@@ -155,10 +190,6 @@ class Workers:
             sandbox.close()
 
     def close(self) -> None:
-        """Kill every worker. A run under way ends as a crash, which nobody is left to save."""
-        with self._lock:
-            self._closed = True
-            for sandbox in self._busy:
-                sandbox.family.kill_group()
-                sandbox.family.kill_strays()
+        """Kill the idle workers. Each run under way notices, kills its own, and gives no row."""
+        self._closed.set()
         self.close_idle()

@@ -90,6 +90,8 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
 def by_board(runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each board and label, with the median `time` of its repeats."""
     runs = labelled(runs)
+    edited = runs.groupby("instance")["board_hash"].transform("nunique") > 1
+    runs["instance"] += (" (" + runs["board_hash"] + ")").where(edited, "")
     runs["failure"] = runs["status"].where(runs["status"] != "optimal")
     runs["side"] = np.sqrt((runs["rows"] * runs["columns"]).astype(float))
     return runs.groupby(["instance", "board_hash", "label"], sort=False, as_index=False).agg(

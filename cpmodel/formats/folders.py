@@ -1,6 +1,7 @@
 """Folders of boards, and the `.ans` files beside them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from cpmodel.errors import InputError, plural, quote
@@ -22,11 +23,21 @@ def board_files(path: Path) -> list[Path]:
             if not file.is_dir()
             and file.suffix.lower() not in _NOT_BOARDS
             and file.stem.lower() != "readme"
+            and not is_run_file(file)
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
         ]
         if not files:
             raise InputError("this folder holds no board files")
     return sorted(files, key=_natural_order)
+
+
+def is_run_file(path: Path) -> bool:
+    """Whether `path` is a CSV file of timed runs, which may well lie among boards."""
+    if not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return re.match(rb"\W{0,4}instance\W+engine\W", file.read(40)) is not None
+    return False
 
 
 def _natural_order(path: Path) -> list[str]:

@@ -38,6 +38,8 @@ PARAMETERS = {
     "num_workers": max(8, os.cpu_count() or 1),
     # The default gap is compared in doubles, so with large weights it accepts a wrong optimum.
     "absolute_gap_limit": 0.0,
+    # Fractional weights are scaled to integers; the default precision is too coarse for small ones.
+    "mip_wanted_precision": 1e-12,
 }
 
 
@@ -107,6 +109,10 @@ class BishopModel:
     ) -> tuple[Result, list[int]]:
         """The result, and the value of every variable in it."""
         solver = new_solver({**PARAMETERS, **parameters})
+        if solver.parameters.num_search_workers:  # The older name, which must stand alone.
+            solver.parameters.num_workers = 0
+        # What CP-SAT then proves is about the hint, and not about the model.
+        narrowed = solver.parameters.fix_variables_to_their_hinted_value
         started = perf_counter()
         [status] = interruptibly([partial(solve_until, solver, model, started + seconds)], [solver])
         result = Result(
@@ -120,12 +126,14 @@ class BishopModel:
             nodes=solver.num_branches,
             _bishops=np.empty((0, 2), int),
         )
-        if status == cp_model.INFEASIBLE:
+        if status == cp_model.INFEASIBLE and not narrowed:
             return replace(result, status="infeasible", bound=None), []
         if not has_solution(status):
             return result, []
         solution = list(solver.response_proto.solution)
         result = self._with(result, self._graph.squares[true_variables(solution, len(self._graph))])
+        if narrowed:
+            return result, solution
         return self._with_objective(result, model, solver, status, solution), solution
 
     def _with(self, result: Result, bishops: Ints) -> Result:

@@ -80,7 +80,8 @@ class Program:
         stdout, stderr = _Stream(process.stdout, flooded=over), _Stream(process.stderr)
         Thread(target=_await_exit, args=(process, over), daemon=True).start()
         try:
-            in_time = over.wait(min(self.time_limit, 1e6))
+            # The second look is for when we were suspended while it finished.
+            in_time = over.wait(min(self.time_limit, 1e6)) or over.wait(0.02)
         finally:
             self._family.kill_group()
             process.kill()
