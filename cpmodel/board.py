@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -162,8 +163,12 @@ def _as_codes(values: ArrayLike, most: int) -> tuple[NDArray[np.uint8], int]:
             "for text use Board.parse"
         )
     require_size(*array.shape)
+    allowed = range(most + 1)
     if array.dtype.kind not in "bu" or array.max() > most:
-        stray = ~np.isin(array, range(most + 1))
+        if array.dtype.hasobject:  # Some objects, such as pandas' NA, refuse to be compared.
+            stray = ~np.vectorize(lambda x: isinstance(x, Real | np.bool_) and x in allowed)(array)
+        else:
+            stray = ~np.isin(array, allowed)
         if stray.any():
             row, column = divmod(int(stray.argmax()), array.shape[1])
             raise InputError(

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cpmodel
@@ -36,6 +37,7 @@ def test_zeros_can_be_walls():
         ([[-1]], "holds -1"),
         ([[0.5]], "holds 0.5"),
         ([[float("nan")]], "holds nan"),
+        ([[1, pd.NA]], "holds <NA>"),
         ([[None]], "holds None"),
         ([["1"]], "holds '1'"),
         ([[1, 0], [1]], "equally long"),

@@ -86,6 +86,12 @@ ORDINARY = {
     "json indented": json.dumps(BOARD.usable.tolist(), indent=2),
     "json of strings": json.dumps(table("", one=".", zero="H").split()),
     "json under a title": "My board\n" + json.dumps(ROWS),
+    "numpy shown": repr(np.array(ROWS, np.uint8)),
+    "python assigned": f"board = {ROWS}",
+    "python row by row": "\n".join(map(str, ROWS)),
+    "a stray gap": table(",").replace("\n", "\n,,,\n", 1),
+    "the judge's heading": "예제 입력 1 복사\n" + CLEAN,
+    "line breaks from Word": table(end="\v"),
     "numpy printed": str(np.array(ROWS, float)),
 }
 
@@ -117,13 +123,18 @@ def test_ordinary_files_give_the_clean_board(kind, read_text):
         ("101\n010\n", [[1, 0, 1], [0, 1, 0]]),
         ("1\n0\n1\n", [[1], [0], [1]]),
         ("1 0 1\n", [[1, 0, 1]]),
+        ("0,1\n1,1\n", [[0, 1], [1, 1]]),
+        ("0,1\nTrue,True\n", [[1, 1]]),
+        (",0,1\n0,1,1\n1,0,1\n", [[1, 1], [0, 1]]),
+        (",0,1,2\n0,1,1,0\n", [[1, 1, 0]]),
+        ("index of squares\n0 1 1\n1 1 1\n", [[0, 1, 1], [1, 1, 1]]),
         ("1 3\n101\n", [[1, 0, 1]]),
         ("2 1\n1\n0\n", [[1], [0]]),
         ("2 3 1 0 1 0 1 1", [[1, 0, 1], [0, 1, 1]]),
         ("10\n" + "1000000000\n" * 10, [[1] + [0] * 9] * 10),
     ],
 )
-def test_size_lines_that_look_like_rows(text, rows, read_text):
+def test_first_lines_that_could_be_taken_two_ways(text, rows, read_text):
     assert read_text(text) == Board(rows)
 
 
@@ -144,6 +155,13 @@ def test_size_lines_that_look_like_rows(text, rows, read_text):
         ("1,,1\n1,1,1\n", "line 1: a cell is empty"),
         (",1,1\n1,1,\n", "line 2: this row starts in another column"),
         ("..\n..\n\n..\n..\n", "line 4: .* second board"),
+        ("....\n....\n# two\n....\n....\n", "line 4: .* second board"),
+        ("1,1,1\n,,\n1,1,1\n1,1,1\n", "line 3: the empty row above"),
+        ("Input: 3\n1 1 0\n0 1 0\n", "line 1: 'Input: 3' may give the size"),
+        ("# size 3\n1 1 0\n0 1 0\n", "line 1: .* may give the size"),
+        ("3 3\n[[1, 0, 1], [1, 1, 1]]", "line 2: the list is 2×3, but line 1"),
+        ("```1 1 0\n0 1 0\n1 1 1\n```", "line 1"),
+        ("ooo\n...\n...\n", "line 1"),
         ("..\n10\n", "line 2: '1' does not go with"),
         ("..\n.#\n", "line 2: '#' is a hole at some judges.*--blocked"),
         (".X\n.#\n", "line 2: 'X' and '#' may mean different things"),

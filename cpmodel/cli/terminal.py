@@ -73,7 +73,7 @@ class Progress(AbstractContextManager["Progress"]):
             self._hide()
 
     def _show_soon(self) -> None:
-        if sys.stderr.isatty():
+        if sys.stderr and sys.stderr.isatty():
             self._timer = Timer(PATIENCE, self._show)
             self._timer.daemon = True
             self._timer.start()

@@ -20,8 +20,7 @@ def _read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]
     head = b"".join(islice(rest, 2))  # A last line without a line feed is a chunk of its own.
     if (start := list_start(head)) is None:
         return [read_table(chain([head], rest), blocked, name)]
-    line = 1 + head.count(b"\n", 0, start)
-    return [read_nested(chain([head[start:]], rest), line, blocked, name)]
+    return [read_nested(head[:start], chain([head[start:]], rest), blocked, name)]
 
 
 FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {

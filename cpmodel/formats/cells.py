@@ -16,6 +16,7 @@ _ZERO_OR_ONE = re.compile(r"(?:[+-]?(0)|\+?(1))(?:[.,]0*)?(?:e[+-]?0+)?")
 _COMPACT = re.compile(r"[01]+|[.HWB#*X]+", re.IGNORECASE | re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"')
 _NO_QUOTES = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d"))
+_PRINTED_ROW = re.compile(r"\s*[\[(]([^\[\](), ]+[, ][^\[\]()]*)[\])]")
 _REMARK = re.compile(r"(?<=\d)[\s,;]+(#|//)\s*[^\W\d]{2}.*")
 
 
@@ -26,6 +27,8 @@ def split_cells(text: str) -> tuple[int, list[str]]:
     if text.count('"') > 2:  # In one of several quoted cells, a comma is a decimal comma.
         text = _QUOTED.sub(lambda cell: cell[0].replace(",", "."), text)
     text = text.translate(_NO_QUOTES).rstrip(" \t,;|")
+    if printed := _PRINTED_ROW.fullmatch(text):
+        text = printed[1]
     body = text.lstrip(" \t,;|")
     indent = len(text[: len(text) - len(body)].replace(" ", ""))
     delimiter = next((mark for mark in ";|\t," if mark in body), None)

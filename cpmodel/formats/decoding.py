@@ -27,7 +27,15 @@ _MARKS = [  # UTF-32's little-endian mark starts with UTF-16's, so it goes first
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
-_LINE_ENDS = (b"\r\r\n", b"\r\n", b"\r", "\u2028".encode(), "\u2029".encode(), "\x85".encode())
+_LINE_ENDS = (
+    b"\r\r\n",
+    b"\r\n",
+    b"\r",
+    b"\v",
+    "\u2028".encode(),
+    "\u2029".encode(),
+    "\x85".encode(),
+)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -61,7 +69,7 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
         data = rest + block
         whole = len(data) if block == b"" else len(data.rstrip(b"\r"))  # A line feed may follow.
         data, held = data[:whole], data[whole:][:2]
-        if b"\r" in data or not data.isascii():
+        if b"\r" in data or b"\v" in data or not data.isascii():
             for line_end in _LINE_ENDS:
                 data = data.replace(line_end, b"\n")
         cut = data.rfind(b"\n") + 1

@@ -9,11 +9,14 @@ from dataclasses import replace
 
 from cpmodel.board import Board
 from cpmodel.errors import quote
-from cpmodel.formats.decoding import LineError, visible_text
+from cpmodel.formats.decoding import CHUNK, LineError, visible_text
 from cpmodel.formats.scanning import Rows, scan, scan_line
+from cpmodel.formats.sizes import size_on
 from cpmodel.formats.squares import Squares
+from cpmodel.formats.titles import refuse_broken_promise
 
-_START = re.compile(rb"""^[ \t]*\[\s*[\[\]"']""", re.MULTILINE)
+_START = re.compile(rb"""(?m)^[ \t]*(\w+ *= *)?([a-z.]+\()?(?=\[\s*[\[\]"'])""")
+_END = re.compile(r"(,\s*dtype=[\w.]+)?[\s`;)]*")
 _FLAT = bytes.maketrans(b"\n\t", b"  ")
 _TOKEN = re.compile(rb"""[\[\]]|[^\[\]]+""")
 _STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'|[^\s,]+""")
@@ -23,11 +26,12 @@ def list_start(head: bytes) -> int | None:
     """Where the list begins in a file's first chunk, if only titles come before it."""
     match = _START.search(head) if b"[" in head else None
     if match and all(rows.others for rows in scan([head[: match.start()]])):
-        return match.start()
+        return match.end()
     return None
 
 
-def read_nested(chunks: Iterable[bytes], line: int, blocked: str | None, name: str) -> Board:
+def read_nested(above: bytes, chunks: Iterable[bytes], blocked: str | None, name: str) -> Board:
+    line = 1 + above.count(b"\n")
     squares = Squares()
     for rows in _rows(chunks, line):
         if rows.others:
@@ -36,17 +40,23 @@ def read_nested(chunks: Iterable[bytes], line: int, blocked: str | None, name: s
     if not squares.runs:
         raise LineError(line, "the list holds no squares")
     squares.require_equal_rows()
+    shape = squares.lines, squares.runs[0].width
+    titles = list(scan([above[: above.rfind(b"\n") + 1]]))
+    for title in titles:
+        if (sized := size_on(title)) and sized[0][:2] != shape:
+            raise LineError(line, "the list is {}×{}, but {}".format(*shape, sized[0]))
+    refuse_broken_promise(titles, *shape)
     return squares.board(squares.runs[0].width, blocked, name)
 
 
 def _rows(chunks: Iterable[bytes], line: int) -> Iterator[Rows]:
     depth, closed, row_begun = 0, False, False
     for chunk in chunks:
-        if chunk.isspace() and len(chunk) > 2**19:
-            raise LineError(line, "a long stretch of nothing but white space")
+        if len(chunk) > CHUNK // 2 and not chunk.translate(None, b" \t\n,;"):
+            raise LineError(line, "a long stretch without a square")
         for match in _TOKEN.finditer(chunk):
             token = match[0]
-            if closed and (text := visible_text(token).strip(" \t\n`;")):
+            if closed and not _END.fullmatch(text := visible_text(token).strip()):
                 blank_lines = token[: len(token) - len(token.lstrip())].count(b"\n")
                 raise LineError(line + blank_lines, f"{quote(text)} follows a complete board")
             if token == b"[":

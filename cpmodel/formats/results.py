@@ -15,7 +15,9 @@ from cpmodel.result import Result
 FORMAT_VERSION = 1
 MOST_CHARACTERS = 500_000_000  # More than the result of the largest board that an engine takes.
 
-_PUNCTUATION = re.compile(r"""[\s,;|()\[\]"']+""")
+_PUNCTUATION = re.compile(r"""(?:array\(|[\s,;|(){}\[\]"'])+""")
+_GROUP = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_COUNT = re.compile(r"(?i)(?:(?:count|bishops|answer)\W*)?([0-9]{1,18})[,;]*")
 _HEADING = re.compile(r"\D*[^\W\d]\D*|.*[^\W\d]{3}.*")
 
 
@@ -40,7 +42,11 @@ def read_claim(stream: IO[bytes], board_name: str) -> Claim:
     if (first := next(lines, None)) is None:
         return Claim([])
     whole = chain([first], lines)
-    return _json_claim(whole, board_name) if first[1].startswith("{") else _listed_claim(whole)
+    return (
+        _json_claim(whole, board_name)
+        if re.match(r"{\s*(?!\()", first[1])
+        else _listed_claim(whole)
+    )
 
 
 def _bounded(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -69,7 +75,8 @@ def _json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
         if "placement" not in record:
             raise LineError(line, 'this JSON has no "placement"')
         if (version := record.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-            cause = "needs a newer cpmodel" if isinstance(version, int) else "is not a number"
+            newer = isinstance(version, int) and version > FORMAT_VERSION
+            cause = "needs a newer cpmodel" if newer else "is not one of ours"
             raise LineError(line, f"format version {quote(str(version))} {cause}")
         records.append(record)
     if rest := text[position:].strip():
@@ -93,11 +100,13 @@ def _listed_claim(lines: Iterator[tuple[int, str]]) -> Claim:
     """Pairs, after optional headings and an optional count on a line of its own."""
     count = None
     numbers: list[int] = []
-    last, bracketed = 0, False
+    last = depth = 0
     for line, text in lines:
-        cells = [cell for cell in _PUNCTUATION.split(text) if cell]
+        if not numbers and count is None and not depth and (match := _COUNT.fullmatch(text)):
+            count = int(match[1])
+            continue
+        cells = _cells(text)
         found = [number for cell in cells if (number := whole_number(cell)) is not None]
-        bracketed = bracketed or text.startswith("[")
         if len(found) < len(cells):
             may_be_a_pair = len(found) > 1 or (len(cells) == 2 and found and ":" not in text)
             if numbers or may_be_a_pair or not _HEADING.fullmatch(text[:200]):
@@ -105,19 +114,18 @@ def _listed_claim(lines: Iterator[tuple[int, str]]) -> Claim:
                 raise LineError(line, f"{quote(stray)} is not a whole number")
             if cells[0].lower() in ("c", "col", "column"):
                 raise LineError(line, "the column comes first here; give the row first")
-        elif (
-            len(found) == 1
-            and not numbers
-            and count is None
-            and text[0].isdigit()
-            and not bracketed
-        ):
-            count = found[0]
-        elif len(numbers) % 2 and line != last and not bracketed:
-            break
-        elif found:
-            numbers += found
-            last = line
-    if len(numbers) % 2:
-        raise LineError(last, "expected pairs of a row and a column")
+            continue
+        depth += sum(map(text.count, "[({")) - sum(map(text.count, "])}"))
+        odd_group = any(len(_cells(group)) not in (0, 2) for group in _GROUP.findall(text))
+        if odd_group or (len(numbers) % 2 and line != last and not depth):
+            raise LineError(line if odd_group else last, "expected pairs of a row and a column")
+        numbers += found
+        last = line
+    if depth or len(numbers) % 2:
+        cause = "the brackets do not match" if depth else "expected pairs of a row and a column"
+        raise LineError(last, cause)
     return Claim(list(zip(numbers[::2], numbers[1::2], strict=True)), count)
+
+
+def _cells(text: str) -> list[str]:
+    return [cell for cell in _PUNCTUATION.split(text) if cell]

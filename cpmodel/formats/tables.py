@@ -11,39 +11,58 @@ from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows, scan
 from cpmodel.formats.sizes import Size, require_end, size_on, take_squares
 from cpmodel.formats.squares import Squares
-from cpmodel.formats.titles import heads_numbered_rows, is_remark, may_be_a_row
+from cpmodel.formats.titles import (
+    heads_numbered_rows,
+    is_pandas_header,
+    is_remark,
+    may_be_a_row,
+    refuse_broken_promise,
+)
 
-MOST_TITLES = 200
+MOST_TITLES = 1000
 
 
 def read_table(chunks: Iterable[bytes], blocked: str | None, name: str) -> Board:
-    lines: Iterator[Rows] = (rows for rows in scan(chunks) if not (rows.others and is_remark(rows)))
-    titles: list[Rows] = []
-    for first in lines:
-        sized = size_on(first)
-        if sized or not first.others:
-            break
-        titles.append(first)
-        if len(titles) > MOST_TITLES:
-            raise _no_board(titles)
-    else:
-        raise _no_board(titles)
-
-    ahead = list(islice(lines, 3))
+    lines = scan(chunks)
+    above, first = _up_to_the_board(lines)
+    lines = (rows for rows in lines if not (rows.others and is_remark(rows)))
+    ahead = list(islice(lines, 4))
+    numbered = False
+    if ahead and not ahead[0].others and is_pandas_header(first, ahead[0]):
+        first = ahead.pop(0)
+        numbered = first.width == 3
     lines = chain(ahead, lines)
+    titles = [rows for rows in above if not is_remark(rows)]
+
+    sized = size_on(first)
     if sized and (first.others or _is_size_line(first, sized[0], ahead)):
         size, rest = sized
-        _refuse_lost_rows(titles, rest or (ahead[0] if ahead else first))
+        if size.rows == size.columns == 1:  # Any larger size vouches for its rows.
+            _refuse_lost_rows(titles, first)
         squares = take_squares(size, chain([rest], lines) if rest else lines)
         require_end(lines)
         return squares.board(size.columns, blocked, name)
 
-    rows: Iterator[Rows] = chain([first], lines)
+    lines = chain([first], lines)
+    if titles and heads_numbered_rows(titles[-1], first, ahead):
+        numbered = True
+        titles.pop()
+    if numbered:
+        lines = _without_row_numbers(lines)
     _refuse_lost_rows(titles, first)
-    if titles and heads_numbered_rows(titles[-1], first):
-        rows = _without_row_numbers(rows)
-    squares = _take_all(rows)
+    squares = _take_all(lines, delimited=any(mark in first.text.strip() for mark in ",;\t"))
+    refuse_broken_promise(above, squares.lines, squares.runs[0].width)
     return squares.board(squares.runs[0].width, blocked, name)
+
+
+def _up_to_the_board(lines: Iterator[Rows]) -> tuple[list[Rows], Rows]:
+    """The lines above the board, and its size line or first row."""
+    above: list[Rows] = []
+    for rows in islice(lines, MOST_TITLES):
+        if not rows.others or size_on(rows):
+            return above, rows
+        above.append(rows)
+    raise _no_board(above)
 
 
 def _no_board(titles: list[Rows]) -> InputError:
@@ -87,7 +106,7 @@ def _style(rows: Rows) -> tuple[int, bool, bool]:
 
 def _refuse_lost_rows(titles: list[Rows], first: Rows) -> None:
     for title in titles:
-        if first.width > 0 and may_be_a_row(title, first):
+        if may_be_a_row(title, first):
             raise InputError(f"{title.stray()}; if this line is a title, remove it")
 
 
@@ -104,7 +123,7 @@ def _without_row_numbers(lines: Iterator[Rows]) -> Iterator[Rows]:
             yield replace(rows, symbols=rows.symbols[1:])
 
 
-def _take_all(lines: Iterator[Rows]) -> Squares:
+def _take_all(lines: Iterator[Rows], delimited: bool) -> Squares:
     """Rows with no size line to hold them to, so anything uneven is refused."""
     squares = Squares()
     for rows in lines:
@@ -118,11 +137,21 @@ def _take_all(lines: Iterator[Rows]) -> Squares:
             shifted.line,
             f"this row starts in another column than line {first.line}; write 0 in empty cells",
         )
-    gaps = list(squares.gaps())
-    if len({gap for _, gap in gaps}) > 1 and squares.lines != first.width:
-        raise LineError(
-            max(gaps, key=lambda pair: pair[1])[0],
-            "after the gap above, this could be a second board; if it is all one board, "
-            f"put the size line '{squares.lines} {first.width}' above it",
-        )
+    _refuse_telling_gaps(squares, delimited)
     return squares
+
+
+def _refuse_telling_gaps(squares: Squares, delimited: bool) -> None:
+    """Even spacing is harmless, and so is a stray gap in a board that comes out square."""
+    gaps = list(squares.gaps())
+    line, widest = max(gaps, key=lambda pair: pair[1], default=(0, 1))
+    rows, columns = squares.lines, squares.runs[0].width
+    rows_above = sum(run.lines for run in squares.runs if run.line < line)
+    uneven = len({gap for _, gap in gaps}) > 1
+    if widest > 1 and delimited and b"0" not in squares.symbols and b"1" in squares.symbols:
+        doubt = "the empty row above may stand for a row of zeros; write them, or"
+    elif uneven and (rows != columns or 2 * rows_above == rows):
+        doubt = "after the gap above, this could be a second board; if it is all one board,"
+    else:
+        return
+    raise LineError(line, f"{doubt} put the size line '{rows} {columns}' at the top")

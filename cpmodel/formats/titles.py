@@ -3,10 +3,12 @@
 import re
 from itertools import groupby
 
+from cpmodel.errors import quote
 from cpmodel.formats.cells import GRID_SYMBOLS, TABLE_SYMBOLS, split_cells, symbol
+from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows
 
-_DECORATION = re.compile(r"\s*(```.*|~~~.*|[|+][-=:|+ ]*-[-=:|+ ]*)\s*")
+_DECORATION = re.compile(r"\s*((```|~~~)[`~]* ?([a-z][\w+-]*)?|[|+][-=:|+ ]*-[-=:|+ ]*)\s*")
 _COMMENT = re.compile(r"\s*(#+\s|//).*[^\W\d]{3}")
 _INDEX_HEADINGS = {"#", "id", "idx", "index", "row", "rows", "unnamed: 0"}
 _LOOKALIKES = "OoIil"
@@ -37,14 +39,45 @@ def may_be_a_row(title: Rows, first: Rows) -> bool:
             needed = (first.width + 1) // 2 if by_character else 1
             if sum(fits) >= needed or (first.width == 1 and len(pieces[0]) == 1):
                 return True
+            # Squares in somebody else's letters; a word has more variety, and a rule has none.
+            if len(set(pieces)) <= 2 and not set(pieces) <= set("-=_~"):
+                return True
     return False
 
 
-def heads_numbered_rows(header: Rows, first: Rows) -> bool:
+def is_pandas_header(line: Rows, second: Rows) -> bool:
+    """Whether `0,1`, which is a fine row too, heads two columns."""
+    if line.symbols != b"01" or line.compact or line.count > 1:
+        return False
+    spelled_otherwise = all(len(cell) > 1 for cell in split_cells(second.text)[1])
+    indented = line.indent > second.indent or line.text.startswith("   ")
+    if second.width == 3:
+        return indented
+    plain = split_cells(line.text)[1] == ["0", "1"]
+    return plain and spelled_otherwise and second.width == 2 and not second.compact
+
+
+def refuse_broken_promise(titles: list[Rows], rows: int, columns: int) -> None:
+    """A title such as "Input: 5" may be the size line of a board that was cut short."""
+    for title in titles:
+        numbers = re.findall(r"\d+", title.text)
+        promising = str(columns) in numbers and not _counts_up(split_cells(title.text)[1])
+        if promising and rows < columns and str(rows) not in numbers:
+            raise LineError(
+                title.line,
+                f"{quote(title.text.strip())} may give the size, but the board is "
+                f"{rows}×{columns}; if this line is a title, remove it",
+            )
+
+
+def heads_numbered_rows(header: Rows, first: Rows, ahead: list[Rows]) -> bool:
     """Whether the first cell of each row is its number, as pandas and R write tables."""
     if first.compact or first.width < 2:
         return False
     cells = split_cells(header.text)[1]
+    # Row numbers 0 and 1 pass for squares, so a short table needs a header that leaves no doubt.
+    if not (_counts_up(cells) or _counts_up(cells[1:]) or any(rows.others for rows in ahead)):
+        return False
     if len(cells) == first.width:
         return cells[0].lower() in _INDEX_HEADINGS and not header.text.startswith("# ")
     return len(cells) == first.width - 1 and (header.indent > first.indent or _counts_up(cells))
