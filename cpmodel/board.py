@@ -44,11 +44,20 @@ class Board:
     _top_code: int
 
     def __init__(self, squares: ArrayLike, *, name: str = "") -> None:
-        codes, top_code = _as_codes(squares, FIXED)
+        self._adopt(_as_codes(squares, FIXED), name)
+
+    @classmethod
+    def _owning(cls, codes: NDArray[np.uint8], name: str) -> "Board":
+        """For valid codes that nobody else holds, which need no copy."""
+        board = cls.__new__(cls)
+        board._adopt(codes, name)
+        return board
+
+    def _adopt(self, codes: NDArray[np.uint8], name: str) -> None:
         codes.flags.writeable = False
         object.__setattr__(self, "squares", codes)
         object.__setattr__(self, "name", name)
-        object.__setattr__(self, "_top_code", top_code)
+        object.__setattr__(self, "_top_code", int(codes.max()))
         if pair := first_attack(self._fixed, self._walls):
             error = AttackError(
                 f"the fixed bishops at {pair[0]} and {pair[1]} attack each other "
@@ -61,8 +70,8 @@ class Board:
     def from_array(cls, array: ArrayLike, *, blocked: str = "hole", name: str = "") -> "Board":
         """A board from rows of 1 or True (usable) and 0 or False (a hole, or a wall)."""
         require_choice("kind of blocked square", blocked, BLOCKED)
-        codes, _ = _as_codes(array, USABLE)
-        return cls(WALL - codes if blocked == "wall" else codes, name=name)
+        codes = _as_codes(array, USABLE)
+        return cls._owning(WALL - codes if blocked == "wall" else codes, name)
 
     @classmethod
     def parse(
@@ -151,8 +160,8 @@ class Board:
     _repr_svg_ = to_svg
 
 
-def _as_codes(values: ArrayLike, most: int) -> tuple[NDArray[np.uint8], int]:
-    """A private copy of `values`, and its largest entry; all must be whole and in 0..most."""
+def _as_codes(values: ArrayLike, most: int) -> NDArray[np.uint8]:
+    """A private copy of `values`, which must all be whole and in 0..most."""
     try:
         array = np.asarray(values)
     except ValueError:
@@ -175,5 +184,4 @@ def _as_codes(values: ArrayLike, most: int) -> tuple[NDArray[np.uint8], int]:
                 f"square ({row}, {column}) holds {array.item(row, column)!r}; "
                 f"expected {', '.join(map(str, range(most)))} or {most}"
             )
-    codes = array.astype(np.uint8, order="C")
-    return codes, int(codes.max())
+    return array.astype(np.uint8, order="C")

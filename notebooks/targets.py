@@ -69,14 +69,11 @@ def cpsat() -> Rows:
         yield board.name, f"{shown(ours)} against {shown(textbook)}: {textbook / ours:.1f}×"
     both, one = map(statistics.geometric_mean, zip(*ratios, strict=True))
     yield "geometric mean", f"{both:.1f}× ({one:.1f}× with `threads=1`)"
-    small, large = (
-        peak_mb(f"from cpmodel import random_board, solve; solve(random_board({n}))")
-        for n in (5, 500)
-    )
-    yield (
-        "memory a variable, 500×500",
-        f"{(large - small) * 1024 / random_board(500).usable.sum():.2f} KB",
-    )
+    code = "from cpmodel import random_board, solve; solve(random_board({}))"
+    idle = peak_mb(code.format(5))
+    for side in (200, 500):
+        each = (peak_mb(code.format(side)) - idle) * 1024 / random_board(side).usable.sum()
+        yield f"memory a variable, {side}×{side}", f"{each:.2f} KB"
 
 
 def backtracking() -> Rows:

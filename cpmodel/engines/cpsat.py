@@ -32,6 +32,10 @@ PARAMETERS = {
 }
 
 
+# Both colours at once take two thirds more memory, which only a small model can spare.
+SIDE_BY_SIDE_UP_TO = 30_000
+
+
 def solve_by_colour(board: Board, budget: Budget) -> Answer:
     parts = [_crowded_first(part) for part in free_graph(board).colours()]
     models = [build_model(part) if perf_counter() < budget.deadline else None for part in parts]
@@ -42,8 +46,9 @@ def solve_by_colour(board: Board, budget: Budget) -> Answer:
         partial(_solve_part, *job, budget.deadline)
         for job in zip(parts, models, solvers, strict=True)
     ]
+    threads = budget.threads if sum(map(len, parts)) <= SIDE_BY_SIDE_UP_TO else 1
     squares, bound, branches = [np.empty((0, 2), int)], 0, 0
-    for part_squares, part_bound, part_branches in interruptibly(tasks, solvers, budget.threads):
+    for part_squares, part_bound, part_branches in interruptibly(tasks, solvers, threads):
         squares.append(part_squares)
         bound += part_bound
         branches += part_branches

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from cpmodel.errors import quote
 from cpmodel.formats.cells import GRID_SYMBOLS, is_compact, split_cells, symbol
 from cpmodel.formats.decoding import CHUNK, LineError, visible_text
@@ -101,10 +103,20 @@ def _scan_alike(line: int, chunk: bytes) -> Rows | None:
     """The whole chunk at once, if each line is laid out as the first, one character a square."""
     first = chunk[: chunk.find(b"\n") + 1]
     count, left_over = divmod(len(chunk), len(first))
-    if left_over or chunk.translate(_LAYOUT) != first.translate(_LAYOUT) * count:
+    if left_over or not _laid_out_alike(chunk, first):
         return None
     rows = scan_line(line, first[:-1])
     if not rows or rows.others or rows.symbols != first.translate(None, _SEPARATORS).upper():
         return None
     symbols = chunk.translate(None, _SEPARATORS)
     return replace(rows, symbols=symbols if symbols[0] in b"01" else symbols.upper(), count=count)
+
+
+def _laid_out_alike(chunk: bytes, first: bytes) -> bool:
+    layout = first.translate(_LAYOUT)
+    if b"." in layout or len(first) < 64:
+        return chunk.translate(_LAYOUT) == layout * (len(chunk) // len(first))
+    # For wide tables this is several times faster: 0 and 1 differ only in their last bit.
+    wanted = np.frombuffer(layout, np.uint8)
+    lines = np.frombuffer(chunk, np.uint8).reshape(-1, len(first)) | (wanted == ord("1"))
+    return bool((lines.min(axis=0) == wanted).all() and (lines.max(axis=0) == wanted).all())

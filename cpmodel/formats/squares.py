@@ -8,7 +8,7 @@ import numpy as np
 from cpmodel.board import BLOCKED, FIXED, HOLE, MAX_SQUARES, USABLE, WALL, AttackError, Board
 from cpmodel.errors import TooLargeError, plural
 from cpmodel.formats.cells import GRID_SYMBOLS, JUDGE_SYMBOLS, TABLE_SYMBOLS
-from cpmodel.formats.decoding import LineError
+from cpmodel.formats.decoding import CHUNK, LineError
 from cpmodel.formats.scanning import Rows
 
 
@@ -71,9 +71,16 @@ class Squares:
         meaning = {"1": USABLE, ".": USABLE, "H": HOLE, "W": WALL, "B": FIXED}
         meaning |= dict.fromkeys("0" + JUDGE_SYMBOLS, BLOCKED[blocked or "hole"])
         table = bytes.maketrans("".join(meaning).encode(), bytes(meaning.values()))
-        self.symbols = self.symbols.translate(table)
+        codes = np.frombuffer(self.symbols, np.uint8)
+        # In place, since fresh memory for a huge board costs more than the work on it.
+        if self.symbols[0] in b"01" and blocked != "wall":
+            codes -= ord("0")
+        else:
+            for start in range(0, len(codes), CHUNK):
+                block = slice(start, start + CHUNK)
+                self.symbols[block] = self.symbols[block].translate(table)
         try:
-            return Board(np.frombuffer(self.symbols, np.uint8).reshape(-1, columns), name=name)
+            return Board._owning(codes.reshape(-1, columns), name)
         except AttackError as error:
             first, second = (self.line_of(row * columns + column) for row, column in error.squares)
             raise LineError(second, f"{error}; the first is on line {first}") from None
