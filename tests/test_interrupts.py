@@ -34,6 +34,8 @@ def test_ctrl_c_works_during_and_after_a_cpsat_solve(call):
 import os, signal, threading, time
 from cpmodel import BishopModel, random_board, solve
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
+
 def run(board):
     return {call}
 

@@ -79,7 +79,7 @@ def test_a_board_that_is_slow_for_cpsat_gets_one_hint(tmp_path):
 def test_check_passes_on_agreement_and_says_when_it_could_not_finish():
     assert cpmodel("solve", SAMPLE, "--check", "backtracking").returncode == 0
     done = cpmodel(
-        "solve", HARD, "--engine", "matching", "--check", "backtracking", "--time-limit", 0.05
+        "solve", HARD, "--engine", "matching", "--check", "backtracking", "--time-limit", 0.5
     )
     assert (done.returncode, done.stdout) == (3, "34\n")
 

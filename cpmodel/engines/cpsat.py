@@ -31,7 +31,6 @@ PARAMETERS = {
     "num_workers": 1,
 }
 
-
 # Both colours at once take two thirds more memory, which only a small model can spare.
 SIDE_BY_SIDE_UP_TO = 30_000
 
