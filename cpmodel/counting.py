@@ -12,10 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from cpmodel.arguments import require_board
 from cpmodel.board import Board
 from cpmodel.errors import TooLargeError
 from cpmodel.lines import Graph, free_graph, members
-from cpmodel.solving import require_board
 
 MOST_SQUARES = 100_000
 MOST_BISHOPS = 2_000

@@ -5,10 +5,10 @@ from numbers import Real
 
 import numpy as np
 
+from cpmodel.arguments import require_whole
 from cpmodel.arrays import Ints, Mask, row_blocks
 from cpmodel.board import HOLE, USABLE, WALL, Board, require_size
 from cpmodel.errors import InputError, require_choice
-from cpmodel.solving import require_whole
 
 
 def random_board(

@@ -1,17 +1,16 @@
 """`solve`: choose an engine, time it, and check what it says."""
 
-import math
-from numbers import Real
 from time import perf_counter
 
 import numpy as np
 
+from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.arrays import Ints
 from cpmodel.board import Board
 from cpmodel.checker import cover_fault, placement_fault
 from cpmodel.engines import load_engine, require_fit
 from cpmodel.engines.answer import Budget
-from cpmodel.errors import CheckError, InputError
+from cpmodel.errors import CheckError
 from cpmodel.result import Result
 
 
@@ -61,24 +60,3 @@ def checked_placement(board: Board, bishops: Ints, engine: str) -> Ints:
     if fault := placement_fault(board, ordered):
         raise CheckError(f"{engine} gave an illegal placement: {fault}")
     return ordered
-
-
-def require_board(board: object) -> None:
-    if not isinstance(board, Board):
-        raise InputError(
-            f"expected a Board, not {type(board).__name__}; "
-            "make one with read, Board.parse or Board.from_array"
-        )
-
-
-def require_whole(what: str, value: object, least: int) -> None:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}")
-
-
-def allowed_seconds(time_limit: object) -> float:
-    if time_limit is None:
-        return math.inf
-    if not isinstance(time_limit, Real) or not float(time_limit) > 0:
-        raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
-    return float(time_limit)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from cpmodel.arguments import require_board
 from cpmodel.arrays import Ints, Mask
 from cpmodel.board import Board
 from cpmodel.checker import cover_fault, placement_fault
 from cpmodel.errors import InputError, plural, quote
 from cpmodel.result import ANTI_DIAGONAL, DIRECTIONS, Line, Result
-from cpmodel.solving import require_board, solve
+from cpmodel.solving import solve
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
+from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.board import Board
 from cpmodel.errors import InputError, printable
 from cpmodel.experiments.dispatch import run_locally, run_on_cluster
@@ -21,7 +22,7 @@ from cpmodel.experiments.store import open_store
 from cpmodel.experiments.summary import as_frame, disagreements
 from cpmodel.formats import read_all
 from cpmodel.formats.folders import board_files, known_answers
-from cpmodel.solving import allowed_seconds, require_board, require_whole, solve
+from cpmodel.solving import solve
 
 Source: TypeAlias = Board | str | PathLike[str]
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
+from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.arrays import Ints, Square, as_tuples
 from cpmodel.board import Board
 from cpmodel.engines import require_fit
@@ -30,7 +31,7 @@ from cpmodel.sat.runner import (
     true_variables,
 )
 from cpmodel.sat.variables import SquareVariables
-from cpmodel.solving import allowed_seconds, checked_placement, require_board, require_whole
+from cpmodel.solving import checked_placement
 
 PARAMETERS = {
     **ROOT_LP,
