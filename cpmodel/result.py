@@ -9,7 +9,8 @@ from cpmodel.board import Board
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
-DIAGONAL, ANTI_DIAGONAL = DIRECTIONS = ("diagonal", "anti-diagonal")
+ANTI_DIAGONAL = "anti-diagonal"
+DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

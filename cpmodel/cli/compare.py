@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from cpmodel.cli import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, ENGINE, PATH, SECONDS, reading_options
-from cpmodel.cli.terminal import Progress, aligned, complain
+from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
 
 MOST_BOARDS_LISTED = 60
 
@@ -64,6 +63,4 @@ def command(paths: tuple[Path, ...], engines: tuple[str, ...], **options: Any) -
     if runs["instance"].nunique() <= MOST_BOARDS_LISTED:
         click.echo(aligned(board_table(runs)) + "\n")
     click.echo(aligned(summary_table(runs)))
-    for line in (lines := disagreements(runs)):
-        complain(f"DISAGREEMENT on {line}")
-    return CHECK_FAILED if lines else DONE
+    return announce_disagreements(disagreements(runs))

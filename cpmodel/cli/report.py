@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli import CHECK_FAILED, DONE
 from cpmodel.cli.options import PATH, require_distinct, write
-from cpmodel.cli.terminal import Progress, complain
+from cpmodel.cli.terminal import Progress, announce_disagreements
 
 
 @click.command("report")
@@ -37,6 +36,4 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
             for stem, figure in drawn.items():
                 write(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
     click.echo(f"wrote {out}", err=True)
-    for line in (lines := disagreements(runs)):
-        complain(f"DISAGREEMENT on {line}")
-    return CHECK_FAILED if lines else DONE
+    return announce_disagreements(disagreements(runs))

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from cpmodel.cli import CHECK_FAILED, DONE
 from cpmodel.render.text import draw_text
 from cpmodel.result import Result
 
@@ -15,6 +16,13 @@ PATIENCE = 0.7  # Seconds before progress appears; quick work never pays for imp
 
 def complain(message: str) -> None:
     click.echo(f"error: {message}", err=True)
+
+
+def announce_disagreements(lines: list[str]) -> int:
+    """Say each one loudly, and give the exit code."""
+    for line in lines:
+        complain(f"DISAGREEMENT on {line}")
+    return CHECK_FAILED if lines else DONE
 
 
 def drawing(result: Result) -> str:

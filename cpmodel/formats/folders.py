@@ -23,8 +23,8 @@ def board_files(path: Path) -> list[Path]:
             if not file.is_dir()
             and file.suffix.lower() not in _NOT_BOARDS
             and file.stem.lower() != "readme"
-            and not is_run_file(file)
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
+            and not is_run_file(file)  # Last, since it opens the file.
         ]
         if not files:
             raise InputError("this folder holds no board files")

@@ -64,8 +64,9 @@ def _json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
         last = line
     text = "".join(pieces)
     records, position = [], 0
+    line, counted = 1, 0
     while (start := text.find("{", position)) >= 0 and not text[position:start].strip():
-        line = 1 + text.count("\n", 0, start)
+        line, counted = line + text.count("\n", counted, start), start
         try:
             record, position = json.JSONDecoder().raw_decode(text, start)
         except json.JSONDecodeError as error:

@@ -1,1 +1,1 @@
-"""Everything that talks to CP-SAT. Importing a module from here loads OR-Tools."""
+"""Everything that talks to CP-SAT. All but `exporting` load OR-Tools when imported."""

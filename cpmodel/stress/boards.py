@@ -1,7 +1,7 @@
 """The boards to try, as square masks of usable squares, and the order to try them in."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations, zip_longest
+from itertools import chain, combinations, count, islice, zip_longest
 
 import numpy as np
 
@@ -14,8 +14,7 @@ DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)
 
 def smallest_first() -> Iterator[Mask]:
     """Every board there is: by size, and then by the number of usable squares."""
-    size = 0
-    while size := size + 1:
+    for size in count(1):
         for usable in range(size * size + 1):
             for squares in combinations(range(size * size), usable):
                 yield _only(size, squares)
@@ -28,7 +27,7 @@ def trial_boards(max_size: int, randoms: int, seed: int) -> list[Mask]:
     that starts slowly still meets it at once.
     """
     tiny_count = sum(2 ** (size * size) for size in range(1, min(max_size, EXHAUSTIVE_UP_TO) + 1))
-    tiny = [mask for mask, _ in zip(smallest_first(), range(tiny_count), strict=False)]
+    tiny = list(islice(smallest_first(), tiny_count))
     sizes = range(EXHAUSTIVE_UP_TO + 1, max_size + 1)
     edges = [mask for size in sizes for mask in edge_cases(size)]
     random = [
