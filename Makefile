@@ -13,6 +13,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 # A second call resumes from runs.csv; delete that file to measure afresh.
 compare: .venv/has-plot

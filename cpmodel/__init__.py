@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from cpmodel.board import Board
     from cpmodel.counting import count_placements
-    from cpmodel.errors import InputError, TooLargeError
+    from cpmodel.errors import CheckError, InputError, TooLargeError
     from cpmodel.experiments.comparing import compare
-    from cpmodel.experiments.plots import plot_cactus, plot_head_to_head, plot_time_by_size
-    from cpmodel.experiments.summary import read_runs, summarise
+    from cpmodel.experiments.table import read_runs
     from cpmodel.formats import read, read_all
     from cpmodel.generators import family_board, random_board
+    from cpmodel.reporting.plots import plot_cactus, plot_head_to_head, plot_time_by_size
+    from cpmodel.reporting.summary import summarise
     from cpmodel.result import Result
+    from cpmodel.rules import Rules
     from cpmodel.sat.open_model import BishopModel
     from cpmodel.solving import solve
     from cpmodel.verification import Verdict, verify
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
 __all__ = [
     "BishopModel",
     "Board",
+    "CheckError",
     "InputError",
     "Result",
+    "Rules",
     "TooLargeError",
     "Verdict",
     "compare",
@@ -46,10 +50,12 @@ __all__ = [
 _HOMES = {
     "board": ["Board"],
     "counting": ["count_placements"],
-    "errors": ["InputError", "TooLargeError"],
+    "errors": ["CheckError", "InputError", "TooLargeError"],
     "experiments.comparing": ["compare"],
-    "experiments.plots": ["plot_cactus", "plot_head_to_head", "plot_time_by_size"],
-    "experiments.summary": ["read_runs", "summarise"],
+    "reporting.plots": ["plot_cactus", "plot_head_to_head", "plot_time_by_size"],
+    "experiments.table": ["read_runs"],
+    "reporting.summary": ["summarise"],
+    "rules": ["Rules"],
     "formats": ["read", "read_all"],
     "generators": ["family_board", "random_board"],
     "result": ["Result"],

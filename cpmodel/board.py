@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.arrays import Ints, Mask, Square, as_tuples, locate
+from cpmodel.attacks import first_attack
 from cpmodel.errors import InputError, TooLargeError, require_choice
-from cpmodel.rays import first_attack
 
 HOLE, USABLE, WALL, FIXED = range(4)
 BLOCKED = {"hole": HOLE, "wall": WALL}
-MAX_SQUARES = 100_000_000
+MAX_SQUARES = 100_000_000  # A byte each. The limits of what is done with a board are in limits.py.
 
 
 class AttackError(InputError):
@@ -46,19 +46,12 @@ class Board:
     def __init__(self, squares: ArrayLike, *, name: str = "") -> None:
         self._adopt(_as_codes(squares, FIXED), name)
 
-    @classmethod
-    def _owning(cls, codes: NDArray[np.uint8], name: str) -> "Board":
-        """For valid codes that nobody else holds, which need no copy."""
-        board = cls.__new__(cls)
-        board._adopt(codes, name)
-        return board
-
     def _adopt(self, codes: NDArray[np.uint8], name: str) -> None:
         codes.flags.writeable = False
         object.__setattr__(self, "squares", codes)
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "_top_code", int(codes.max()))
-        if pair := first_attack(self._fixed, self._walls):
+        if pair := first_attack(self.fixed_array, self.walls if self.wall_count else None):
             error = AttackError(
                 f"the fixed bishops at {pair[0]} and {pair[1]} attack each other "
                 "(row, column, from 0)"
@@ -71,7 +64,7 @@ class Board:
         """A board from rows of 1 or True (usable) and 0 or False (a hole, or a wall)."""
         require_choice("kind of blocked square", blocked, BLOCKED)
         codes = _as_codes(array, USABLE)
-        return cls._owning(WALL - codes if blocked == "wall" else codes, name)
+        return adopt_codes(WALL - codes if blocked == "wall" else codes, name)
 
     @classmethod
     def parse(
@@ -87,6 +80,17 @@ class Board:
         from cpmodel.formats.writing import board_text
 
         return board_text(self, format)
+
+    def lines(self) -> list[tuple[Square, ...]]:
+        """The squares of each line that may hold a bishop, fixed ones too; diagonals first.
+
+        A line is a wall-free run of a diagonal or an anti-diagonal, and holds at most one bishop.
+        """
+        from cpmodel.lines import whole_graph
+
+        graph = whole_graph(self)
+        squares = as_tuples(graph.squares)
+        return [tuple(squares[index] for index in line) for line in graph.lines()]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -108,29 +112,24 @@ class Board:
     @property
     def fixed(self) -> tuple[Square, ...]:
         """The squares of the fixed bishops, in reading order."""
-        return as_tuples(self._fixed)
-
-    # The members below serve the package alone.
+        return as_tuples(self.fixed_array)
 
     @cached_property
-    def _fixed(self) -> Ints:
+    def fixed_array(self) -> Ints:
+        """`fixed` as an array of two columns."""
         return locate(self.squares == FIXED) if self._top_code == FIXED else np.empty((0, 2), int)
 
     @cached_property
-    def _usable_count(self) -> int:
+    def usable_count(self) -> int:
         return int(np.count_nonzero(self.usable))
 
     @cached_property
-    def _wall_count(self) -> int:
+    def wall_count(self) -> int:
         return int(np.count_nonzero(self.walls)) if self._top_code >= WALL else 0
 
-    @property
-    def _walls(self) -> Mask | None:
-        return self.walls if self._wall_count else None
-
     @cached_property
-    def _digest(self) -> str:
-        # Run files store this, so it must never change.
+    def digest(self) -> str:
+        """A hash of the squares. Run files store it, so it must never change."""
         digest = hashlib.sha256("{}x{}:".format(*self.shape).encode())
         digest.update(self.squares.data)
         return "sha256-" + digest.hexdigest()[:16]
@@ -139,7 +138,7 @@ class Board:
         return isinstance(other, Board) and np.array_equal(self.squares, other.squares)
 
     def __hash__(self) -> int:
-        return hash(self._digest)
+        return hash(self.digest)
 
     def __reduce__(self) -> tuple[Callable[..., "Board"], tuple[Any, ...]]:
         # Unpickling an array makes it writeable; going through __init__ freezes it again.
@@ -147,8 +146,8 @@ class Board:
 
     def __repr__(self) -> str:
         return (
-            f"<Board {self.shape[0]}×{self.shape[1]}: {self._usable_count} usable, "
-            f"{self._wall_count} walls, {len(self._fixed)} fixed>"
+            f"<Board {self.shape[0]}×{self.shape[1]}: {self.usable_count} usable, "
+            f"{self.wall_count} walls, {len(self.fixed_array)} fixed>"
         )
 
     def to_svg(self) -> str:
@@ -158,6 +157,13 @@ class Board:
         return draw_svg(self)
 
     _repr_svg_ = to_svg
+
+
+def adopt_codes(codes: NDArray[np.uint8], name: str) -> Board:
+    """A board of valid codes that nobody else holds, which need no copy."""
+    board = Board.__new__(Board)
+    board._adopt(codes, name)  # noqa: SLF001
+    return board
 
 
 def _as_codes(values: ArrayLike, most: int) -> NDArray[np.uint8]:

@@ -15,11 +15,8 @@ import numpy as np
 from cpmodel.arguments import require_board
 from cpmodel.board import Board
 from cpmodel.errors import TooLargeError
+from cpmodel.limits import COUNTED_BISHOPS, COUNTED_SQUARES, COUNTING_WORK
 from cpmodel.lines import Graph, free_graph, members
-
-MOST_SQUARES = 100_000
-MOST_BISHOPS = 2_000
-MOST_WORK = 400_000_000  # Additions; under a minute and about 2 GB.
 
 Crossings = list[list[int]]  # For each line of one kind, the lines of the other kind that it meets.
 
@@ -30,20 +27,20 @@ def count_placements(board: Board) -> list[int]:
     The list ends at the maximum. A board past the limit is refused before any counting.
     """
     require_board(board)
-    if board._usable_count > MOST_SQUARES:
-        raise _too_large(f"it has more than {MOST_SQUARES:,} usable squares")
+    if board.usable_count > COUNTED_SQUARES:
+        raise _too_large(f"it has more than {COUNTED_SQUARES:,} usable squares")
     graph = free_graph(board)
-    if graph.line_bound() > MOST_BISHOPS:
-        raise _too_large(f"it has lines for more than {MOST_BISHOPS:,} bishops")
+    if graph.line_bound() > COUNTED_BISHOPS:
+        raise _too_large(f"it has lines for more than {COUNTED_BISHOPS:,} bishops")
     plans = [_plan(group, board.shape) for group in _groups(graph)]
-    if sum(work for work, _ in plans) > MOST_WORK:
+    if sum(work for work, _ in plans) > COUNTING_WORK:
         raise _too_large(
             "too many of its lines cross at once (any board up to 22×22 with holes fits)"
         )
     counts = np.array([1], object)
     for _, count in plans:
         counts = np.convolve(counts, np.array(count(), object))
-    return [0] * len(board._fixed) + [int(ways) for ways in counts]
+    return [0] * len(board.fixed_array) + [int(ways) for ways in counts]
 
 
 def _too_large(reason: str) -> TooLargeError:

@@ -32,6 +32,10 @@ class Graph:
         light = self.squares.sum(axis=1) % 2 == 0
         return [self.subset(keep) for keep in (light, ~light) if keep.any()]
 
+    def lines(self) -> list[list[int]]:
+        """The positions of each diagonal's squares, and then of each anti-diagonal's."""
+        return members(self.diagonal) + members(self.anti)
+
     def line_bound(self) -> int:
         """No placement has more bishops than either kind of line has lines, colour by colour."""
         return sum(int(min(part.diagonal.max(), part.anti.max())) + 1 for part in self.colours())
@@ -45,11 +49,12 @@ class Lines:
 
     def __init__(self, board: Board) -> None:
         self.board = board
-        self.count = sum(board.shape) - 1 + board._wall_count  # Of either kind; some are empty.
-        if (walls := board._walls) is None:
+        self.count = sum(board.shape) - 1 + board.wall_count  # Of either kind; some are empty.
+        if not board.wall_count:
             self.anti: Ints = sliding_window_view(np.arange(self.count), board.shape[1])
             self.diagonal: Ints = self.anti[::-1]
         else:
+            walls = board.walls
             self.diagonal = _number_diagonals(walls)
             self.anti = _number_diagonals(walls[::-1])[::-1]
 
@@ -63,17 +68,17 @@ class Lines:
 
     def free_squares(self, diagonals: Ints | None = None, antis: Ints | None = None) -> Mask:
         """The usable squares that lie on no fixed bishop's line, and on none of the given lines."""
-        if diagonals is None and not len(self.board._fixed):
+        if diagonals is None and not len(self.board.fixed_array):
             return self.board.usable
         free = np.ones((2, self.count), bool)
         for flags, held, given in zip(
-            free, self.through(self.board._fixed), (diagonals, antis), strict=True
+            free, self.through(self.board.fixed_array), (diagonals, antis), strict=True
         ):
             flags[held] = False
             if given is not None:
                 flags[given] = False
         usable = self.board.usable
-        if not self.board._wall_count:
+        if not self.board.wall_count:
             on_diagonal, on_anti = sliding_window_view(free, usable.shape[1], axis=1)
             mask: Mask = usable & on_diagonal[::-1]
             mask &= on_anti
@@ -93,6 +98,26 @@ def free_graph(board: Board) -> Graph:
 def whole_graph(board: Board) -> Graph:
     """Every usable square and every fixed bishop, in reading order."""
     return Lines(board).graph(locate(board.usable | (board.squares == FIXED)))
+
+
+def greedy(graph: Graph) -> Ints:
+    """Positions in `graph`: the shortest diagonals first, each on its shortest free anti."""
+    diagonal_sizes, anti_sizes = np.bincount(graph.diagonal), np.bincount(graph.anti)
+    turn = np.argsort(np.argsort(diagonal_sizes, kind="stable"))
+    order = np.argsort(turn[graph.diagonal] * len(graph) + anti_sizes[graph.anti], kind="stable")
+    diagonal_taken, anti_taken = bytearray(len(diagonal_sizes)), bytearray(len(anti_sizes))
+    chosen = []
+    for start in range(0, len(order), 4096):
+        # Most squares are ruled out a batch at a time, which keeps the Python loop short.
+        batch = order[start : start + 4096]
+        batch = batch[~np.frombuffer(anti_taken, bool)[graph.anti[batch]]]
+        for position, diagonal, anti in zip(
+            batch.tolist(), graph.diagonal[batch].tolist(), graph.anti[batch].tolist(), strict=True
+        ):
+            if not diagonal_taken[diagonal] and not anti_taken[anti]:
+                diagonal_taken[diagonal] = anti_taken[anti] = True
+                chosen.append(position)
+    return np.array(chosen, int)
 
 
 def renumber(lines: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from cpmodel.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.board import Board
+from cpmodel.rules import NO_RULES, Rules
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
@@ -31,21 +32,23 @@ class Result:
     nodes: int | None = None
     objective: float | None = None
     objective_bound: float | None = None
+    rules: Rules = NO_RULES
+    side_constraints: bool = False  # Whether the model was changed by hand, beyond `rules`.
     # Kept as arrays: on a huge board, making the tuples takes as long as solving.
-    _bishops: Ints
-    _cover: tuple[Ints, Mask] | None = None
+    placement_array: Ints
+    cover_arrays: tuple[Ints, Mask] | None = None
 
     @cached_property
     def placement(self) -> tuple[Square, ...]:
         """The 0-based (row, column) of every bishop, fixed ones too, in reading order."""
-        return as_tuples(self._bishops)
+        return as_tuples(self.placement_array)
 
     @cached_property
     def cover(self) -> tuple[Line, ...] | None:
         """The matching engine's proof: one line for each bishop that is not fixed."""
-        if self._cover is None:
+        if self.cover_arrays is None:
             return None
-        squares, is_anti = self._cover
+        squares, is_anti = self.cover_arrays
         directions = [DIRECTIONS[flag] for flag in is_anti.tolist()]
         return tuple(zip(directions, *squares.T.tolist(), strict=True))
 

@@ -5,12 +5,12 @@ from time import perf_counter
 import numpy as np
 
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
-from cpmodel.arrays import Ints
 from cpmodel.board import Board
-from cpmodel.checker import cover_fault, placement_fault
-from cpmodel.engines import load_engine, require_fit
-from cpmodel.engines.answer import Budget
-from cpmodel.errors import CheckError
+from cpmodel.checking import checked_placement
+from cpmodel.checking.covers import cover_fault
+from cpmodel.engines import ENGINES
+from cpmodel.engines.contract import Request
+from cpmodel.errors import CheckError, require_choice
 from cpmodel.result import Result
 
 
@@ -25,18 +25,22 @@ def solve(
     require_board(board)
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
-    require_fit(board, engine)
-    run = load_engine(engine)  # Imports are not timed.
+    require_choice("engine", engine, ENGINES)
+    run, limit, load = ENGINES[engine]
+    limit.require(engine, board)
+    load()  # Imports are not timed.
 
     started = perf_counter()
-    answer = run(board, Budget(started + seconds, threads))
+    proposal = run(board, Request(started + seconds, threads))
     finished = perf_counter()
 
-    bishops = checked_placement(board, np.concatenate([board._fixed, answer.squares]), engine)
-    count, bound = len(bishops), answer.bound + len(board._fixed)
+    bishops = checked_placement(
+        board, np.concatenate([board.fixed_array, proposal.squares]), engine
+    )
+    count, bound = len(bishops), proposal.bound + len(board.fixed_array)
     if bound < count:
         raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
-    cover = None if answer.covers_anti is None else (answer.squares, answer.covers_anti)
+    cover = None if proposal.covers_anti is None else (proposal.squares, proposal.covers_anti)
     if cover and (fault := cover_fault(board, *cover, count)):
         raise CheckError(f"{engine} gave a false proof: {fault}")
     return Result(
@@ -44,19 +48,10 @@ def solve(
         count=count,
         bound=bound,
         engine=engine,
-        build_seconds=answer.built_at - started,
-        solve_seconds=finished - answer.built_at,
+        build_seconds=proposal.built_at - started,
+        solve_seconds=finished - proposal.built_at,
         board=board,
-        nodes=answer.nodes,
-        _bishops=bishops,
-        _cover=cover,
+        nodes=proposal.nodes,
+        placement_array=bishops,
+        cover_arrays=cover,
     )
-
-
-def checked_placement(board: Board, bishops: Ints, engine: str) -> Ints:
-    """`bishops` in reading order, once the checker has passed them."""
-    order = np.argsort(bishops[:, 0] * board.shape[1] + bishops[:, 1], kind="stable")
-    ordered = bishops.take(order, axis=0)
-    if fault := placement_fault(board, ordered):
-        raise CheckError(f"{engine} gave an illegal placement: {fault}")
-    return ordered

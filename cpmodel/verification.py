@@ -9,7 +9,8 @@ import numpy as np
 from cpmodel.arguments import require_board
 from cpmodel.arrays import Ints, Mask
 from cpmodel.board import Board
-from cpmodel.checker import cover_fault, placement_fault
+from cpmodel.checking.covers import cover_fault
+from cpmodel.checking.placements import placement_fault
 from cpmodel.errors import InputError, plural, quote
 from cpmodel.result import ANTI_DIAGONAL, DIRECTIONS, Line, Result
 from cpmodel.solving import solve

@@ -13,7 +13,14 @@ from cpmodel import Board
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "instances" / "sample.txt"  # From the statement of BOJ 1799; its answer is 7.
 COMMAND = [sys.executable, "-m", "cpmodel"]
-ENGINES = ["cpsat", "backtracking", "backtracking-unsplit", "backtracking-diagonal", "matching"]
+ENGINES = [
+    "cpsat",
+    "cpsat-textbook",
+    "backtracking",
+    "backtracking-unsplit",
+    "backtracking-diagonal",
+    "matching",
+]
 HOLE, USABLE, WALL, FIXED = range(4)
 
 

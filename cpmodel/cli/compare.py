@@ -49,7 +49,8 @@ def command(paths: tuple[Path, ...], engines: tuple[str, ...], **options: Any) -
     file beside a board; a disagreement exits 1. A timeout is a finding, and exits 0.
     """
     from cpmodel.experiments.comparing import compare
-    from cpmodel.experiments.summary import board_table, disagreements, summary_table
+    from cpmodel.experiments.table import disagreements
+    from cpmodel.reporting.summary import board_table, summary_table
 
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     with Progress("comparing") as progress, warnings.catch_warnings():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli import DONE, UNPROVEN
+from cpmodel.cli.exits import DONE, UNPROVEN
 from cpmodel.cli.options import COUNT, PATH, SECONDS, STDIN, read_board, reading_options
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import plural, printable

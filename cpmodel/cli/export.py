@@ -11,7 +11,7 @@ from cpmodel.cli.options import PATH, STDIN, read_board, reading_options, requir
 from cpmodel.cli.terminal import Progress
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.writing import BOARD_FORMATS, board_text
-from cpmodel.sat.exporting import cpsat_text, lp_text
+from cpmodel.sat.export import cpsat_text, lp_text
 
 WRITERS: dict[str, Callable[[Board], str]] = {
     "lp": lp_text,

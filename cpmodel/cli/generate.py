@@ -110,4 +110,4 @@ def command(
 
 
 def _text(board: Board) -> bytes:
-    return board.to_text("grid" if board._wall_count else "boj").encode()
+    return board.to_text("grid" if board.wall_count else "boj").encode()

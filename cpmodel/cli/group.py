@@ -1,10 +1,15 @@
 """The list of commands, and errors as messages."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import NoReturn
 
 import click
 
-from cpmodel.cli import BAD_INPUT, CHECK_FAILED, DONE
+from cpmodel.cli.exits import BAD_INPUT, CHECK_FAILED, DONE, INTERRUPTED, PIPE_CLOSED
 from cpmodel.cli.terminal import complain
 from cpmodel.errors import CheckError, InputError, MissingExtraError, printable
 
@@ -25,6 +30,39 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_as_exit_codes():  # The help is printed here.
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> NoReturn:
+        with _errors_as_exit_codes():
+            ctx.exit(super().invoke(ctx) or DONE)
+
+
+@contextmanager
+def _errors_as_exit_codes() -> Iterator[None]:
+    """Left to click, Ctrl-C and a closed pipe would get the code of a failed check."""
+    code = BAD_INPUT
+    try:
+        yield
+        return
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = PIPE_CLOSED
+    except CheckError as error:
+        complain(f"{error}; this is a fault in cpmodel")
+        code = CHECK_FAILED
+    except (InputError, MissingExtraError) as error:
+        complain(str(error))
+    except MemoryError:
+        complain("there is not enough memory for this")
+    except OSError as error:
+        complain(f"{printable(str(error.filename or 'output'))}: {error.strerror or error}")
+    raise click.exceptions.Exit(code)
+
 
 @click.group(
     cls=_Commands,
@@ -36,26 +74,3 @@ class _Commands(click.Group):
 @click.version_option(package_name="cpmodel")
 def group() -> None:
     """The most bishops that fit on a board, none attacking another (BOJ 1799)."""
-
-
-def run(arguments: list[str]) -> int:
-    # Not `group.main`, which gives Ctrl-C and a closed pipe the code of a failed check.
-    try:
-        with group.make_context("cpmodel", arguments) as context:
-            return group.invoke(context) or DONE
-    except click.exceptions.Exit as leaving:
-        return leaving.exit_code
-    except click.ClickException as error:
-        error.show()
-    except CheckError as error:
-        complain(f"{error}; this is a fault in cpmodel")
-        return CHECK_FAILED
-    except (InputError, MissingExtraError) as error:
-        complain(str(error))
-    except MemoryError:
-        complain("there is not enough memory for this")
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        complain(f"{printable(str(error.filename or 'output'))}: {error.strerror or error}")
-    return BAD_INPUT

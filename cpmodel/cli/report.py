@@ -23,8 +23,8 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
 
     RUNS is a CSV file from compare --out. This needs the plot extra.
     """
-    from cpmodel.experiments.report import figure_bytes, figures, report_html
-    from cpmodel.experiments.summary import disagreements, read_runs
+    from cpmodel.experiments.table import disagreements, read_runs
+    from cpmodel.reporting.page import figure_bytes, figures, report_html
 
     require_distinct(out, path)
     with Progress("drawing"):

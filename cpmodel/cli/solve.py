@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cpmodel.board import Board
-from cpmodel.cli import BAD_INPUT, CHECK_FAILED, DONE, UNPROVEN
+from cpmodel.cli.exits import BAD_INPUT, CHECK_FAILED, DONE, UNPROVEN
 from cpmodel.cli.options import (
     ENGINE,
     PATH,
@@ -22,11 +22,11 @@ from cpmodel.cli.options import (
     write,
 )
 from cpmodel.cli.terminal import Progress, drawing
-from cpmodel.engines import fits
 from cpmodel.errors import InputError, printable
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.results import result_json
+from cpmodel.limits import MATCHING, MODEL
 from cpmodel.result import Result
 from cpmodel.solving import solve
 
@@ -97,7 +97,7 @@ class _Run:
 
     def answer(self, board: Board) -> None:
         name = printable(board.name)
-        if self.engine == "cpsat" and board._usable_count > SLOW_FOR_CPSAT and fits(board, "cpsat"):
+        if self.engine == "cpsat" and board.usable_count > SLOW_FOR_CPSAT and MODEL.admits(board):
             self._suggest(board, "this board will be slow for cpsat")
         result = self._solve(board, self.engine)
         count = f"{name}\t{result.count}" if self.named else str(result.count)
@@ -124,13 +124,15 @@ class _Run:
         name = printable(result.board.name)
         claims = " and ".join(f"{one.engine} says {_interval(one)}" for one in (result, other))
         assert result.bound is not None and other.bound is not None
-        if max(len(result._bishops), len(other._bishops)) > min(result.bound, other.bound):
+        if max(len(result.placement_array), len(other.placement_array)) > min(
+            result.bound, other.bound
+        ):
             self._say(CHECK_FAILED, f"error: {name}: the engines disagree: {claims}")
         elif other.status != "optimal":
             self._say(UNPROVEN, f"{name}: the check stopped before proof: {claims}")
 
     def _suggest(self, board: Board, reason: str) -> None:
-        if not self.suggested and fits(board, "matching"):
+        if not self.suggested and MATCHING.admits(board):
             self.suggested = True
             self._say(DONE, f"hint: {reason}; --engine matching is exact too, and much faster")
 

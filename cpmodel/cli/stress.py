@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cpmodel.board import Board
-from cpmodel.cli import CHECK_FAILED, DONE
+from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, plural
@@ -107,4 +107,4 @@ def _show(finding: Finding, out: Path | None) -> None:
 
 
 def _size(board: Board) -> str:
-    return "{}×{} board with {}".format(*board.shape, plural(board._usable_count, "usable square"))
+    return "{}×{} board with {}".format(*board.shape, plural(board.usable_count, "usable square"))

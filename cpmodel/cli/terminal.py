@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from cpmodel.cli import CHECK_FAILED, DONE
+from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.render.text import draw_text
 from cpmodel.result import Result
 

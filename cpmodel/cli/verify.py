@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli import CHECK_FAILED, DONE
+from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import PATH, STDIN, name_of, opened, read_board, reading_options
 from cpmodel.cli.terminal import Progress
 from cpmodel.formats.decoding import naming
-from cpmodel.formats.results import read_claim
+from cpmodel.formats.placements import read_claim
 from cpmodel.verification import verify
 
 
@@ -29,7 +29,7 @@ def command(
         raise click.UsageError("only one of BOARD and RESULT can be standard input")
     board = read_board(board_path, format, blocked)
     with opened(result_path) as stream:
-        claim = read_claim(stream, board.name)
+        claim = read_claim(stream, board)
     if one_based and claim.ours:
         raise click.UsageError("a JSON result counts from 0; leave out --one-based")
     with Progress("verifying"), naming(name_of(result_path)):

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.engines.answer import Answer, Budget
-from cpmodel.engines.greedy import greedy
-from cpmodel.lines import Graph, free_graph, members
+from cpmodel.engines.contract import Proposal, Request
+from cpmodel.lines import Graph, free_graph, greedy, members
 
 CLOCK_EVERY = 1024  # Nodes between looks at the clock.
 
@@ -20,30 +19,30 @@ class Found(NamedTuple):
     finished: bool
 
 
-def squares_by_colour(board: Board, budget: Budget) -> Answer:
-    return _search_parts(free_graph(board).colours(), _search_squares, budget)
+def squares_by_colour(board: Board, request: Request) -> Proposal:
+    return _search_parts(free_graph(board).colours(), _search_squares, request)
 
 
-def squares_unsplit(board: Board, budget: Budget) -> Answer:
-    return _search_parts([free_graph(board)], _search_squares, budget)
+def squares_unsplit(board: Board, request: Request) -> Proposal:
+    return _search_parts([free_graph(board)], _search_squares, request)
 
 
-def diagonals_by_colour(board: Board, budget: Budget) -> Answer:
-    return _search_parts(free_graph(board).colours(), _search_diagonals, budget)
+def diagonals_by_colour(board: Board, request: Request) -> Proposal:
+    return _search_parts(free_graph(board).colours(), _search_diagonals, request)
 
 
 def _search_parts(
-    parts: list[Graph], search: Callable[[Graph, float], Found], budget: Budget
-) -> Answer:
+    parts: list[Graph], search: Callable[[Graph, float], Found], request: Request
+) -> Proposal:
     built_at = perf_counter()
     squares, bound, nodes = [np.empty((0, 2), int)], 0, 0
     for part in parts:
-        found = search(part, budget.deadline)
+        found = search(part, request.deadline)
         best = found.best if found.finished else max(found.best, greedy(part).tolist(), key=len)
         squares.append(part.squares[best])
         bound += len(best) if found.finished else part.line_bound()
         nodes += found.nodes
-    return Answer(np.concatenate(squares), bound, built_at, nodes)
+    return Proposal(np.concatenate(squares), bound, built_at, nodes)
 
 
 def _search_squares(graph: Graph, deadline: float) -> Found:

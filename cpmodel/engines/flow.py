@@ -8,15 +8,21 @@ import os
 import signal
 import warnings
 from time import perf_counter, sleep
+from typing import Any
 
 import numpy as np
-from ortools.graph.python import max_flow
 
 from cpmodel.arrays import Ints, Mask
 
 # OR-Tools' max flow has no time limit and holds the interpreter, so not even Ctrl-C gets through.
 # A graph with more edges than this is solved in a child process that can be killed.
 FORK_FROM = 500_000
+
+
+def load() -> Any:
+    from ortools.graph.python import max_flow
+
+    return max_flow
 
 
 def maximum_matching(
@@ -69,7 +75,7 @@ def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
     fed, drained = np.flatnonzero(unmatched[:lefts]), np.flatnonzero(unmatched[lefts:]) + lefts
     tails = [np.where(start, right, left), np.full(len(fed), source), drained]
     heads = [np.where(start, left, right), fed, np.full(len(drained), sink)]
-    network = max_flow.SimpleMaxFlow()
+    network = load().SimpleMaxFlow()
     arcs = network.add_arcs_with_capacity(
         np.concatenate(tails, dtype=np.int32),
         np.concatenate(heads, dtype=np.int32),

@@ -11,7 +11,7 @@ import numpy as np
 
 from cpmodel.arrays import Ints, Mask, row_blocks, true_indices, unflatten
 from cpmodel.board import Board
-from cpmodel.engines.answer import Answer, Budget
+from cpmodel.engines.contract import Proposal, Request
 from cpmodel.engines.flow import maximum_matching
 from cpmodel.engines.greedy import greedy_sweep
 from cpmodel.lines import Lines
@@ -19,24 +19,24 @@ from cpmodel.lines import Lines
 FIRST_DEPTH = 6  # Squares taken from either end of each row and column in the first round.
 
 
-def match_lines(board: Board, budget: Budget) -> Answer:
+def match_lines(board: Board, request: Request) -> Proposal:
     lines = Lines(board)
     missed = free = lines.free_squares()
     depth = FIRST_DEPTH
     chosen, matched = np.empty(0, int), np.empty(0, bool)
     built_at = perf_counter()
     bishops = np.empty((0, 2), int)
-    while perf_counter() < budget.deadline:
+    while perf_counter() < request.deadline:
         # The quota doubles with the depth, so the rounds that fail cost little beside the last.
         quota = 2 * depth * lines.count
-        everything = 6 * quota >= board._usable_count
+        everything = 6 * quota >= board.usable_count
         added = [true_indices(free) if everything else _outline(free, depth)]
         if len(chosen) and not everything:
             added.append(_sample(missed, quota // 2))
         chosen, matched = _merge(chosen, matched, added)
         graph = lines.graph(unflatten(chosen, board.shape[1]))
 
-        found = maximum_matching(graph.diagonal, graph.anti, matched, budget.deadline)
+        found = maximum_matching(graph.diagonal, graph.anti, matched, request.deadline)
         if found is None:
             break
         matched, reached = found
@@ -45,10 +45,10 @@ def match_lines(board: Board, budget: Budget) -> Answer:
             diagonals, antis = lines.through(bishops)
             missed = lines.free_squares(diagonals[~covers_anti], antis[covers_anti])
         if everything or not missed.any():
-            return Answer(bishops, len(bishops), built_at, covers_anti=covers_anti)
+            return Proposal(bishops, len(bishops), built_at, covers_anti=covers_anti)
         depth *= 2
     swept, bound = greedy_sweep(lines, free)
-    return Answer(max(bishops, swept, key=len), bound, built_at)
+    return Proposal(max(bishops, swept, key=len), bound, built_at)
 
 
 def _merge(chosen: Ints, matched: Mask, added: list[Ints]) -> tuple[Ints, Mask]:

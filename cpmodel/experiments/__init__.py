@@ -1,1 +1,1 @@
-"""Timed runs: plan them, run them under hard limits, store, summarise and plot them."""
+"""Timed runs: plan them, run them under hard limits, and store them."""

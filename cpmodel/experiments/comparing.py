@@ -19,7 +19,7 @@ from cpmodel.experiments.dispatch import run_locally, run_on_cluster
 from cpmodel.experiments.jobs import EngineSpec, Job, Row, contenders
 from cpmodel.experiments.runs_csv import complete, run_key
 from cpmodel.experiments.store import open_store
-from cpmodel.experiments.summary import as_frame, disagreements
+from cpmodel.experiments.table import as_frame, disagreements
 from cpmodel.formats import read_all
 from cpmodel.formats.folders import board_files, known_answers
 from cpmodel.solving import solve
@@ -74,7 +74,7 @@ def compare(
         for contender in field
     ]
     rows = _run(plan, out_path, jobs, scheduler, progress or (lambda done, total: None))
-    answers = {(name, board._digest): answer for name, board, answer in instances}
+    answers = {(name, board.digest): answer for name, board, answer in instances}
     runs = as_frame(rows, answers)
     if lines := disagreements(runs):
         warnings.warn("\n".join(["answers disagree", *lines]), RuntimeWarning, stacklevel=2)

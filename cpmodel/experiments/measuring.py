@@ -17,7 +17,7 @@ import cloudpickle
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.checker import placement_fault
+from cpmodel.checking.placements import placement_fault
 from cpmodel.errors import CheckError, InputError, TooLargeError, printable
 from cpmodel.experiments.jobs import Contender, Job, Row
 from cpmodel.result import Result

@@ -17,10 +17,10 @@ from loky.backend.context import LokyContext
 from loky.backend.process import LokyProcess
 from pebble import ProcessExpired, ProcessPool
 
+from cpmodel.child import Family
 from cpmodel.errors import InputError
 from cpmodel.experiments.jobs import Contender, Job, Row, provenance
 from cpmodel.experiments.measuring import measure, settle, warm
-from cpmodel.processes import Family
 
 START_SECONDS = 120
 REHEARSAL_SECONDS = 10

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpmodel.board import BLOCKED, FIXED, HOLE, MAX_SQUARES, USABLE, WALL, AttackError, Board
+from cpmodel.board import (
+    BLOCKED,
+    FIXED,
+    HOLE,
+    MAX_SQUARES,
+    USABLE,
+    WALL,
+    AttackError,
+    Board,
+    adopt_codes,
+)
 from cpmodel.errors import TooLargeError, plural
 from cpmodel.formats.cells import GRID_SYMBOLS, JUDGE_SYMBOLS, TABLE_SYMBOLS
 from cpmodel.formats.decoding import CHUNK, LineError
@@ -80,7 +90,7 @@ class Squares:
                 block = slice(start, start + CHUNK)
                 self.symbols[block] = self.symbols[block].translate(table)
         try:
-            return Board._owning(codes.reshape(-1, columns), name)
+            return adopt_codes(codes.reshape(-1, columns), name)
         except AttackError as error:
             first, second = (self.line_of(row * columns + column) for row, column in error.squares)
             raise LineError(second, f"{error}; the first is on line {first}") from None

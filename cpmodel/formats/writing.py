@@ -14,7 +14,7 @@ def board_text(board: Board, format: str) -> str:
     if format == "grid":
         text = np.empty((rows, columns + 1), np.uint8)
         text[:, :-1] = np.frombuffer(b"H.WB", np.uint8)[board.squares]
-    elif board._wall_count or len(board._fixed):
+    elif board.wall_count or len(board.fixed_array):
         raise InputError("a BOJ table cannot hold walls or fixed bishops; use the grid format")
     else:
         text = np.full((rows, 2 * columns), ord(" "), np.uint8)

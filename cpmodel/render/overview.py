@@ -38,7 +38,7 @@ def draw_overview(board: Board, bishops: Ints, caption: str) -> str:
     if len(bishops):
         legend["holds a bishop"] = '<circle cx="10" cy="10" r="4"/>'
     detail = "In tiles of {:,}×{:,}; {}, {:,} fixed".format(
-        *tiles[0][0].shape, plural(board._wall_count, "wall"), len(board._fixed)
+        *tiles[0][0].shape, plural(board.wall_count, "wall"), len(board.fixed_array)
     )
     body = f'<g transform="scale({PIXELS})">{"".join(layers)}</g>'
     return page(body, len(tiles[0]) * PIXELS, len(tiles) * PIXELS, [caption, detail], legend)

@@ -37,7 +37,7 @@ _COVER = 'stroke="#c2401c" stroke-width="1.5" stroke-linecap="round" opacity=".7
 
 
 def draw_result(result: Result, cover: bool) -> str:
-    if cover and result._cover is None:
+    if cover and result.cover_arrays is None:
         raise InputError("this result has no cover; the matching engine gives one")
     caption: str = result.status
     if result.count is not None:
@@ -47,7 +47,7 @@ def draw_result(result: Result, cover: bool) -> str:
     elif result.status == "feasible":
         caption += f", at most {result.bound:,}"
     shown = cover and max(result.board.shape) <= MOST_DRAWN
-    return draw_svg(result.board, result._bishops, caption, result.cover if shown else None)
+    return draw_svg(result.board, result.placement_array, caption, result.cover if shown else None)
 
 
 def draw_svg(
@@ -57,8 +57,8 @@ def draw_svg(
     cover: Iterable[Line] | None = None,
 ) -> str:
     rows, columns = board.shape
-    caption = f"{rows:,}×{columns:,}: {caption or plural(board._usable_count, 'usable square')}"
-    bishops = board._fixed if bishops is None else bishops
+    caption = f"{rows:,}×{columns:,}: {caption or plural(board.usable_count, 'usable square')}"
+    bishops = board.fixed_array if bishops is None else bishops
     if max(rows, columns) > MOST_DRAWN:
         return draw_overview(board, bishops, caption)
 

@@ -12,7 +12,7 @@ _MARKS = {"H": "hole", ".": "usable", "W": "wall", "F": "fixed bishop", "B": "bi
 def draw_text(result: Result) -> str:
     squares = result.board.squares[:MOST_SHOWN, :MOST_SHOWN]
     marks = np.array(list(_MARKS))[squares]
-    rows, columns = result._bishops[(result._bishops < MOST_SHOWN).all(axis=1)].T
+    rows, columns = result.placement_array[(result.placement_array < MOST_SHOWN).all(axis=1)].T
     marks[rows, columns] = np.where(squares[rows, columns] == USABLE, "B", "F")
     legend = ", ".join(f"{mark} {_MARKS[mark]}" for mark in "BF.HW" if mark in marks)
     if squares.shape != result.board.shape:

@@ -14,12 +14,12 @@ from ortools.sat.python import cp_model
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.arrays import Ints, Square, as_tuples
 from cpmodel.board import Board
-from cpmodel.engines import require_fit
-from cpmodel.engines.greedy import greedy
+from cpmodel.checking import checked_placement
 from cpmodel.errors import InputError
-from cpmodel.lines import free_graph, whole_graph
+from cpmodel.limits import MODEL
+from cpmodel.lines import free_graph, greedy, whole_graph
 from cpmodel.result import Result
-from cpmodel.sat.builder import build_model
+from cpmodel.sat.bulk import bulk_model
 from cpmodel.sat.enumeration import other_solutions
 from cpmodel.sat.objective import Objective
 from cpmodel.sat.runner import (
@@ -31,7 +31,6 @@ from cpmodel.sat.runner import (
     true_variables,
 )
 from cpmodel.sat.variables import SquareVariables
-from cpmodel.solving import checked_placement
 
 PARAMETERS = {
     **ROOT_LP,
@@ -53,7 +52,7 @@ class BishopModel:
 
     def __init__(self, board: Board) -> None:
         require_board(board)
-        require_fit(board, "cpsat")
+        MODEL.require("cpsat", board)
         started = perf_counter()
         self.board = board
         self._graph = whole_graph(board)
@@ -72,7 +71,7 @@ class BishopModel:
         result, _ = self._solve(self.model, allowed_seconds(time_limit), parameters)
         if result.status == "unknown" and self._is_plain():  # Then any legal placement will do.
             free = free_graph(self.board)
-            bishops = np.concatenate([self.board._fixed, free.squares[greedy(free)]])
+            bishops = np.concatenate([self.board.fixed_array, free.squares[greedy(free)]])
             return _bounded(self._with(result, bishops), len(self._graph))
         return result
 
@@ -119,13 +118,13 @@ class BishopModel:
         result = Result(
             status="unknown",
             count=None,
-            bound=free_graph(self.board).line_bound() + len(self.board._fixed),
+            bound=free_graph(self.board).line_bound() + len(self.board.fixed_array),
             engine="cpsat",
             build_seconds=self._build_seconds,
             solve_seconds=perf_counter() - started,
             board=self.board,
             nodes=solver.num_branches,
-            _bishops=np.empty((0, 2), int),
+            placement_array=np.empty((0, 2), int),
         )
         if status == cp_model.INFEASIBLE and not narrowed:
             return replace(result, status="infeasible", bound=None), []
@@ -139,7 +138,7 @@ class BishopModel:
 
     def _with(self, result: Result, bishops: Ints) -> Result:
         checked = checked_placement(self.board, bishops, "cpsat")
-        return replace(result, status="feasible", count=len(checked), _bishops=checked)
+        return replace(result, status="feasible", count=len(checked), placement_array=checked)
 
     def _with_objective(
         self,
@@ -170,7 +169,7 @@ class BishopModel:
         )
 
     def _plain_model(self) -> cp_model.CpModel:
-        model = build_model(self._graph)
+        model = bulk_model(self._graph)
         if len(fixed := np.flatnonzero(~self.board.usable[tuple(self._graph.squares.T)])):
             model.proto.constraints.add().bool_and.literals.extend(fixed.tolist())
         return model

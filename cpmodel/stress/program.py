@@ -12,9 +12,9 @@ from threading import Event, Thread
 from time import perf_counter
 from typing import IO
 
+from cpmodel.child import Family
 from cpmodel.errors import InputError, printable, quote
 from cpmodel.formats.decoding import visible_text
-from cpmodel.processes import Family
 
 WRONG_ANSWER = "wrong answer"
 CRASH = "crash"

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cpmodel.errors import import_extra, plural
-from cpmodel.experiments.plots import FIGURE, plot_cactus, plot_head_to_head, plot_time_by_size
-from cpmodel.experiments.summary import board_table, by_board, disagreements, summary_table
+from cpmodel.experiments.table import disagreements
+from cpmodel.reporting.plots import FIGURE, plot_cactus, plot_head_to_head, plot_time_by_size
+from cpmodel.reporting.summary import board_table, by_board, summary_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

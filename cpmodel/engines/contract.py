@@ -6,13 +6,13 @@ from cpmodel.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
-class Budget:
+class Request:
     deadline: float  # On `time.perf_counter`; infinite without a limit.
     threads: int
 
 
 @dataclass(frozen=True)
-class Answer:
+class Proposal:
     """An unchecked answer. `solve` adds the fixed bishops to the squares and to the bound."""
 
     squares: Ints

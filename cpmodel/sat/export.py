@@ -1,7 +1,7 @@
 """The model as text for other solvers. The variable of square (2, 3) is named x_2_3."""
 
 from cpmodel.board import Board
-from cpmodel.engines import require_fit
+from cpmodel.limits import MODEL
 from cpmodel.lines import members, whole_graph
 
 
@@ -17,7 +17,7 @@ def cpsat_text(board: Board) -> str:
 
 def lp_text(board: Board) -> str:
     """The CPLEX LP format. CP-SAT's `export_to_file("m.lp")` would write binary protobuf."""
-    require_fit(board, "cpsat")
+    MODEL.require("cpsat", board)
     graph = whole_graph(board)
     names = [_name(row, column) for row, column in graph.squares.tolist()]
     rules = [

@@ -88,8 +88,9 @@ def test_check_fails_when_an_engine_is_wrong():
     done = python(
         "import sys, numpy\n"
         "from cpmodel.cli import main\n"
-        "from cpmodel.engines import answer, backtracking\n"
-        "backtracking.squares_by_colour = lambda *_: answer.Answer(numpy.array([[0, 0]]), 1, 0)\n"
+        "from cpmodel.engines import ENGINES, contract\n"
+        "short = contract.Proposal(numpy.array([[0, 0]]), 1, 0)\n"
+        "ENGINES['backtracking'] = ENGINES['backtracking']._replace(run=lambda *_: short)\n"
         f"sys.argv[1:] = ['solve', {str(SAMPLE)!r}, '--check', 'backtracking']\n"
         "main()"
     )

@@ -8,9 +8,9 @@ from helpers import SAMPLE, boards, brute_force, cpmodel, empty, is_legal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmodel import Board, InputError, read, solve, verify
-from cpmodel.engines import backtracking
-from cpmodel.engines.answer import Answer
+from cpmodel import Board, CheckError, InputError, read, solve, verify
+from cpmodel.engines import ENGINES
+from cpmodel.engines.contract import Proposal
 
 MIXED = Board.parse("...B\n.W..\nH...")
 
@@ -87,9 +87,10 @@ def test_malformed_placements_are_bad_input(placement):
 
 
 def test_solve_never_returns_what_the_checker_rejects(monkeypatch):
-    attacking = Answer(np.array([[0, 0], [1, 1]]), bound=2, built_at=0)
-    monkeypatch.setattr(backtracking, "squares_by_colour", lambda board, budget: attacking)
-    with pytest.raises(RuntimeError, match="attack each other"):
+    attacking = Proposal(np.array([[0, 0], [1, 1]]), bound=2, built_at=0)
+    faulty = ENGINES["backtracking"]._replace(run=lambda *_: attacking)
+    monkeypatch.setitem(ENGINES, "backtracking", faulty)
+    with pytest.raises(CheckError, match="attack each other"):
         solve(empty(2), "backtracking")
 
 

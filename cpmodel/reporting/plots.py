@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError, import_extra, require_choice
-from cpmodel.experiments.summary import by_board, duration
+from cpmodel.reporting.summary import by_board, duration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from ortools.sat.python import cp_model
 from cpmodel.lines import Graph, members
 
 
-def build_model(graph: Graph) -> cp_model.CpModel:
+def bulk_model(graph: Graph) -> cp_model.CpModel:
     """The model whose variable i says that square i of `graph` holds a bishop.
 
     It is written into the proto in bulk, since a Python object a square is many times slower.

@@ -14,7 +14,7 @@ def test_ctrl_c_stops_the_command_with_130(engine, tmp_path, survivors):
     if engine == "matching":
         board = random_board(2200, walls=0.2)
     else:
-        board = random_board(900) if engine == "cpsat" else family_board("bottleneck", 60)
+        board = random_board(900) if "cpsat" in engine else family_board("bottleneck", 60)
     with start("solve", SAMPLE, save(board, tmp_path / "slow.txt"), "--engine", engine) as process:
         assert process.stdout.readline().endswith("\t7\n")
         running = psutil.Process(process.pid)

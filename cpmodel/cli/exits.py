@@ -1,0 +1,8 @@
+"""The exit codes."""
+
+DONE = 0
+CHECK_FAILED = 1
+BAD_INPUT = 2
+UNPROVEN = 3
+INTERRUPTED = 130
+PIPE_CLOSED = 141

@@ -1,0 +1,1 @@
+"""Summaries, plots and the page, from a table of runs alone."""
