@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from cpmodel.experiments.table import read_runs
     from cpmodel.formats import read, read_all
     from cpmodel.generators import family_board, random_board
-    from cpmodel.reporting.plots import plot_cactus, plot_head_to_head, plot_time_by_size
+    from cpmodel.optima import optimal_squares
+    from cpmodel.render.plot import plot_board
+    from cpmodel.reporting.plots import (
+        plot_cactus,
+        plot_head_to_head,
+        plot_nodes_by_size,
+        plot_time_by_share,
+        plot_time_by_size,
+    )
     from cpmodel.reporting.summary import summarise
     from cpmodel.result import Result
     from cpmodel.rules import Rules
@@ -35,8 +43,12 @@ __all__ = [
     "compare",
     "count_placements",
     "family_board",
+    "optimal_squares",
+    "plot_board",
     "plot_cactus",
     "plot_head_to_head",
+    "plot_nodes_by_size",
+    "plot_time_by_share",
     "plot_time_by_size",
     "random_board",
     "read",
@@ -52,12 +64,20 @@ _HOMES = {
     "counting": ["count_placements"],
     "errors": ["CheckError", "InputError", "TooLargeError"],
     "experiments.comparing": ["compare"],
-    "reporting.plots": ["plot_cactus", "plot_head_to_head", "plot_time_by_size"],
+    "reporting.plots": [
+        "plot_cactus",
+        "plot_head_to_head",
+        "plot_nodes_by_size",
+        "plot_time_by_share",
+        "plot_time_by_size",
+    ],
     "experiments.table": ["read_runs"],
     "reporting.summary": ["summarise"],
     "rules": ["Rules"],
     "formats": ["read", "read_all"],
     "generators": ["family_board", "random_board"],
+    "optima": ["optimal_squares"],
+    "render.plot": ["plot_board"],
     "result": ["Result"],
     "sat.open_model": ["BishopModel"],
     "solving": ["solve"],

@@ -29,7 +29,10 @@ def true_indices(mask: Mask) -> Ints:
 
 
 def unflatten(indices: Ints, columns: int) -> Ints:
-    return np.stack(np.divmod(indices, columns), axis=1)
+    squares = np.empty((2, len(indices)), int)  # Stored by column, as it is nearly always read.
+    np.floor_divide(indices, columns, out=squares[0])
+    np.subtract(indices, squares[0] * columns, out=squares[1])  # Much quicker than a remainder.
+    return squares.T
 
 
 def as_tuples(squares: Ints) -> tuple[Square, ...]:

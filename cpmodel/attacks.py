@@ -8,10 +8,10 @@ import numpy as np
 from cpmodel.arrays import Ints, Mask, Square, as_tuples, locate
 
 
-def first_attack(bishops: Ints, walls: Mask | None) -> tuple[Square, Square] | None:
-    """Two of the distinct `bishops` that attack each other: the pair first complete in the list."""
+def attacking_pairs(bishops: Ints, walls: Mask | None) -> Ints:
+    """Positions in `bishops`, which are distinct, of each two with nothing between them."""
     if len(bishops) < 2:
-        return None
+        return np.empty((0, 2), int)
     height = int(bishops[:, 0].max()) + 1
     wall_squares = bishops[:0] if walls is None else locate(walls[:height])
     pairs = []
@@ -26,8 +26,12 @@ def first_attack(bishops: Ints, walls: Mask | None) -> tuple[Square, Square] | N
         walls_before = np.searchsorted(np.sort(wall_spots), spots)
         clash = (np.diff(spots // height) == 0) & (np.diff(walls_before) == 0)
         pairs.append(np.stack([order[:-1][clash], order[1:][clash]], axis=1))
-    clashes = np.sort(np.concatenate(pairs), axis=1)
-    if not len(clashes):
+    return np.sort(np.concatenate(pairs), axis=1)
+
+
+def first_attack(bishops: Ints, walls: Mask | None) -> tuple[Square, Square] | None:
+    """Of the pairs that attack each other, the one that is first complete in the list."""
+    if not len(pairs := attacking_pairs(bishops, walls)):
         return None
-    first, second = as_tuples(bishops[clashes[clashes[:, 1].argmin()]])
+    first, second = as_tuples(bishops[pairs[pairs[:, 1].argmin()]])
     return first, second

@@ -76,7 +76,7 @@ class Board:
         return parse(text, format=format, blocked=blocked, name=name)
 
     def to_text(self, format: str = "grid") -> str:
-        """The board as a character grid, or with `format="boj"` as a 0/1 table."""
+        """The board as a character "grid", as a "boj" table, or for "boj2570" or "algospot"."""
         from cpmodel.formats.writing import board_text
 
         return board_text(self, format)

@@ -1,4 +1,4 @@
-"""The errors that the library raises on purpose. Only `cli` turns them into exit codes."""
+"""The errors that we raise on purpose, and words for messages. Only `cli` makes exit codes."""
 
 from collections.abc import Collection
 from importlib import import_module
@@ -13,8 +13,16 @@ class TooLargeError(InputError):
     """A well-formed board that is past a stated limit."""
 
 
+class OutOfMemoryError(TooLargeError, MemoryError):
+    """A MemoryError that names the file."""
+
+
+class ImpossibleRulesError(InputError):
+    """Rules that a board's shape or its fixed bishops do not allow."""
+
+
 class CheckError(RuntimeError):
-    """The checker rejected an engine's answer, which is a fault in cpmodel."""
+    """The checker rejected an engine's proposal, which is a fault in cpmodel."""
 
 
 class MissingExtraError(ImportError):
@@ -47,3 +55,9 @@ def printable(text: str) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"

@@ -19,10 +19,7 @@ def random_board(
     Each square is usable with chance `usable`, a wall with chance `walls`, and otherwise a hole.
     Left out, `usable` is 0.5 without walls, and all that is not a wall with them.
     """
-    rows, columns = n if isinstance(n, tuple) else (n, n)
-    for side in (rows, columns):
-        require_whole("a board's side", side, least=1)
-    require_size(rows, columns)
+    rows, columns = _sides(n)
     require_whole("seed", seed, least=0)
     for what, chance in (("walls", walls), ("usable", 0 if usable is None else usable)):
         if not isinstance(chance, Real) or not 0 <= float(chance) <= 1:
@@ -46,11 +43,29 @@ def _label(rows: int, columns: int) -> str:
     return str(rows) if rows == columns else f"{rows}x{columns}"
 
 
-def _bottleneck(row: Ints, column: Ints, n: int) -> Mask:
+def _sides(n: int | tuple[int, int]) -> tuple[int, int]:
+    rows, columns = n if isinstance(n, tuple) else (n, n)
+    for side in (rows, columns):
+        require_whole("a board's side", side, least=1)
+    require_size(rows, columns)
+    return rows, columns
+
+
+def _disc(row: Ints, column: Ints, m: int, n: int) -> Mask:
+    return ((2 * row + 1 - m) * n) ** 2 + ((2 * column + 1 - n) * m) ** 2 <= (m * n) ** 2
+
+
+def _empty_rim(row: Ints, column: Ints, m: int, n: int) -> Mask:
+    return (np.minimum(row, m - 1 - row) >= m // 5) & (np.minimum(column, n - 1 - column) >= n // 5)
+
+
+def _bottleneck(row: Ints, column: Ints, m: int, n: int) -> Mask:
     """A cross of two bands, each of them many lines that all compete for a few.
 
     Counting lines promises far more bishops than fit, so line bounds prune almost nothing.
     """
+    if m != n:
+        raise InputError(f"the bottleneck family has only square boards, not {m}×{n}")
     band = max(1, 3 * n // 10)
     across, along = abs(row - column), abs(row + column - (n - 1))
     # Short lines in the corners would narrow the search's choices, so the corners are cut off.
@@ -58,25 +73,22 @@ def _bottleneck(row: Ints, column: Ints, n: int) -> Mask:
     return mask
 
 
-# Each family says which squares of an n×n board are usable; the rest are holes.
-FAMILIES: dict[str, Callable[[Ints, Ints, int], Mask]] = {
-    "full": lambda row, column, n: row + column >= 0,
-    "one-colour": lambda row, column, n: (row + column) % 2 == 0,
-    "disc": lambda row, column, n: (2 * row + 1 - n) ** 2 + (2 * column + 1 - n) ** 2 <= n * n,
-    "empty-rim": lambda row, column, n: (
-        (np.minimum(row, n - 1 - row) >= n // 5) & (np.minimum(column, n - 1 - column) >= n // 5)
-    ),
+# Each family says which squares of an m×n board are usable; the rest are holes.
+FAMILIES: dict[str, Callable[[Ints, Ints, int, int], Mask]] = {
+    "full": lambda row, column, m, n: row + column >= 0,
+    "one-colour": lambda row, column, m, n: (row + column) % 2 == 0,
+    "disc": _disc,
+    "empty-rim": _empty_rim,
     "bottleneck": _bottleneck,
 }
 
 
-def family_board(family: str, n: int) -> Board:
-    """The n×n board of a named family: full, one-colour, disc, empty-rim or bottleneck."""
+def family_board(family: str, n: int | tuple[int, int]) -> Board:
+    """The n×n (or rows×columns) board of full, one-colour, disc, empty-rim or bottleneck."""
     require_choice("family", family, FAMILIES)
-    require_whole("a family's size", n, least=1)
-    require_size(n, n)
-    row, column = np.arange(n)[:, None], np.arange(n)[None, :]
-    squares = np.empty((n, n), bool)
+    rows, columns = _sides(n)
+    row, column = np.arange(rows)[:, None], np.arange(columns)[None, :]
+    squares = np.empty((rows, columns), bool)
     for block in row_blocks(squares.shape):
-        squares[block] = FAMILIES[family](row[block], column, n)
-    return Board(squares, name=f"{family}-{n}")
+        squares[block] = FAMILIES[family](row[block], column, rows, columns)
+    return Board(squares, name=f"{family}-{_label(rows, columns)}")

@@ -29,8 +29,11 @@ class Graph:
 
     def colours(self) -> list["Graph"]:
         """The light and the dark squares: they share no line, so each is a problem of its own."""
-        light = self.squares.sum(axis=1) % 2 == 0
-        return [self.subset(keep) for keep in (light, ~light) if keep.any()]
+        return [self.subset(positions) for positions in self.colour_positions()]
+
+    def colour_positions(self) -> list[Ints]:
+        dark = (self.squares[:, 0] ^ self.squares[:, 1]) & 1 == 1
+        return [np.flatnonzero(keep) for keep in (~dark, dark) if keep.any()]
 
     def lines(self) -> list[list[int]]:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
@@ -60,6 +63,8 @@ class Lines:
 
     def through(self, squares: Ints) -> tuple[Ints, Ints]:
         rows, columns = squares.T
+        if not self.board.wall_count:  # Quicker than looking them up.
+            return columns - rows + (self.board.shape[0] - 1), columns + rows
         return self.diagonal[rows, columns], self.anti[rows, columns]
 
     def graph(self, squares: Ints) -> Graph:
@@ -88,6 +93,14 @@ class Lines:
             mask[block] &= free[0].take(self.diagonal[block]) & free[1].take(self.anti[block])
         return mask
 
+    def line_bound(self, free: Mask) -> int:
+        """As `Graph.line_bound` but blind to colour, for a board too large to make a graph of."""
+        occupied = np.zeros((2, self.count), bool)
+        for block in row_blocks(free.shape):
+            occupied[0][self.diagonal[block][free[block]]] = True
+            occupied[1][self.anti[block][free[block]]] = True
+        return int(occupied.sum(axis=1).min())
+
 
 def free_graph(board: Board) -> Graph:
     """The problem that is left once the fixed bishops have taken their lines."""
@@ -101,23 +114,24 @@ def whole_graph(board: Board) -> Graph:
 
 
 def greedy(graph: Graph) -> Ints:
-    """Positions in `graph`: the shortest diagonals first, each on its shortest free anti."""
-    diagonal_sizes, anti_sizes = np.bincount(graph.diagonal), np.bincount(graph.anti)
-    turn = np.argsort(np.argsort(diagonal_sizes, kind="stable"))
-    order = np.argsort(turn[graph.diagonal] * len(graph) + anti_sizes[graph.anti], kind="stable")
-    diagonal_taken, anti_taken = bytearray(len(diagonal_sizes)), bytearray(len(anti_sizes))
-    chosen = []
-    for start in range(0, len(order), 4096):
-        # Most squares are ruled out a batch at a time, which keeps the Python loop short.
-        batch = order[start : start + 4096]
-        batch = batch[~np.frombuffer(anti_taken, bool)[graph.anti[batch]]]
-        for position, diagonal, anti in zip(
-            batch.tolist(), graph.diagonal[batch].tolist(), graph.anti[batch].tolist(), strict=True
-        ):
-            if not diagonal_taken[diagonal] and not anti_taken[anti]:
-                diagonal_taken[diagonal] = anti_taken[anti] = True
-                chosen.append(position)
-    return np.array(chosen, int)
+    """A quick, legal and usually near-maximum placement, as positions in `graph`.
+
+    Squares on short lines have the fewest rivals, so they go first, a batch at a time.
+    """
+    lines = graph.diagonal, graph.anti
+    sizes = [np.bincount(line).astype(np.float32)[line] for line in lines]
+    order = np.argsort(np.minimum(*sizes) - 1 / np.maximum(*sizes))
+    taken, first = np.zeros((2, len(graph)), bool), np.empty((2, len(graph)), int)
+    chosen = [order[:0]]
+    for batch in np.array_split(order, min(400, 1 + len(order) // 8)):
+        while len(batch := batch[~(taken[0][lines[0][batch]] | taken[1][lines[1][batch]])]):
+            wins = np.ones(len(batch), bool)  # A square wins if it is the first on both its lines.
+            for kind, line in enumerate(lines):
+                first[kind][line[batch[::-1]]] = batch[::-1]
+                wins &= first[kind][line[batch]] == batch
+            chosen.append(batch[wins])
+            taken[0][lines[0][chosen[-1]]] = taken[1][lines[1][chosen[-1]]] = True
+    return np.concatenate(chosen)
 
 
 def renumber(lines: Ints) -> Ints:

@@ -1,8 +1,8 @@
-"""What a solve returns."""
+"""What an engine proposes, and what a solve returns once that is checked."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from cpmodel.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.board import Board
@@ -12,6 +12,21 @@ Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
 ANTI_DIAGONAL = "anti-diagonal"
 DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What an engine says, without the fixed bishops. The checker makes a `Result` of it."""
+
+    squares: Ints | None  # None if side constraints left it without a placement.
+    bound: int
+    built_at: float  # When building ended and solving began, on `time.perf_counter`.
+    nodes: int | None = None
+    covers_anti: Mask | None = None  # For each square, which of its two lines is in the cover.
+    proven: bool | None = None  # Optimal, or infeasible. If left out, a met bound is the proof.
+    objective: float | None = None
+    objective_bound: float | None = None
+    solution: Ints | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,6 +52,7 @@ class Result:
     # Kept as arrays: on a huge board, making the tuples takes as long as solving.
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None
+    solution: Ints | None = None  # The value of every variable of a `BishopModel`.
 
     @cached_property
     def placement(self) -> tuple[Square, ...]:
@@ -52,12 +68,24 @@ class Result:
         directions = [DIRECTIONS[flag] for flag in is_anti.tolist()]
         return tuple(zip(directions, *squares.T.tolist(), strict=True))
 
+    def value(self, expression: Any) -> float:
+        """The value of a variable or a linear expression of the `BishopModel` that was solved."""
+        from cpmodel.sat.variables import evaluate
+
+        return evaluate(expression, self.solution)
+
     def __repr__(self) -> str:
         # The placement is left out: it can hold millions of squares.
         names = ["status", "count", "bound", "engine"]
         if self.objective is not None:
             names += ["objective", "objective_bound"]
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+    def to_json(self) -> str:
+        """One line of JSON, as `cpmodel solve --json` prints it."""
+        from cpmodel.formats.results import result_json
+
+        return result_json(self)
 
     def to_svg(self, *, cover: bool = False) -> str:
         """A picture of the placement, as a notebook shows it; with `cover`, of its proof too."""

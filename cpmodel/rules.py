@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from cpmodel.arguments import require_whole
 from cpmodel.board import Board
-from cpmodel.errors import InputError, quote, require_choice
+from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice
 
 Weights: TypeAlias = tuple[tuple[float, ...], ...]
 SYMMETRIES = ("mirror", "half-turn", "quarter-turn")
@@ -88,9 +88,11 @@ def rules_for(board: Board, rules: Rules | None) -> Rules:
         )
     rows, columns = board.shape
     if rules.symmetry == "quarter-turn" and rows != columns:
-        raise InputError(f"quarter-turn symmetry needs a square board, not {rows}×{columns}")
+        raise ImpossibleRulesError(
+            f"quarter-turn symmetry needs a square board, not {rows}×{columns}"
+        )
     if rules.weights and (shape := (len(rules.weights), len(rules.weights[0]))) != board.shape:
-        raise InputError(
+        raise ImpossibleRulesError(
             "the weights are {}×{}, but the board is {}×{}".format(*shape, *board.shape)
         )
     return rules

@@ -2,56 +2,53 @@
 
 from time import perf_counter
 
-import numpy as np
-
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.board import Board
-from cpmodel.checking import checked_placement
-from cpmodel.checking.covers import cover_fault
-from cpmodel.engines import ENGINES
-from cpmodel.engines.contract import Request
-from cpmodel.errors import CheckError, require_choice
+from cpmodel.checking import checked_result
+from cpmodel.engines import find_engine
+from cpmodel.engines.request import Request
 from cpmodel.result import Result
+from cpmodel.rules import Rules, rules_for
 
 
 def solve(
-    board: Board, engine: str = "cpsat", *, time_limit: float | None = None, threads: int = 2
+    board: Board,
+    engine: str = "cpsat",
+    *,
+    rules: Rules | None = None,
+    time_limit: float | None = None,
+    threads: int = 2,
 ) -> Result:
-    """The most bishops that fit on `board`, with a checked placement.
+    """The most bishops that fit on `board`, or the best under `rules`, with a checked placement.
 
     At `time_limit` seconds, which include building the model, the result holds a legal placement
-    and a true bound. `threads` is the most that the engine may use; the placement is the same.
+    and a true bound. With `threads=1` the engine keeps to one core. CP-SAT's parameters may follow
+    its engine's name, as in "cpsat:num_workers=8,linearization_level=0".
     """
     require_board(board)
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
-    require_choice("engine", engine, ENGINES)
-    run, limit, load = ENGINES[engine]
-    limit.require(engine, board)
-    load()  # Imports are not timed.
+    rules = rules_for(board, rules)
+    found, parameters = find_engine(engine, bool(rules))
+    found.limit.require(engine, board)
+    found.load()  # Imports are not timed.
 
     started = perf_counter()
-    proposal = run(board, Request(started + seconds, threads))
-    finished = perf_counter()
+    proposal = found.run(board, Request(started + seconds, threads, rules, parameters))
+    return checked_result(board, rules, proposal, engine, started)
 
-    bishops = checked_placement(
-        board, np.concatenate([board.fixed_array, proposal.squares]), engine
-    )
-    count, bound = len(bishops), proposal.bound + len(board.fixed_array)
-    if bound < count:
-        raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
-    cover = None if proposal.covers_anti is None else (proposal.squares, proposal.covers_anti)
-    if cover and (fault := cover_fault(board, *cover, count)):
-        raise CheckError(f"{engine} gave a false proof: {fault}")
-    return Result(
-        status="optimal" if count == bound else "feasible",
-        count=count,
-        bound=bound,
-        engine=engine,
-        build_seconds=proposal.built_at - started,
-        solve_seconds=finished - proposal.built_at,
-        board=board,
-        nodes=proposal.nodes,
-        placement_array=bishops,
-        cover_arrays=cover,
-    )
+
+def interval(result: Result) -> tuple[float, float]:
+    """What a result of `solve` reached, and its bound: counts, or totals of the weights."""
+    found, bound = result.count, result.bound
+    assert found is not None and bound is not None
+    if result.objective is None or result.objective_bound is None:
+        return found, bound
+    return result.objective, result.objective_bound
+
+
+def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[float, float]:
+    """The `interval` of the best engine for the job. Its ends meet if the optimum is proven."""
+    result = solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
+    found, bound = interval(result)
+    return found, found if result.status == "optimal" else bound

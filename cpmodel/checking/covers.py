@@ -35,7 +35,7 @@ def cover_fault(
 
 def _first_missed(board: Board, off_diagonals: Mask, off_antis: Mask) -> Square | None:
     usable = board.usable
-    if 100 * board.usable_count < usable.size:  # So few that looking each one up is quicker.
+    if 500 * board.usable_count < usable.size:  # So few that looking each one up is quicker.
         rows, columns = locate(usable).T
         hits = np.flatnonzero(off_diagonals[rows, columns] & off_antis[rows, columns])
         return (int(rows[hits[0]]), int(columns[hits[0]])) if len(hits) else None

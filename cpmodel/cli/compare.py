@@ -1,16 +1,47 @@
 """`cpmodel compare`"""
 
 import logging
+import os
+import shlex
 import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
-from cpmodel.cli.options import COUNT, ENGINE, PATH, SECONDS, reading_options
+from cpmodel.cli.options import (
+    COUNT,
+    ENGINE,
+    ENGINE_HELP,
+    PATH,
+    SECONDS,
+    RuleOptions,
+    reading_options,
+    rule_options,
+)
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
+from cpmodel.errors import InputError
+from cpmodel.formats import read_all
+from cpmodel.formats.folders import board_files
+from cpmodel.generators import family_board
 
 MOST_BOARDS_LISTED = 60
+MOST_LISTED_PROGRAMS = 3  # With more, their grades say it better.
+
+
+def _programs(context: Any, option: Any, values: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    programs = []
+    for value in values:
+        name, _, command = value.partition("=")
+        try:
+            # On Windows a backslash is part of a path.
+            words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        except ValueError as error:
+            raise click.BadParameter(f"{value!r}: {error}") from None
+        if not (name and words):
+            raise click.BadParameter(f"{value!r} is not like mine=./a.out")
+        programs.append((name, words))
+    return programs
 
 
 @click.command("compare")
@@ -20,8 +51,17 @@ MOST_BOARDS_LISTED = 60
     "engines",
     type=ENGINE,
     multiple=True,
-    default=["cpsat", "backtracking"],
-    help="Give it once for each engine.",
+    metavar="ENGINE",
+    help=f"Once for each: {ENGINE_HELP}  [default, without --program: cpsat and backtracking, "
+    "or under rules cpsat-textbook]",
+)
+@click.option(
+    "--program",
+    "programs",
+    multiple=True,
+    callback=_programs,
+    metavar="NAME=COMMAND",
+    help="Once for each program that reads a BOJ board and prints the answer. No shell is used.",
 )
 @click.option("--time-limit", type=SECONDS, default=10, help="For each run.")
 @click.option(
@@ -31,7 +71,7 @@ MOST_BOARDS_LISTED = 60
     help="For each run.  [default: 80% of the free memory, shared between jobs]",
 )
 @click.option(
-    "--repeat", type=COUNT, default=1, metavar="N", help="Runs of each engine on each board."
+    "--repeat", type=COUNT, default=1, metavar="N", help="Runs of each contestant on each board."
 )
 @click.option(
     "--jobs",
@@ -41,27 +81,52 @@ MOST_BOARDS_LISTED = 60
 )
 @click.option("--out", type=PATH, metavar="FILE", help="Save the runs as CSV, or resume from it.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@rule_options
 @reading_options
-def command(paths: tuple[Path, ...], engines: tuple[str, ...], **options: Any) -> int:
-    """Time engines against each other under hard limits.
+def command(
+    paths: tuple[Path, ...],
+    engines: tuple[str, ...],
+    programs: list[tuple[str, list[str]]],
+    rules: RuleOptions,
+    **options: Any,
+) -> int:
+    """Time engines and programs against each other under hard limits.
 
     PATH is a board file or a folder. Answers are checked against each other and against the .ans
-    file beside a board; a disagreement exits 1. A timeout is a finding, and exits 0.
+    or .out file beside a board; a wrong one exits 1. A timeout is a finding, and exits 0.
     """
     from cpmodel.experiments.comparing import compare
-    from cpmodel.experiments.table import disagreements
-    from cpmodel.reporting.summary import board_table, summary_table
+    from cpmodel.experiments.table import remarks
+    from cpmodel.reporting.tables import FLOOR_NOTE, board_table, grade_table, summary_table
+
+    field: dict[str, Any] = {}
+    for name, contestant in [*((engine, engine) for engine in engines), *programs]:
+        if field.setdefault(name, contestant) is not contestant or engines.count(name) > 1:
+            raise InputError(f"the engine {name!r} is given twice")
+    chosen = rules.without_weights
+    if rules.weights:  # One table serves every board, so none of its cells may be empty.
+        paths = (
+            tuple(
+                file for path in paths for file in board_files(path) if not rules.is_weights(file)
+            )
+            or paths
+        )
+        first = read_all(paths[0], format=options["format"], blocked=options["blocked"])[0]
+        chosen = rules.on(first if len(paths) == 1 else family_board("full", first.shape))
 
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     with Progress("comparing") as progress, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "answers disagree")  # Said below, after the table.
         runs = compare(
             paths,
-            engines,
+            field or None,
+            rules=chosen,
             progress=lambda done, total: progress.update(None, done, total),
             **options,
         )
-    if runs["instance"].nunique() <= MOST_BOARDS_LISTED:
+    if runs["instance"].nunique() <= MOST_BOARDS_LISTED and len(programs) <= MOST_LISTED_PROGRAMS:
         click.echo(aligned(board_table(runs)) + "\n")
     click.echo(aligned(summary_table(runs)))
-    return announce_disagreements(disagreements(runs))
+    if programs:
+        click.echo(f"\n{aligned(grade_table(runs), last_left=True)}\n\n{FLOOR_NOTE}")
+    return announce_disagreements(remarks(runs, "disagreement"))

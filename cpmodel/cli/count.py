@@ -1,5 +1,6 @@
 """`cpmodel count`"""
 
+import sys
 from pathlib import Path
 
 import click
@@ -23,11 +24,10 @@ def command(path: Path, bishops: str | None, format: str, blocked: str | None) -
     if bishops not in (None, "max") and not (bishops and bishops.isdecimal() and len(bishops) < 19):
         raise click.BadParameter("give a number of bishops, or max", param_hint="--bishops")
     board = read_board(path, format, blocked)
+    sys.set_int_max_str_digits(0)
     with Progress("counting"), naming(board.name):
-        counts = count_placements(board)
-    if bishops is None:
-        click.echo("\n".join(f"{number}\t{ways}" for number, ways in enumerate(counts)))
-    elif bishops == "max":
-        click.echo(counts[-1])
-    else:
-        click.echo(counts[int(bishops)] if int(bishops) < len(counts) else 0)
+        if bishops is None:
+            text = "\n".join(f"{k}\t{ways}" for k, ways in enumerate(count_placements(board)))
+        else:
+            text = str(count_placements(board, bishops="max" if bishops == "max" else int(bishops)))
+    click.echo(text)

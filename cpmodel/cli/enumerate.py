@@ -6,7 +6,16 @@ from pathlib import Path
 import click
 
 from cpmodel.cli.exits import DONE, UNPROVEN
-from cpmodel.cli.options import COUNT, PATH, SECONDS, STDIN, read_board, reading_options
+from cpmodel.cli.options import (
+    COUNT,
+    PATH,
+    SECONDS,
+    STDIN,
+    RuleOptions,
+    read_board,
+    reading_options,
+    rule_options,
+)
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import plural, printable
 from cpmodel.formats.decoding import naming
@@ -16,21 +25,28 @@ from cpmodel.formats.decoding import naming
 @click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
 @click.option("--limit", type=COUNT, metavar="N", help="Stop after this many placements.")
 @click.option("--time-limit", type=SECONDS, help="Stop then, and exit 3 as the list is not whole.")
+@rule_options
 @reading_options
 def command(
-    path: Path, limit: int | None, time_limit: float | None, format: str, blocked: str | None
+    path: Path,
+    limit: int | None,
+    time_limit: float | None,
+    rules: RuleOptions,
+    format: str,
+    blocked: str | None,
 ) -> int:
-    """List every maximum placement once.
+    """List every best placement once.
 
     Each line is a JSON list of 0-based [row, column] pairs. With no BOARD, standard input is read.
     """
     from cpmodel.sat.open_model import BishopModel
 
     board = read_board(path, format, blocked)
-    found = 0
+    found, chosen = 0, rules.on(board)
     with Progress("searching") as progress:
         with naming(board.name):
-            placements = BishopModel(board).placements(limit=limit, time_limit=time_limit)
+            model = BishopModel(board, rules=chosen)
+            placements = model.placements(limit=limit, time_limit=time_limit)
         try:
             for found, placement in enumerate(placements, 1):
                 progress.echo(json.dumps(placement))

@@ -1,46 +1,64 @@
 """`cpmodel export`"""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import click
 
 from cpmodel.board import Board
-from cpmodel.cli.options import PATH, STDIN, read_board, reading_options, require_distinct, write
+from cpmodel.cli.options import (
+    PATH,
+    STDIN,
+    RuleOptions,
+    read_board,
+    reading_options,
+    require_distinct,
+    rule_options,
+    write,
+)
 from cpmodel.cli.terminal import Progress
 from cpmodel.formats.decoding import naming
-from cpmodel.formats.writing import BOARD_FORMATS, board_text
-from cpmodel.sat.export import cpsat_text, lp_text
+from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
+from cpmodel.rules import Rules, rules_for
 
-WRITERS: dict[str, Callable[[Board], str]] = {
-    "lp": lp_text,
-    "cpsat": cpsat_text,
-    **{format: partial(board_text, format=format) for format in BOARD_FORMATS},
-}
-BY_SUFFIX = {".lp": "lp", ".pbtxt": "cpsat"}
+FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
 
 @click.command("export")
 @click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
-@click.option(
-    "--to", type=click.Choice(list(WRITERS)), help="Needless if --out ends in .lp or .pbtxt."
-)
+@click.option("--to", type=click.Choice(FORMATS), help="Needless if --out ends in .lp or .pbtxt.")
 @click.option("--out", type=PATH, metavar="FILE", help="Write here, not to standard output.")
+@rule_options
 @reading_options
-def command(path: Path, to: str | None, out: Path | None, format: str, blocked: str | None) -> None:
+def command(
+    path: Path,
+    to: str | None,
+    out: Path | None,
+    rules: RuleOptions,
+    format: str,
+    blocked: str | None,
+) -> None:
     """Write the model, or the board, in another format.
 
-    The model as lp (CPLEX LP) or cpsat (CP-SAT's text format); the board as boj (a 0/1 table) or
-    grid. With no BOARD, standard input is read.
+    The model, with any rules, as lp (CPLEX LP) or cpsat (CP-SAT's text format). The board as boj
+    (a 0/1 table), grid, boj2570 or algospot. With no BOARD, standard input is read.
     """
-    if not (to := to or BY_SUFFIX.get(out.suffix.lower() if out else "")):
-        raise click.UsageError(f"say what to write with --to {'|'.join(WRITERS)}")
-    require_distinct(out, path)
+    if not (to := to or MODEL_FORMATS.get(out.suffix.lower() if out else "")):
+        raise click.UsageError(f"say what to write with --to {'|'.join(FORMATS)}")
+    if rules and to in BOARD_FORMATS:
+        raise click.UsageError("a board file cannot hold rules; use --to lp or --to cpsat")
+    require_distinct(out, path, rules.weights)
     board = read_board(path, format, blocked)
+    chosen = rules.on(board)
     with Progress("writing"), naming(board.name):
-        text = WRITERS[to](board)
+        text = board.to_text(to) if to in BOARD_FORMATS else _model_text(board, chosen, to)
     if out:
         write(out, text)
     else:
         click.echo(text, nl=False)
+
+
+def _model_text(board: Board, rules: Rules, format: str) -> str:
+    from cpmodel.sat.export import model_text
+    from cpmodel.sat.problem import Problem
+
+    return model_text(Problem.in_bulk(board, rules_for(board, rules)), format)

@@ -14,11 +14,12 @@ from cpmodel.cli.options import COUNT, PATH, write
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import InputError, plural
 from cpmodel.generators import FAMILIES, family_board, random_board
+from cpmodel.stress.cases import case_texts
 
 
 def _sizes(context: Any, option: Any, values: tuple[str, ...]) -> list[int | tuple[int, int]]:
     sizes: list[int | tuple[int, int]] = []
-    for item in ",".join(values).replace(" ", "").split(","):
+    for item in (item for value in values for item in value.replace(" ", "").split(",")):
         if match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", item):
             sizes.append((int(match[1]), int(match[2])))
         elif match := re.fullmatch(r"(\d{1,6})(?:-(\d{1,6})(?::([1-9]\d{0,5}))?)?", item):
@@ -39,7 +40,6 @@ def _shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
 @click.option(
     "--size",
     "sizes",
-    required=True,
     multiple=True,
     callback=_sizes,
     metavar="SIZES",
@@ -65,6 +65,11 @@ def _shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
     "--family", type=click.Choice(list(FAMILIES)), help="A named family, not random boards."
 )
 @click.option(
+    "--test-set",
+    is_flag=True,
+    help="Up to 60 boards to grade with, as .in and .out; --size is the largest.",
+)
+@click.option(
     "--out", type=PATH, metavar="DIR", help="The folder; without it, one board is printed."
 )
 def command(
@@ -74,12 +79,30 @@ def command(
     seed: int,
     boards: int,
     family: str | None,
+    test_set: bool,
     out: Path | None,
 ) -> None:
-    """Make seeded random boards, or those of a named family.
+    """Make seeded random boards, a family, or a test set.
 
     Every size is combined with every share. Boards are BOJ tables, or grids if they have walls.
     """
+    if test_set:
+        largest, *others = sizes or [10]
+        if (
+            not out
+            or usable
+            or walls
+            or family
+            or boards > 1
+            or others
+            or largest not in range(1, 101)
+        ):
+            raise click.UsageError(
+                "--test-set takes --out, and only --seed and one --size up to 100"
+            )
+        return _write_test_set(largest, seed, out)
+    if not sizes:
+        raise click.UsageError("give --size, or --test-set")
     makers: list[Callable[[], Board]]
     if family and (usable or walls or seed or boards > 1):
         raise click.UsageError("a family has one board of each size; give only --size and --out")
@@ -100,13 +123,34 @@ def command(
         for done, make in enumerate(makers):
             progress.update(done=done, total=len(makers))
             board = make()
-            out.mkdir(parents=True, exist_ok=True)
-            path, text = out / f"{board.name}.txt", _text(board)
-            # The start of this very board is what an interrupted run leaves.
-            if path.exists() and not text.startswith(path.read_bytes()):
-                raise InputError(f"{path} holds something else, and will not be overwritten")
-            write(path, text)
+            _write_new({out / f"{board.name}.txt": _text(board)})
     click.echo(f"{plural(len(makers), 'board')} in {out}", err=True)
+
+
+def _write_test_set(size: int, seed: int, out: Path) -> None:
+    from cpmodel.stress.grading import grading_set
+
+    with Progress("choosing boards"):
+        results = grading_set(size, seed)
+    texts = {
+        out / (result.board.name + end): text
+        for result in results
+        for end, text in case_texts(result, "boj").items()
+    }
+    if stray := next((path for path in out.glob("[0-9][0-9]-*.in") if path not in texts), None):
+        raise InputError(f"{stray} is of another test set; give another folder")
+    _write_new(texts)
+    click.echo(f"{plural(len(results), 'board')} in {out}", err=True)
+
+
+def _write_new(texts: dict[Path, bytes]) -> None:
+    for path, text in texts.items():
+        # The start of this very text is what an interrupted run leaves.
+        if path.exists() and not (path.is_file() and text.startswith(path.read_bytes())):
+            raise InputError(f"{path} holds something else, and will not be overwritten")
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(path, text)
 
 
 def _text(board: Board) -> bytes:

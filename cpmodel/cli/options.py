@@ -1,8 +1,11 @@
 """Options that several commands share, and the reading and writing behind them."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import wraps
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -14,12 +17,13 @@ from cpmodel.errors import InputError
 from cpmodel.formats import FORMATS, only_board, read_stream
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import is_run_file
+from cpmodel.formats.weights import read_weights
+from cpmodel.rules import SYMMETRIES, Rules
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 STDIN = Path("-")
 PATH = click.Path(path_type=Path, readable=False)
-ENGINE = click.Choice(list(ENGINES))
 COUNT = click.IntRange(min=1)
 
 
@@ -33,7 +37,69 @@ class _Seconds(click.ParamType):  # type: ignore[type-arg]
         return seconds
 
 
+class _Engine(click.Choice):  # type: ignore[type-arg]
+    def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        """A name, which CP-SAT's parameters may follow."""
+        super().convert(value.partition(":")[0], param, ctx)
+        return str(value)
+
+
 SECONDS = _Seconds()
+ENGINE = _Engine(list(ENGINES))
+ENGINE_HELP = f"{', '.join(ENGINES)}. CP-SAT's take parameters, as in cpsat:num_workers=8."
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    """The rules as the command line gives them. Reading the weights takes a board."""
+
+    without_weights: Rules
+    weights: Path | None
+
+    def __bool__(self) -> bool:
+        return bool(self.without_weights or self.weights)
+
+    def is_weights(self, path: Path) -> bool:
+        """The file may lie in a folder of boards."""
+        return self.weights is not None and os.path.realpath(path) == os.path.realpath(self.weights)
+
+    def on(self, board: Board) -> Rules:
+        if self.weights is None:
+            return self.without_weights
+        with opened(self.weights) as stream:
+            table: Any = read_weights(stream, board)
+        return replace(self.without_weights, weights=table)
+
+
+def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Four options, which the command gets as `rules`."""
+    most = click.IntRange(min=0)
+
+    @click.option("--per-row", type=most, metavar="K", help="At most K bishops in each row.")
+    @click.option("--per-column", type=most, metavar="K", help="At most K bishops in each column.")
+    @click.option(
+        "--symmetry",
+        type=click.Choice(SYMMETRIES),
+        help="Of the placement; mirror is left to right.",
+    )
+    @click.option(
+        "--weights",
+        type=PATH,
+        metavar="FILE",
+        help="A number for each square; maximise their total.",
+    )
+    @wraps(command)
+    def with_rules(
+        per_row: int | None,
+        per_column: int | None,
+        symmetry: str | None,
+        weights: Path | None,
+        **others: Any,
+    ) -> Any:
+        rules = Rules(per_row=per_row, per_column=per_column, symmetry=symmetry)
+        return command(rules=RuleOptions(rules, weights), **others)
+
+    return with_rules
 
 
 def reading_options(command: Command) -> Command:
@@ -82,8 +148,12 @@ def read_board(path: Path, format: str, blocked: str | None) -> Board:
     return only_board(read_boards(path, format, blocked), name_of(path))
 
 
-def require_distinct(out: Path | None, *inputs: Path) -> None:
-    if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+def require_distinct(out: Path | None, *inputs: Path | None) -> None:
+    if (
+        out
+        and out.exists()
+        and any(path and path.exists() and out.samefile(path) for path in inputs)
+    ):
         raise InputError(f"{out} is an input, and will not be overwritten")
 
 

@@ -6,6 +6,7 @@ import click
 
 from cpmodel.cli.options import PATH, require_distinct, write
 from cpmodel.cli.terminal import Progress, announce_disagreements
+from cpmodel.render.plot import PICTURE_FORMATS, figure_bytes
 
 
 @click.command("report")
@@ -14,7 +15,7 @@ from cpmodel.cli.terminal import Progress, announce_disagreements
 @click.option("--plots", type=PATH, metavar="DIR", help="Also save each plot in this folder.")
 @click.option(
     "--plot-format",
-    type=click.Choice(["svg", "png", "pdf"]),
+    type=click.Choice(PICTURE_FORMATS),
     default="svg",
     help="For the files in --plots.",
 )
@@ -23,8 +24,8 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
 
     RUNS is a CSV file from compare --out. This needs the plot extra.
     """
-    from cpmodel.experiments.table import disagreements, read_runs
-    from cpmodel.reporting.page import figure_bytes, figures, report_html
+    from cpmodel.experiments.table import read_runs, remarks
+    from cpmodel.reporting.page import figures, report_html
 
     require_distinct(out, path)
     with Progress("drawing"):
@@ -36,4 +37,4 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
             for stem, figure in drawn.items():
                 write(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
     click.echo(f"wrote {out}", err=True)
-    return announce_disagreements(disagreements(runs))
+    return announce_disagreements(remarks(runs, "disagreement"))

@@ -33,7 +33,7 @@ def drawing(result: Result) -> str:
     return "\n".join([*(row.translate(styles) for row in rows), legend])
 
 
-def aligned(rows: list[list[str]]) -> str:
+def aligned(rows: list[list[str]], last_left: bool = False) -> str:
     """A table with its first column to the left and the rest to the right."""
     from rich.cells import cell_len
 
@@ -42,7 +42,8 @@ def aligned(rows: list[list[str]]) -> str:
     for row in rows:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         rest = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        lines.append("  ".join([row[0] + gaps[0], *rest]))
+        cells = [row[0] + gaps[0], *rest]
+        lines.append("  ".join([*cells[:-1], row[-1]] if last_left else cells).rstrip())
     return "\n".join(lines)
 
 

@@ -1,25 +1,43 @@
 """The table of engines."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpmodel import limits
 from cpmodel.board import Board
 from cpmodel.engines import backtracking, cpsat, flow, matching
-from cpmodel.engines.contract import Proposal, Request
+from cpmodel.engines.request import Request
+from cpmodel.errors import InputError, require_choice
+from cpmodel.result import Proposal
 
 
 class Engine(NamedTuple):
     run: Callable[[Board, Request], Proposal]
     limit: limits.Limit
     load: Callable[[], object] = lambda: None  # Imports what `run` needs, before the clock starts.
+    is_cp_sat: bool = False  # Then it takes rules and parameters.
 
 
 ENGINES = {
-    "cpsat": Engine(cpsat.tuned, limits.MODEL, cpsat.load),
+    "cpsat": Engine(cpsat.tuned, limits.SIFTED_MODEL, cpsat.load, is_cp_sat=True),
     "backtracking": Engine(backtracking.squares_by_colour, limits.SEARCH),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.SEARCH),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.SEARCH),
     "matching": Engine(matching.match_lines, limits.MATCHING, flow.load),
-    "cpsat-textbook": Engine(cpsat.textbook, limits.MODEL, cpsat.load),
+    "cpsat-textbook": Engine(cpsat.textbook, limits.MODEL, cpsat.load, is_cp_sat=True),
 }
+CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.is_cp_sat]
+
+
+def find_engine(spec: str, with_rules: bool) -> tuple[Engine, dict[str, Any]]:
+    """The engine and the CP-SAT parameters in a name such as "cpsat:num_workers=8"."""
+    name, colon, settings = spec.partition(":") if isinstance(spec, str) else (spec, "", "")
+    require_choice("engine", name, ENGINES)
+    if (with_rules or colon) and not ENGINES[name].is_cp_sat:
+        what = "parameters" if colon else "rules"
+        raise InputError(f"{name} takes no {what}; {' and '.join(CP_SAT_ENGINES)} do")
+    if not colon:
+        return ENGINES[name], {}
+    from cpmodel.sat.parameters import parse_parameters
+
+    return ENGINES[name], parse_parameters(settings)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.engines.contract import Proposal, Request
+from cpmodel.engines.request import Request
 from cpmodel.lines import Graph, free_graph, greedy, members
+from cpmodel.result import Proposal
 
 CLOCK_EVERY = 1024  # Nodes between looks at the clock.
 

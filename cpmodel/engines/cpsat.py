@@ -1,36 +1,27 @@
 """The two CP-SAT engines. OR-Tools takes half a second to load, so they import inside the call."""
 
-from time import perf_counter
-
-import numpy as np
-
 from cpmodel.board import Board
-from cpmodel.engines.contract import Proposal, Request
-from cpmodel.lines import free_graph, greedy
+from cpmodel.engines.request import Request
+from cpmodel.result import Proposal
 
 
 def load() -> None:
-    import cpmodel.engines.by_colour  # noqa: F401
+    from cpmodel.sat import plain, problem  # noqa: F401
 
 
 def tuned(board: Board, request: Request) -> Proposal:
-    from cpmodel.engines.by_colour import solve_by_colour
+    from cpmodel.sat import plain, problem, strategies
 
-    return solve_by_colour(board, request)
+    if not request.rules:
+        return plain.solve_plain(board, request.deadline, request.threads, request.parameters)
+    strategy = strategies.choose(request.parameters, request.threads)
+    return problem.Problem.in_bulk(board, request.rules).solve(strategy, request.deadline)
 
 
 def textbook(board: Board, request: Request) -> Proposal:
-    from functools import partial
+    """The model of sat/model.py, whole and with OR-Tools' default parameters."""
+    from cpmodel.sat import parameters, problem, strategies
 
-    from cpmodel.sat.model import build_model
-    from cpmodel.sat.runner import has_solution, interruptibly, new_solver, solve_until
-
-    model, has_bishop = build_model(board)
-    built_at, solver, free = perf_counter(), new_solver({}), free_graph(board)
-    [status] = interruptibly([partial(solve_until, solver, model, request.deadline)], [solver])
-    squares, bound = free.squares[greedy(free)], free.line_bound()
-    if has_solution(status):
-        found = [at for at, x in has_bishop.items() if solver.value(x) and board.usable[at]]
-        squares = max(np.array(found, int).reshape(-1, 2), squares, key=len)
-        bound = min(bound, round(solver.best_objective_bound) - len(board.fixed))
-    return Proposal(squares, bound, built_at, solver.num_branches)
+    safeguards = parameters.EXACT if request.rules.weights else {}
+    strategy = strategies.once({**safeguards, **request.parameters})
+    return problem.Problem.by_the_book(board, request.rules).solve(strategy, request.deadline)

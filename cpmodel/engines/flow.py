@@ -6,7 +6,9 @@ SciPy's `maximum_bipartite_matching` would be the obvious choice, but takes minu
 import mmap
 import os
 import signal
+import sys
 import warnings
+from contextlib import suppress
 from time import perf_counter, sleep
 from typing import Any
 
@@ -15,7 +17,8 @@ import numpy as np
 from cpmodel.arrays import Ints, Mask
 
 # OR-Tools' max flow has no time limit and holds the interpreter, so not even Ctrl-C gets through.
-# A graph with more edges than this is solved in a child process that can be killed.
+# A graph with more edges than this is solved in a child process that can be killed. A fork
+# shares the graph at no cost, but only Linux makes it safe.
 FORK_FROM = 500_000
 
 
@@ -34,33 +37,40 @@ def maximum_matching(
     left vertex reaches its right end. By König's theorem, taking that end of each matched edge
     where it does, and the left end where it does not, covers every edge.
     """
-    if len(left) < FORK_FROM or not hasattr(os, "fork"):
+    if len(left) < FORK_FROM or sys.platform != "linux":
         return _augment(left, right, start)
-    shared = np.frombuffer(mmap.mmap(-1, 2 * len(left)), bool).reshape(2, -1)
+    shared = np.frombuffer(mmap.mmap(-1, 2 * len(left) + 1), bool)
+    done, answer = shared[:1], shared[1:].reshape(2, -1)
     with warnings.catch_warnings():
         # Python warns of locks that other threads hold; the child takes none.
         warnings.simplefilter("ignore", DeprecationWarning)
         child = os.fork()
     if child == 0:
         try:
-            shared[:] = _augment(left, right, start)
-            os._exit(0)
+            answer[:], done[:] = _augment(left, right, start), True
         finally:
-            os._exit(1)
-    ended = 0
+            os._exit(0)
+    running = True
     try:
-        while not ended:
+        while running := _is_running(child):
             if perf_counter() >= deadline:
                 return None
             sleep(0.001)
-            ended, status = os.waitpid(child, os.WNOHANG)
     finally:
-        if not ended:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-    if status != 0:
+        if running:
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+    if not done[0]:
         raise MemoryError("the max-flow process died, most likely for lack of memory")
-    return shared[0], shared[1]
+    return answer[0], answer[1]
+
+
+def _is_running(child: int) -> bool:
+    try:
+        return os.waitpid(child, os.WNOHANG)[0] == 0
+    except ChildProcessError:  # With SIGCHLD ignored, a child that has ended leaves no trace.
+        return False
 
 
 def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:

@@ -1,110 +1,63 @@
-"""The polynomial engine: a maximum matching between lines, with a cover as its proof.
+"""The polynomial engine: a maximum matching between lines, with a cover as its proof."""
 
-Most squares of a dense board are never needed. Match on a few, test the cover against the whole
-board, add some of the squares that it misses, and repeat. A cover that misses none proves the
-matching maximum, so the choice of squares affects only the speed.
-"""
-
-from time import perf_counter
+from functools import partial
 
 import numpy as np
 
-from cpmodel.arrays import Ints, Mask, row_blocks, true_indices, unflatten
+from cpmodel.arrays import Ints, Mask
 from cpmodel.board import Board
-from cpmodel.engines.contract import Proposal, Request
 from cpmodel.engines.flow import maximum_matching
-from cpmodel.engines.greedy import greedy_sweep
-from cpmodel.lines import Lines
-
-FIRST_DEPTH = 6  # Squares taken from either end of each row and column in the first round.
+from cpmodel.engines.request import Request
+from cpmodel.lines import Graph, renumber
+from cpmodel.result import Proposal
+from cpmodel.sifting import sift
 
 
 def match_lines(board: Board, request: Request) -> Proposal:
-    lines = Lines(board)
-    missed = free = lines.free_squares()
-    depth = FIRST_DEPTH
-    chosen, matched = np.empty(0, int), np.empty(0, bool)
-    built_at = perf_counter()
-    bishops = np.empty((0, 2), int)
-    while perf_counter() < request.deadline:
-        # The quota doubles with the depth, so the rounds that fail cost little beside the last.
-        quota = 2 * depth * lines.count
-        everything = 6 * quota >= board.usable_count
-        added = [true_indices(free) if everything else _outline(free, depth)]
-        if len(chosen) and not everything:
-            added.append(_sample(missed, quota // 2))
-        chosen, matched = _merge(chosen, matched, added)
-        graph = lines.graph(unflatten(chosen, board.shape[1]))
-
-        found = maximum_matching(graph.diagonal, graph.anti, matched, request.deadline)
-        if found is None:
-            break
-        matched, reached = found
-        bishops, covers_anti = graph.squares.compress(matched, axis=0), reached[matched]
-        if not everything:
-            diagonals, antis = lines.through(bishops)
-            missed = lines.free_squares(diagonals[~covers_anti], antis[covers_anti])
-        if everything or not missed.any():
-            return Proposal(bishops, len(bishops), built_at, covers_anti=covers_anti)
-        depth *= 2
-    swept, bound = greedy_sweep(lines, free)
-    return Proposal(max(bishops, swept, key=len), bound, built_at)
+    return sift(board, partial(_match, deadline=request.deadline), request.deadline)
 
 
-def _merge(chosen: Ints, matched: Mask, added: list[Ints]) -> tuple[Ints, Mask]:
-    """All the squares once each, in reading order, and which of them are matched."""
-    merged = np.sort(np.concatenate([chosen, *added]), kind="stable")  # Quick on sorted runs.
-    merged = merged[np.diff(merged, prepend=-1) > 0]
-    still_matched = np.zeros(len(merged), bool)
-    still_matched[np.searchsorted(merged, chosen[matched])] = True
-    return merged, still_matched
+def _match(graph: Graph, start: Mask, deadline: float) -> tuple[Mask, Mask | None]:
+    """Settle the lines of one square first, as Karp and Sipser do, and the rest by max flow.
 
-
-def _outline(mask: Mask, depth: int) -> Ints:
-    """The `depth` outermost squares at both ends of each row and column, as flat indices.
-
-    Short lines have little choice and must pair with long ones, which they meet along the outline.
+    Some best placement has a bishop on such a square, and some least cover has its other line.
+    Both lines then leave the board, which leaves more lines with one square.
     """
-    width = mask.shape[1]
-    picks = []
-    for view, down, across in ((mask, width, 1), (mask.T, 1, width)):
-        rows, columns = _topmost(view, depth)
-        picks.append(rows * down + columns * across)
-        rows, columns = _topmost(view[::-1], depth)
-        picks.append((len(view) - 1 - rows) * down + columns * across)
-    return np.concatenate(picks)
+    placed, covers_anti = np.zeros((2, len(graph)), bool)
+    rest, lines = np.arange(len(graph), dtype=np.int32), [graph.diagonal, graph.anti]
+    kind = idle = 0
+    while idle < 2 and len(rest):
+        own, other = lines[kind], lines[1 - kind]
+        sizes = np.bincount(own)
+        idle += 1
+        if 12 * np.count_nonzero(sizes == 1) > np.count_nonzero(sizes):  # Enough to pay for a pass.
+            alone = np.flatnonzero((sizes == 1).take(own))
+            bishop_on = np.full(other.max() + 1, -1, np.int32)
+            bishop_on[other[alone]] = rest[alone]
+            bishops, kept = bishop_on[bishop_on >= 0], np.flatnonzero((bishop_on < 0).take(other))
+            placed[bishops], covers_anti[bishops] = True, kind == 0
+            rest, lines, idle = rest.take(kept), [line.take(kept) for line in lines], 0
+        kind = 1 - kind
+    if len(rest):
+        core: slice | Ints = slice(None)
+        if len(rest) < len(graph):
+            core, lines = rest, [renumber(line) for line in lines]
+        found = maximum_matching(
+            lines[0], lines[1], start[core] if start.any() else _first_offers(*lines), deadline
+        )
+        if found is None:
+            return start, None
+        placed[core], covers_anti[core] = found
+    return placed, covers_anti[placed]
 
 
-def _topmost(mask: Mask, depth: int) -> tuple[Ints, Ints]:
-    """The rows and columns of the first `depth` true squares of each column."""
-    wanted = np.full(mask.shape[1], depth)
-    rows, columns = [], []
-    top, step = 0, 3 * depth
-    while top < len(mask) and wanted.any():
-        block = mask[top : top + step]
-        lanes = np.flatnonzero(wanted)
-        if 8 * len(lanes) > len(wanted):
-            lanes = np.flatnonzero(block.any(axis=0) & (wanted > 0))
-        lane, row = np.divmod(np.flatnonzero(block.T[lanes]), len(block))
-        found = np.bincount(lane, minlength=len(lanes))
-        rank = np.arange(len(lane)) - (np.cumsum(found) - found)[lane]
-        keep = rank < wanted[lanes][lane]
-        rows.append(top + row[keep])
-        columns.append(lanes[lane[keep]])
-        wanted[lanes] = np.maximum(0, wanted[lanes] - found)
-        top, step = top + step, max(step, min(2 * step, 128))
-    return np.concatenate(rows), np.concatenate(columns)
-
-
-def _sample(mask: Mask, quota: int) -> Ints:
-    """About `quota` of the squares of `mask`, always the same ones, as flat indices."""
-    share = quota / max(1, int(np.count_nonzero(mask)))
-    if share >= 1:
-        return true_indices(mask)
-    random = np.random.default_rng(0)
-    picks = []
-    for block in row_blocks(mask.shape):
-        squares = np.flatnonzero(mask[block])
-        some = random.choice(squares, int(np.ceil(share * len(squares))))
-        picks.append(some + block.start * mask.shape[1])
-    return np.concatenate(picks)
+def _first_offers(left: Ints, right: Ints) -> Mask:
+    """A start for the flow: each left line offers one square, and each right line takes one."""
+    squares = np.arange(len(left), dtype=np.int32)
+    for lines in (left, right):
+        picks = np.full(lines.max() + 1, -1, np.int32)
+        picks[lines.take(squares)] = squares
+        squares = picks[picks >= 0]
+    start = np.zeros(len(left), bool)
+    start[squares] = True
+    return start

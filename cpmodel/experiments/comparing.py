@@ -1,6 +1,7 @@
-"""`compare`: every engine on every board, each run saved as it ends."""
+"""`compare`: every contestant on every board, each run saved as it ends."""
 
 import math
+import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,29 +15,37 @@ import pandas as pd
 
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.board import Board
-from cpmodel.errors import InputError, printable
-from cpmodel.experiments.dispatch import run_locally, run_on_cluster
-from cpmodel.experiments.jobs import EngineSpec, Job, Row, contenders
+from cpmodel.engines import CP_SAT_ENGINES
+from cpmodel.errors import InputError
+from cpmodel.experiments.cluster import run_on_cluster
+from cpmodel.experiments.contestants import Spec, contestants, stored_name
+from cpmodel.experiments.dispatch import run_locally
+from cpmodel.experiments.jobs import Job, Row
+from cpmodel.experiments.judging import held_against
 from cpmodel.experiments.runs_csv import complete, run_key
 from cpmodel.experiments.store import open_store
-from cpmodel.experiments.table import as_frame, disagreements
+from cpmodel.experiments.table import as_frame, remarks
 from cpmodel.formats import read_all
+from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import board_files, known_answers
-from cpmodel.solving import solve
+from cpmodel.rules import Rules, rules_for
+from cpmodel.solving import optimum
 
 Source: TypeAlias = Board | str | PathLike[str]
+PROOF_SECONDS = 60  # The least time that we take to prove a user's answer under rules.
 
 
 class Instance(NamedTuple):
     name: str
     board: Board
-    answer: int | None = None
+    answer: tuple[int, str] | None = None
 
 
 def compare(
     boards: Source | Iterable[Source] | Mapping[str, Board],
-    engines: Iterable[EngineSpec] | Mapping[str, EngineSpec] = ("cpsat", "backtracking"),
+    engines: Iterable[Spec] | Mapping[str, Spec] | None = None,
     *,
+    rules: Rules | None = None,
     time_limit: float = 10,
     memory_limit: int | None = None,
     repeat: int = 1,
@@ -49,11 +58,13 @@ def compare(
 ) -> pd.DataFrame:
     """Time `engines` on `boards` under hard limits, and return a row for each run.
 
-    A board is a Board, a file or a folder. An engine is one of our names, or a function from a
-    Board to a count, a placement or a Result; a dict of either gives them names. With `out`, runs
-    that the CSV file already holds are not made again. `memory_limit` is in MB. `progress` is
-    called with the runs done and their total. Answers that disagree raise a RuntimeWarning, and
-    fill the `disagreement` column. docs/comparing.md has the method and the columns.
+    A board is a Board, a file or a folder. A contestant is an engine's name; a function from a
+    Board to a count, a placement or a Result; or a program's command as a list of words. A dict
+    of either gives them names. By default cpsat meets backtracking, or under rules cpsat-textbook.
+
+    With `out`, runs that the CSV file already holds are not made again. `memory_limit` is in MB.
+    `progress` is called with the runs done and their total. Answers that disagree raise a
+    RuntimeWarning, and fill the `disagreement` column. docs/comparing.md has the method.
     """
     if not math.isfinite(limit := allowed_seconds(time_limit)):
         raise InputError("a comparison needs a finite time limit")
@@ -61,22 +72,36 @@ def compare(
     for what, value in (("jobs", jobs), ("the memory limit", memory_limit)):
         if value is not None:
             require_whole(what, value, least=1)
+            if value >= 2**63:
+                raise InputError(f"{what} is too large: {value}")
     out_path = None if out is None else Path(out)
     instances = _with_distinct_names(_instances(boards, format, blocked, out_path))
     if not instances:
         raise InputError("there is no board to run")
-    field = contenders(engines)
-    # Engines take turns, so that a slow spell of the machine falls on all of them alike.
+    for instance in instances:
+        with naming(instance.name):
+            chosen = rules_for(instance.board, rules)
+    if engines is None:
+        engines = CP_SAT_ENGINES if chosen else ("cpsat", "backtracking")
+    field = contestants(engines, bool(chosen), local=not scheduler)
+    # Contestants take turns, so that a slow spell of the machine falls on all of them alike.
     plan = [
-        Job(instance.name, instance.board, contender, turn, limit, memory_limit)
+        Job(
+            instance.name,
+            instance.board,
+            contestant,
+            chosen,
+            turn,
+            limit,
+            memory_limit and int(memory_limit),
+        )
         for turn in range(1, repeat + 1)
         for instance in instances
-        for contender in field
+        for contestant in field
     ]
     rows = _run(plan, out_path, jobs, scheduler, progress or (lambda done, total: None))
-    answers = {(name, board.digest): answer for name, board, answer in instances}
-    runs = as_frame(rows, answers)
-    if lines := disagreements(runs):
+    runs = as_frame(rows, [(board.digest, *answer) for _, board, answer in instances if answer])
+    if lines := remarks(runs, "disagreement"):
         warnings.warn("\n".join(["answers disagree", *lines]), RuntimeWarning, stacklevel=2)
     return runs
 
@@ -88,8 +113,15 @@ def _run(
     scheduler: str | None,
     progress: Callable[[int, int], None],
 ) -> list[Row]:
-    keys = [run_key(job.row()) for job in plan]
-    maximum = cache(lambda board: solve(board, "matching").count)
+    keys, rules = [run_key(job.row()) for job in plan], plan[0].rules
+
+    @cache
+    def interval(board: Board) -> tuple[float, float]:
+        try:
+            return optimum(board, rules, max(PROOF_SECONDS, plan[0].time_limit) if rules else None)
+        except InputError:  # The board is past our own limits, or the rules are impossible.
+            return -math.inf, math.inf
+
     with open_store(out) as (stored, save):
         rows = {run_key(row): row for row in stored}
         left = [job for job, key in zip(plan, keys, strict=True) if key not in rows]
@@ -101,19 +133,17 @@ def _run(
             )
             with closing(runs):
                 for job, row in runs:
-                    if row["status"] == "optimal" and not job.contender.builtin:
-                        row |= _proof(row["count"], maximum(job.board))
+                    # A user's function or program proves nothing, so we do.
+                    if (
+                        row["status"] == "optimal"
+                        and row["kind"] != "engine"
+                        and not row.get("own_model")
+                    ):
+                        row |= held_against(row, *interval(job.board), bool(rules.weights))
                     rows[run_key(row)] = row = complete(row)
                     save(row)
                     progress(done := done + 1, len(plan))
     return [rows[key] for key in keys]
-
-
-def _proof(count: int, maximum: int | None) -> Row:
-    """A user's function proves nothing, so its answer is held against the matching engine's."""
-    if count == maximum:
-        return {"bound": maximum}
-    return {"status": "wrong", "note": f"it answered {count}, and the maximum is {maximum}"}
 
 
 def _instances(
@@ -128,16 +158,16 @@ def _instances(
             yield Instance(str(name), board)
         return
     sources = boards if isinstance(boards, Iterable) and not isinstance(boards, str) else [boards]
-    seen = {out.resolve()} if out else set()  # The run file may lie among the boards.
+    seen = {os.path.realpath(out)} if out else set()  # The run file may lie among the boards.
     for position, source in enumerate(sources, 1):
         if not isinstance(source, str | PathLike):
             require_board(source)
             yield Instance(source.name or f"board-{position}", source)
             continue
         for path in board_files(Path(source)):
-            if path.resolve() in seen:
+            if os.path.realpath(path) in seen:
                 continue
-            seen.add(path.resolve())
+            seen.add(os.path.realpath(path))
             found = read_all(path, format=format, blocked=blocked)
             answers = known_answers(path, len(found))
             for index, board in enumerate(found):
@@ -148,7 +178,7 @@ def _with_distinct_names(instances: Iterable[Instance]) -> list[Instance]:
     uses: Counter[str] = Counter()
     named = []
     for instance in instances:
-        name = base = printable(instance.name).strip()
+        name = base = stored_name(instance.name)
         while uses[name]:
             uses[base] += 1
             name = f"{base} ({uses[base]})"

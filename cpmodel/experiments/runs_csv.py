@@ -5,14 +5,26 @@ import io
 import math
 import re
 from collections.abc import Iterable
+from numbers import Real
 from typing import IO, Any
 
-from cpmodel.errors import InputError, plural, quote
+from cpmodel.errors import InputError, plural, printable, quote
 from cpmodel.experiments.jobs import Row
 from cpmodel.formats.decoding import LineError, chunks, decode
 
-FORMAT_VERSION = 1
-STATUSES = ("optimal", "timeout", "memory", "crash", "error", "refused", "wrong")
+FORMAT_VERSION = 2
+STATUSES = (
+    "optimal",
+    "timeout",
+    "memory",
+    "crash",
+    "error",
+    "refused",
+    "wrong",
+    "infeasible",
+    "unproven",
+)
+SOLVED = ("optimal", "infeasible")
 COLUMNS: dict[str, type] = {
     "instance": str,
     "engine": str,
@@ -37,14 +49,31 @@ COLUMNS: dict[str, type] = {
     "versions": str,
     "host": str,
     "machine": str,
+    "kind": str,
+    "rules": str,
+    "own_model": int,
+    "objective": Real,
+    "objective_bound": Real,
+    "floor_seconds": float,
     "format_version": int,  # Last, so that a line that has it is whole.
 }
+_SINCE_2 = ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds")
 # Two runs are the same run when these agree.
-KEY = ("instance", "board_hash", "engine", "engine_hash", "repeat", "time_limit", "memory_limit_mb")
-_NEVER_EMPTY = ("engine", "repeat", "status", "rows", "columns", "board_hash", "time_limit")
+KEY = (
+    "instance",
+    "board_hash",
+    "engine",
+    "engine_hash",
+    "rules",
+    "repeat",
+    "time_limit",
+    "memory_limit_mb",
+)
+_NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit")
 
 # Without the byte-order mark, Excel garbles names that are not ASCII.
 HEADER = ("\ufeff" + ",".join(COLUMNS) + "\n").encode()
+HEADER_1 = HEADER.replace(",".join(_SINCE_2).encode() + b",", b"")
 
 # Text that a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_PLAIN = re.compile(
@@ -64,10 +93,19 @@ def complete(row: Row) -> Row:
     whole: Row = {
         name: row.get(name, "" if kind is str else None) for name, kind in COLUMNS.items()
     }
-    for name in ("build_seconds", "solve_seconds", "cpu_seconds", "peak_memory_mb"):
+    for name in (
+        "build_seconds",
+        "solve_seconds",
+        "cpu_seconds",
+        "floor_seconds",
+        "peak_memory_mb",
+    ):
         if whole[name] is not None:
             whole[name] = round(whole[name], 6 if name.endswith("seconds") else 2)
-    return whole | {"format_version": FORMAT_VERSION}
+    return whole | {
+        "note": printable(whole["note"])[:1000].strip(),
+        "format_version": FORMAT_VERSION,
+    }
 
 
 def row_line(row: Row) -> bytes:
@@ -96,18 +134,18 @@ def parse_runs(stream: IO[bytes]) -> list[Row]:
                 break
             delimiter = max(",;\t|", key=text.count)
             names = [_heading(cell) for cell in _cells(number, text, delimiter)]
-            if "instance" in names and "engine" in names:
-                if missing := [name for name in COLUMNS if name not in names]:
-                    raise LineError(number, f"the column {missing[0]!r} is missing")
-                header = names
+            header = _header(number, names) if "instance" in names and "engine" in names else []
             continue
         cells = _cells(number, text, delimiter)
-        if not "".join(cells).strip() or list(map(_heading, cells[:3])) == header[:3]:
-            continue  # An empty row, or the header of a second file that was pasted below.
+        if not "".join(cells).strip():
+            continue
+        if list(map(_heading, cells[:3])) == header[:3]:  # A second file was pasted below.
+            header = _header(number, list(map(_heading, cells)))
+            continue
         record = dict(zip(header, cells, strict=False))
         if not ended and not record.get("format_version"):
             break
-        if any(name not in record for name in COLUMNS) or "".join(cells[len(header) :]):
+        if any(name in COLUMNS for name in header[len(cells) :]) or "".join(cells[len(header) :]):
             raise LineError(
                 number, f"{plural(len(cells), 'cell')}, but the header has {len(header)}"
             )
@@ -115,6 +153,13 @@ def parse_runs(stream: IO[bytes]) -> list[Row]:
     if not header:
         raise InputError("this is not a run file from `cpmodel compare`: it has no header")
     return rows
+
+
+def _header(number: int, names: list[str]) -> list[str]:
+    optional = () if set(_SINCE_2) & set(names) else _SINCE_2
+    if missing := [name for name in COLUMNS if name not in (*names, *optional)]:
+        raise LineError(number, f"the column {missing[0]!r} is missing")
+    return names
 
 
 def _lines(stream: IO[bytes]) -> Iterable[tuple[int, str, bool]]:
@@ -139,19 +184,23 @@ def _cells(number: int, text: str, delimiter: str) -> list[str]:
 def _typed(number: int, record: dict[str, str]) -> Row:
     row: Row = {}
     for name, kind in reversed(COLUMNS.items()):  # The version first: it may explain the rest.
-        cell = record[name].strip()
+        cell = record.get(name, "").strip()
         if not cell and name in (*_NEVER_EMPTY, "format_version"):
             raise LineError(number, f"{name} is empty")
         try:
             row[name] = cell.removeprefix("'") if kind is str else _number(cell, kind)
+            if kind is float and (row[name] or 0) < 0:
+                if name != "cpu_seconds":  # Version 1 wrote such a time for a function that forked.
+                    raise ValueError
+                row[name] = None
         except ValueError:
             raise LineError(number, f"{name} is {quote(cell)}, which is no such number") from None
-        if row["format_version"] != FORMAT_VERSION:
+        if row["format_version"] not in (1, FORMAT_VERSION):
             raise LineError(number, f"format version {row['format_version']} needs a newer cpmodel")
     row["status"] = row["status"].lower()
     if row["status"] not in STATUSES:
         raise LineError(number, f"the status {quote(row['status'])} is not one of ours")
-    if row["status"] == "optimal" and None in (row["build_seconds"], row["solve_seconds"]):
+    if row["status"] in SOLVED and None in (row["build_seconds"], row["solve_seconds"]):
         raise LineError(number, "a solved run has no time")
     if min(row["time_limit"], row["rows"], row["columns"]) <= 0:
         raise LineError(number, "the time limit and the board's size must be positive")
@@ -162,10 +211,9 @@ def _number(cell: str, kind: type) -> float | None:
     if not cell:
         return None
     if kind is int and _GROUPED.fullmatch(cell):
-        return int(re.sub(r"\D", "", cell))
-    value = float(cell.replace(",", "."))
-    if not math.isfinite(value) or abs(value) >= 2**63 or (kind is int and not value.is_integer()):
-        raise ValueError
-    if kind is float and value < 0:
+        cell = re.sub(r"\D", "", cell)
+    is_exact = kind is not float and re.fullmatch(r"[+-]?\d{1,40}", cell)
+    value = int(cell) if is_exact else float(cell.replace(",", "."))
+    if not math.isfinite(value) or (kind is int and (value % 1 or abs(value) >= 2**63)):
         raise ValueError
     return int(value) if kind is int else value

@@ -1,18 +1,18 @@
 """Runs as a DataFrame, with the answers that disagree."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, plural
 from cpmodel.experiments.jobs import Row
-from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
+from cpmodel.experiments.runs_csv import COLUMNS, SOLVED, parse_runs
 from cpmodel.formats.decoding import naming
 
-Answers = Mapping[tuple[str, str], int | None]  # By instance and board hash.
+Answers = Iterable[tuple[str, int, str]]  # A board's hash, its known optimum, and who says so.
 
 
 def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
@@ -20,7 +20,7 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
     with naming(str(path)), Path(path).open("rb") as stream:
         if not (rows := parse_runs(stream)):
             raise InputError("it holds no runs yet")
-    return as_frame(rows, {})
+    return as_frame(rows, [])
 
 
 def as_frame(rows: list[Row], answers: Answers) -> pd.DataFrame:
@@ -33,32 +33,68 @@ def as_frame(rows: list[Row], answers: Answers) -> pd.DataFrame:
     runs["disagreement"] = [
         f"{row['engine']} is wrong: {row['note']}"
         if row["status"] == "wrong"
-        else conflicts.get(row["board_hash"], "")
+        else ""
+        if row["own_model"]
+        else conflicts.get(_problem(row), "")
         for row in rows
+    ]
+    differences = _differences(rows)
+    runs["difference"] = [
+        differences.get(_problem(row), "") if row["own_model"] else "" for row in rows
     ]
     return runs
 
 
-def _conflicts(rows: list[Row], answers: Answers) -> dict[str, str]:
-    """The boards on which one source finds more bishops than another allows."""
-    claims: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
-    for (_, digest), answer in answers.items():
-        if answer is not None:
-            claims[digest].append((answer, answer, "the .ans file"))
+def _problem(row: Row) -> tuple[str, str]:
+    return row["board_hash"], row["rules"]
+
+
+def _conflicts(rows: list[Row], answers: Answers) -> dict[tuple[str, str], str]:
+    """The boards on which one source finds more than another allows, under the same rules."""
+    claims: dict[tuple[str, str], list[tuple[float, float, str]]] = defaultdict(list)
+    for digest, answer, source in answers:
+        claims[digest, ""].append((answer, answer, source))
     for row in rows:
-        if row["count"] is not None and row["bound"] is not None:
-            claims[row["board_hash"]].append((row["count"], row["bound"], row["engine"]))
+        by_weight = row["objective"] is not None
+        found, bound = (
+            (row["objective"], row["objective_bound"])
+            if by_weight
+            else (row["count"], row["bound"])
+        )
+        if None not in (found, bound) and not row["own_model"]:
+            claims[_problem(row)].append((found, bound, row["engine"]))
     conflicts = {}
-    for digest, found in claims.items():
-        highest, lowest = max(found), min(found, key=lambda claim: claim[1])
+    for problem, said in claims.items():
+        highest, lowest = max(said), min(said, key=lambda claim: claim[1])
         if highest[0] > lowest[1]:
-            conflicts[digest] = " but ".join(
+            conflicts[problem] = " but ".join(
                 f"{source} says {low if low == high else f'{low} to {high}'}"
                 for low, high, source in (highest, lowest)
             )
     return conflicts
 
 
-def disagreements(runs: pd.DataFrame) -> list[str]:
-    flagged = runs.loc[runs["disagreement"] != "", ["instance", "disagreement"]].drop_duplicates()
-    return [f"{instance}: {text}" for instance, text in flagged.itertuples(index=False)]
+def _differences(rows: list[Row]) -> dict[tuple[str, str], str]:
+    """Models of the users' own may well be of different problems, so none of them is wrong."""
+    answers: dict[tuple[str, str], dict[tuple[str, str], None]] = defaultdict(dict)
+    for row in rows:
+        if row["own_model"] and row["status"] in SOLVED:
+            answer = "infeasible" if row["count"] is None else plural(row["count"], "bishop")
+            answer = answer if row["objective"] is None else f"objective {row['objective']}"
+            answers[_problem(row)][row["engine"], answer] = None
+    return {
+        problem: ", ".join(f"{name} gives {answer}" for name, answer in given)
+        for problem, given in answers.items()
+        if len({answer for _, answer in given}) > 1
+    }
+
+
+def remarks(runs: pd.DataFrame, column: str) -> list[str]:
+    """Each "disagreement" or "difference" once. Of a wrong program, only the first."""
+    flagged = runs[runs[column] != ""].drop_duplicates(["instance", column])
+    wrong = (flagged["kind"] == "program") & (flagged["status"] == "wrong")
+    flagged = flagged[~(wrong & flagged.duplicated(["engine", "engine_hash", "status"]))]
+    return [
+        f"{instance}: {text}"
+        for instance, text in zip(flagged["instance"], flagged[column], strict=True)
+    ]

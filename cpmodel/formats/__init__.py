@@ -2,29 +2,18 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO
 
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, require_choice
-from cpmodel.formats.decoding import chunks, naming
+from cpmodel.formats.auto import read_auto
+from cpmodel.formats.decoding import naming
 from cpmodel.formats.judges import read_algospot, read_boj2570
-from cpmodel.formats.nested import list_start, read_nested
-from cpmodel.formats.tables import read_table
-
-
-def _read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
-    rest = chunks(stream)
-    head = b"".join(islice(rest, 2))  # A last line without a line feed is a chunk of its own.
-    if (start := list_start(head)) is None:
-        return [read_table(chain([head], rest), blocked, name)]
-    return [read_nested(head[:start], chain([head[start:]], rest), blocked, name)]
-
 
 FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {
-    "auto": _read_auto,
+    "auto": read_auto,
     "algospot": read_algospot,
     "boj2570": read_boj2570,
 }
@@ -41,7 +30,7 @@ def read(path: str | PathLike[str], *, format: str = "auto", blocked: str | None
 def read_all(
     path: str | PathLike[str], *, format: str = "auto", blocked: str | None = None
 ) -> list[Board]:
-    """Every board in a file; only the `algospot` format can hold more than one."""
+    """Every board in a file. Where there are several, `#1`, `#2` and so on end their names."""
     with naming(str(path)), Path(path).open("rb") as stream:
         return read_stream(stream, format, blocked, str(Path(path)))
 
@@ -65,6 +54,7 @@ def only_board(boards: list[Board], name: str) -> Board:
     if len(boards) > 1:
         with naming(name):
             raise InputError(
-                f"holds {len(boards)} boards where one is needed (read_all reads many)"
+                f"holds {len(boards)} boards where one is needed "
+                "(solve, compare and read_all take several)"
             )
     return boards[0]

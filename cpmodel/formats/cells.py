@@ -16,8 +16,10 @@ _ZERO_OR_ONE = re.compile(r"(?:[+-]?(0)|\+?(1))(?:[.,]0*)?(?:e[+-]?0+)?")
 _COMPACT = re.compile(r"[01]+|[.HWB#*X]+", re.IGNORECASE | re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"')
 _NO_QUOTES = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d"))
-_PRINTED_ROW = re.compile(r"\s*[\[(]([^\[\](), ]+[, ][^\[\]()]*)[\])]")
+_PRINTED_ROW = re.compile(r"\s*[\[({]([^\[\](){}, ]+[, ][^\[\](){}]*)[\])}]")
 _REMARK = re.compile(r"(?<=\d)[\s,;]+(#|//)\s*[^\W\d]{2}.*")
+_DECORATION = re.compile(r"\s*((```|~~~)[`~]* ?([a-z][\w+-]*)?|[|+][-=:|+ ]*-[-=:|+ ]*)\s*")
+_COMMENT = re.compile(r"\s*(#+\s|//).*[^\W\d]{3}")
 
 
 def split_cells(text: str) -> tuple[int, list[str]]:
@@ -65,3 +67,18 @@ def whole_number(cell: str) -> int | None:
         return int(cell)
     value = float(cell.replace(",", "."))
     return int(value) if value.is_integer() else None
+
+
+def is_remark(text: str) -> bool:
+    """A code fence, a table's rule or a comment, which may stand anywhere."""
+    return bool(_DECORATION.fullmatch(text) or _COMMENT.match(text))
+
+
+def counts_up(cells: list[str]) -> bool:
+    """Labels such as 0 1 2, a b c or V1 V2 V3."""
+    if len(cells) < 2:
+        return False
+    if all(len(cell) == 1 for cell in cells) and cells[0] in "aA":
+        return [ord(cell) - ord(cells[0]) for cell in cells] == list(range(len(cells)))
+    stem, start = cells[0][:-1], cells[0][-1:]
+    return start in ("0", "1") and cells == [f"{stem}{int(start) + i}" for i in range(len(cells))]

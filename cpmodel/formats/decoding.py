@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import IO
 
-from cpmodel.errors import InputError, TooLargeError, printable
+from cpmodel.errors import InputError, OutOfMemoryError, printable
+from cpmodel.limits import TEXT_BYTES
 
 CHUNK = 2**20
 
@@ -53,8 +55,10 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        kind = TooLargeError if isinstance(error, TooLargeError) else InputError
+        kind = InputError if isinstance(error, LineError) else type(error)
         raise kind(f"{prefix}{error}") from None
+    except MemoryError:
+        raise OutOfMemoryError(f"{prefix}there is not enough memory for it") from None
     except OSError as error:
         raise InputError(f"{prefix}{error.strerror or error}") from None
 
@@ -137,13 +141,20 @@ def visible_text(raw: bytes) -> str:
 
 
 def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """Numbered lines that are not blank; a very long line comes in pieces with one number."""
-    number, idle = 1, 0
+    """Numbered lines that are not blank. Tabs stay at their ends, where they mark empty cells."""
+    for number, pieces in groupby(_pieces(stream), key=lambda piece: piece[0]):
+        if (text := "".join(text for _, text in pieces).strip(" ")).strip():
+            yield number, text
+
+
+def _pieces(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
+    number, idle, size = 1, 0, 0
     for chunk in chunks(stream):
-        idle = idle + len(chunk) if chunk.isspace() else 0
+        idle, size = idle + len(chunk) if chunk.isspace() else 0, size + len(chunk)
         if idle > 4 * CHUNK:
             raise LineError(number, "megabytes of nothing but white space")
+        if size > TEXT_BYTES:
+            raise LineError(number, f"this goes on for more than {TEXT_BYTES:,} bytes")
         for offset, raw in enumerate([] if idle else chunk.split(b"\n")):
-            if text := visible_text(raw).strip():
-                yield number + offset, text
+            yield number + offset, visible_text(raw)
         number += chunk.count(b"\n")

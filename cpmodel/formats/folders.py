@@ -1,4 +1,4 @@
-"""Folders of boards, and the `.ans` files beside them."""
+"""Folders of boards, and the answers beside them."""
 
 import re
 from contextlib import suppress
@@ -20,7 +20,8 @@ def board_files(path: Path) -> list[Path]:
         files = [
             file
             for file in path.rglob("*")
-            if not file.is_dir()
+            # Reading a pipe would hang. A broken link stays, so that it is reported.
+            if (file.is_file() or not file.exists())
             and file.suffix.lower() not in _NOT_BOARDS
             and file.stem.lower() != "readme"
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
@@ -44,17 +45,21 @@ def _natural_order(path: Path) -> list[str]:
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), part) for part in path.parts]
 
 
-def known_answers(board_file: Path, boards: int) -> list[int] | None:
-    """The optimum of each board in a file, from the `.ans` file beside it, if there is one."""
-    path = next(filter(Path.is_file, map(board_file.with_suffix, (".ans", ".ANS"))), None)
+def known_answers(board_file: Path, boards: int) -> list[tuple[int, str]]:
+    """The optimum of each board in a file, from a `.ans` beside it, or a `.out` beside a `.in`.
+
+    Each comes with its source, in words.
+    """
+    suffixes = [".ans", ".ANS"] + [".out", ".OUT"] * (board_file.suffix.lower() == ".in")
+    path = next(filter(Path.is_file, map(board_file.with_suffix, suffixes)), None)
     if path is None:
-        return None
+        return []
     answers = []
     with naming(str(path)), path.open("rb") as stream:
         for line, text in text_lines(stream):
-            if (answer := whole_number(text)) is None:
+            if (answer := whole_number(text.strip(" \t,;"))) is None:
                 raise LineError(line, f"expected a number of bishops, not {quote(text)}")
-            answers.append(answer)
+            answers.append((answer, f"the {path.suffix.lower()} file"))
         if len(answers) != boards:
             raise InputError(
                 f"holds {plural(len(answers), 'answer')} for {plural(boards, 'board')}"

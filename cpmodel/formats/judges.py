@@ -6,40 +6,17 @@ from typing import IO
 import numpy as np
 
 from cpmodel.board import BLOCKED, USABLE, Board
-from cpmodel.errors import InputError, plural, quote
+from cpmodel.errors import plural, quote
 from cpmodel.formats.cells import split_cells, whole_number
 from cpmodel.formats.decoding import LineError, chunks, text_lines
-from cpmodel.formats.scanning import Rows, scan
-from cpmodel.formats.sizes import Size, require_end, size_on, take_squares
+from cpmodel.formats.scanning import scan
+from cpmodel.formats.sizes import Size, read_counted
+from cpmodel.formats.tables import skip_titles
 
 
 def read_algospot(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
     """Algospot BISHOPS: the number of boards; then for each, N and N rows of `.` and `*`."""
-    lines = scan(chunks(stream))
-    first = next(lines, None)
-    if first is None:
-        raise InputError("there is no board in it")
-    cases = _lone_number(first, "the number of boards").rows
-    if cases < 1:
-        raise LineError(first.line, f"the number of boards is {cases}")
-    boards = []
-    for case in range(1, cases + 1):
-        if (header := next(lines, None)) is None:
-            raise LineError(
-                first.line, f"promises {plural(cases, 'board')}, but the file ends after {case - 1}"
-            )
-        size = _lone_number(header, f"the size of board {case}")
-        label = f"{name}#{case}" if cases > 1 else name
-        boards.append(take_squares(size, lines).board(size.columns, blocked or "wall", label))
-    require_end(lines, f"the {plural(cases, 'board')} that line {first.line} promises")
-    return boards
-
-
-def _lone_number(rows: Rows, what: str) -> Size:
-    sized = size_on(rows)
-    if sized is None or len(split_cells(rows.text)[1]) != 1:
-        raise LineError(rows.line, f"expected {what}, not {quote(rows.text.strip())}")
-    return sized[0]
+    return read_counted(skip_titles(scan(chunks(stream)))[1], blocked or "wall", name)
 
 
 def read_boj2570(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:

@@ -1,4 +1,4 @@
-"""A JSON list of rows, or the same as Python or NumPy prints it.
+"""A list of rows as JSON, Python, NumPy, C or Java writes it, or a matrix as MATLAB does.
 
 The `json` module would need the whole text at once, and an object for each of its squares.
 """
@@ -15,16 +15,30 @@ from cpmodel.formats.sizes import size_on
 from cpmodel.formats.squares import Squares
 from cpmodel.formats.titles import refuse_broken_promise
 
-_START = re.compile(rb"""(?m)^[ \t]*(\w+ *= *)?([a-z.]+\()?(?=\[\s*[\[\]"'])""")
+_CELL = rb"(?:[01]\b|true\b|false\b)"
+# One pair of brackets, in which a semicolon or a line end parts the rows.
+_MATRIX = re.compile(rb"(?i)[\[{]\s*%s[^\[\]{};\n]*[;\n](?![^\[\]]*\][\s,]*\[)" % _CELL)
+_START = re.compile(
+    rb"""(?mix) ^[ \t]* (?:
+        (\w+\ *=\ *)? ([a-z.]+\()? (?=\[\s*[\[\]"'])
+      | ((?:[\w \t\[\]<>,*&.]|::){0,200} (=[\w \[\]<>.]{0,80}?\(?)?)?  # A declaration.
+        (?= [\[{]\s*[\[{]\s*(%s|["']) | {\s*"[01.HWB\#*X\ ]+"\s*[,}] | %s)
+    )"""
+    % (_CELL, _MATRIX.pattern.removeprefix(b"(?i)"))
+)
+_DECLARED = re.compile(rb"\[(\d{0,9})\]\[(\d{1,9})\][\s=]*$")
+_COMMENT = re.compile(rb"//[^\n]*|%[^\n]*|/\*[^\n]*?\*/")
+_BRACES = bytes.maketrans(b"{}", b"[]")
 _END = re.compile(r"(,\s*dtype=[\w.]+)?[\s`;)]*")
 _FLAT = bytes.maketrans(b"\n\t", b"  ")
-_TOKEN = re.compile(rb"""[\[\]]|[^\[\]]+""")
+_TOKEN = re.compile(rb"[\[\]]|[^\[\]]+")
+_MATRIX_TOKEN = re.compile(rb"[\[\];\n]|[^\[\];\n]+")
 _STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'|[^\s,]+""")
 
 
 def list_start(head: bytes) -> int | None:
     """Where the list begins in a file's first chunk, if only titles come before it."""
-    match = _START.search(head) if b"[" in head else None
+    match = _START.search(head) if b"[" in head or b"{" in head else None
     if match and all(rows.others for rows in scan([head[: match.start()]])):
         return match.end()
     return None
@@ -45,31 +59,43 @@ def read_nested(above: bytes, chunks: Iterable[bytes], blocked: str | None, name
     for title in titles:
         if (sized := size_on(title)) and sized[0][:2] != shape:
             raise LineError(line, "the list is {}×{}, but {}".format(*shape, sized[0]))
+    declared = _DECLARED.search(_COMMENT.sub(b"", above))
+    if declared and (size := (int(declared[1] or shape[0]), int(declared[2]))) != shape:
+        raise LineError(
+            line, "the list is {}×{}, but it is declared as {}×{}".format(*shape, *size)
+        )
     refuse_broken_promise(titles, *shape)
     return squares.board(squares.runs[0].width, blocked, name)
 
 
 def _rows(chunks: Iterable[bytes], line: int) -> Iterator[Rows]:
     depth, closed, row_begun = 0, False, False
+    is_matrix = None
     for chunk in chunks:
+        chunk = (_COMMENT.sub(b"", chunk) if b"/" in chunk or b"%" in chunk else chunk).translate(
+            _BRACES
+        )
+        is_matrix = bool(_MATRIX.match(chunk)) if is_matrix is None else is_matrix
         if len(chunk) > CHUNK // 2 and not chunk.translate(None, b" \t\n,;"):
             raise LineError(line, "a long stretch without a square")
-        for match in _TOKEN.finditer(chunk):
+        for match in (_MATRIX_TOKEN if is_matrix else _TOKEN).finditer(chunk):
             token = match[0]
             if closed and not _END.fullmatch(text := visible_text(token).strip()):
                 blank_lines = token[: len(token) - len(token.lstrip())].count(b"\n")
                 raise LineError(line + blank_lines, f"{quote(text)} follows a complete board")
             if token == b"[":
                 depth, row_begun = depth + 1, False
-                if depth > 2:
+                if depth > 2 - is_matrix:
                     raise LineError(line, "the lists are nested too deeply for a list of rows")
             elif token == b"]":
                 if depth == 2 and not row_begun:
                     raise LineError(line, "a row is empty")
                 depth, closed = depth - 1, depth == 1
-            elif depth == 1:
+            elif is_matrix and token in b";\n":
+                row_begun = False
+            elif depth == 1 and not is_matrix:
                 yield from _string_rows(token, line)
-            elif depth == 2 and (rows := scan_line(line, token.translate(_FLAT).strip())):
+            elif depth and (rows := scan_line(line, token.translate(_FLAT).strip())):
                 if rows.indent > row_begun:
                     raise LineError(line, "a row has a comma too many")
                 if rows.compact and rows.text[0] not in "\"'":  # The number 10 is not two squares.

@@ -1,43 +1,84 @@
-"""A claimed placement: our JSON, or anybody's list of pairs."""
+"""A claimed placement: our JSON or drawing, an LP solver's solution, or a list of pairs."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
 from typing import IO
 
 from cpmodel.board import Board
-from cpmodel.errors import quote
+from cpmodel.errors import plural, quote
 from cpmodel.formats.cells import whole_number
 from cpmodel.formats.decoding import LineError, text_lines
 from cpmodel.formats.results import Claim, json_claim
 
-MOST_CHARACTERS = 500_000_000  # More than the result of the largest board that an engine takes.
+Lines = list[tuple[int, str]]
 
 _PUNCTUATION = re.compile(r"""(?:array\(|[\s,;|(){}\[\]"'])+""")
 _GROUP = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _COUNT = re.compile(r"(?i)(?:(?:count|bishops|answer)\W*)?([0-9]{1,18})[,;]*")
+_VARIABLE = re.compile(r"\bx_(\d{1,9})_(\d{1,9})\b")
+_VALUE = re.compile(
+    r"""(?:"[^>]*?\bvalue=)?[\s*:=,;"']+([+-]?\d+\.?\d*(?:[eE][+-]?\d+)?)(?![\w.]|,\d)"""
+)
+_DRAWN = re.compile(r"[BF.HW\s]+")
+_LEGEND = re.compile(r"\([BF.HW] (bishop|fixed bishop|usable|hole|wall)\b.*\)")
 _HEADING = re.compile(r"\D*[^\W\d]\D*|.*[^\W\d]{3}.*")
 
 
 def read_claim(stream: IO[bytes], board: Board) -> Claim:
-    lines = (line for line in _bounded(text_lines(stream)) if not line[1].startswith("```"))
-    if (first := next(lines, None)) is None:
+    lines = [
+        (line, text.strip()) for line, text in text_lines(stream) if not text.startswith("```")
+    ]
+    if not lines:
         return Claim([])
-    whole = chain([first], lines)
-    return (
-        json_claim(whole, board.name) if re.match(r"{\s*(?!\()", first[1]) else _listed_claim(whole)
-    )
+    if re.match(r"{\s*(?![({\s])", lines[0][1]):
+        return json_claim(lines, board.name)
+    if any(_VARIABLE.search(text) for _, text in lines):
+        return Claim(_solved_squares(lines), from_zero=True)
+    if any(
+        _LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines
+    ):
+        return Claim(_drawn_squares(lines, board), from_zero=True)
+    return _listed_claim(lines)
 
 
-def _bounded(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    size = 0
+def _solved_squares(lines: Lines) -> list[tuple[int, int]]:
+    """Each `x_2_3` with the value after it. Other lines are the solver's own business."""
+    values: dict[tuple[int, int], int] = {}
     for line, text in lines:
-        if (size := size + len(text)) > MOST_CHARACTERS:
-            raise LineError(line, "this is too long for a placement")
-        yield line, text
+        if re.match(r"# (Dual|Basis)", text):  # HiGHS goes on to list every name again.
+            break
+        for match in _VARIABLE.finditer(text):
+            square, number = (int(match[1]), int(match[2])), _VALUE.match(text, match.end())
+            if not number or min(abs(float(number[1]) - whole) for whole in (0, 1)) > 1e-4:
+                raise LineError(line, f"expected 0 or 1 after {match[0]} in {quote(text)}")
+            if square in values:
+                raise LineError(line, f"{match[0]} is given twice")
+            values[square] = round(float(number[1]))
+    return [square for square, value in values.items() if value]
 
 
-def _listed_claim(lines: Iterator[tuple[int, str]]) -> Claim:
+def _drawn_squares(lines: Lines, board: Board) -> list[tuple[int, int]]:
+    """What `solve --show` prints: the count, a line of marks for each row, and the legend."""
+    rows = [(line, text) for line, text in lines if not _LEGEND.fullmatch(text)]
+    while rows and not _DRAWN.fullmatch(rows[0][1]):
+        rows.pop(0)
+    for line, text in rows:
+        if not _DRAWN.fullmatch(text):
+            raise LineError(line, f"{quote(text)} is not a row of the drawing")
+    marks = ["".join(text.split()) for _, text in rows]
+    odd = next((at for at, row in enumerate(marks) if len(row) != board.shape[1]), -1)
+    if odd >= 0 or len(marks) != board.shape[0]:
+        raise LineError(
+            (rows or lines)[odd][0],
+            "the drawing has {}, and {} here, but the board is {}×{}".format(
+                plural(len(marks), "row"),
+                plural(len(marks[odd]) if marks else 0, "square"),
+                *board.shape,
+            ),
+        )
+    return [(r, c) for r, row in enumerate(marks) for c, mark in enumerate(row) if mark in "BF"]
+
+
+def _listed_claim(lines: Lines) -> Claim:
     """Pairs, after optional headings and an optional count on a line of its own."""
     count = None
     numbers: list[int] = []
@@ -65,6 +106,12 @@ def _listed_claim(lines: Iterator[tuple[int, str]]) -> Claim:
     if depth or len(numbers) % 2:
         cause = "the brackets do not match" if depth else "expected pairs of a row and a column"
         raise LineError(last, cause)
+    if (
+        not numbers
+        and count != 0
+        and not re.fullmatch(r"(?i)[\[\](){}\s]+|r(ow)?\W+c(ol(umn)?)?", text)
+    ):
+        raise LineError(line, f"expected pairs of a row and a column, not {quote(text)}")
     return Claim(list(zip(numbers[::2], numbers[1::2], strict=True)), count)
 
 

@@ -1,34 +1,54 @@
 """Results as JSON, and back as claims to be checked."""
 
 import json
-from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from cpmodel.errors import InputError, quote
 from cpmodel.formats.decoding import LineError
 from cpmodel.result import Result
+from cpmodel.rules import Rules
 
-FORMAT_VERSION = 1
+# A plain result is still written as version 1. A reader of that would misjudge any other.
+FORMAT_VERSION = 2
+_FIELDS = (
+    "status",
+    "count",
+    "bound",
+    "placement",
+    "engine",
+    "build_seconds",
+    "solve_seconds",
+    "nodes",
+    "cover",
+)
+_SINCE_2 = ("objective", "objective_bound", "side_constraints")
 
 
 class Claim(NamedTuple):
-    """What a file says, none of it checked."""
+    """What somebody says of a board, none of it checked."""
 
     placement: Any
     count: Any = None
     bound: Any = None
     cover: Any = None
-    ours: bool = False
+    objective: Any = None
+    objective_bound: Any = None
+    side_constraints: Any = False
+    status: Any = None
+    rules: Rules | None = None  # What it was solved under, if it says.
+    from_zero: bool = False  # Whether its form says that rows and columns count from 0.
 
 
 def result_json(result: Result) -> str:
-    fields = ("status", "count", "bound", "placement", "engine", "build_seconds", "solve_seconds")
-    record = {name: getattr(result, name) for name in (*fields, "nodes", "cover")}
-    return json.dumps({"name": result.board.name, **record, "format_version": FORMAT_VERSION})
+    record = {"name": result.board.name} | {name: getattr(result, name) for name in _FIELDS}
+    if not (result.rules or result.side_constraints):
+        return json.dumps(record | {"format_version": 1})
+    record |= {name: getattr(result, name) for name in _SINCE_2} | {"rules": result.rules.given}
+    return json.dumps(record | {"format_version": FORMAT_VERSION})
 
 
-def json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
+def json_claim(lines: list[tuple[int, str]], board_name: str) -> Claim:
     pieces, last = [], 1
     for line, piece in lines:  # Blank lines are put back, so that errors name the right one.
         pieces.append("\n" * (line - last) + piece)
@@ -46,7 +66,7 @@ def json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
             raise LineError(line, "this JSON is nested too deeply, or has a huge number") from None
         if "placement" not in record:
             raise LineError(line, 'this JSON has no "placement"')
-        if (version := record.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        if (version := record.get("format_version", 1)) not in (1, FORMAT_VERSION):
             newer = isinstance(version, int) and version > FORMAT_VERSION
             cause = "needs a newer cpmodel" if newer else "is not one of ours"
             raise LineError(line, f"format version {quote(str(version))} {cause}")
@@ -56,8 +76,16 @@ def json_claim(lines: Iterator[tuple[int, str]], board_name: str) -> Claim:
             1 + text.count("\n", 0, text.index(rest, position)), "text follows the JSON"
         )
     record = records[0] if len(records) == 1 else _named(records, board_name)
-    count, bound, cover = map(record.get, ("count", "bound", "cover"))
-    return Claim(record["placement"], count, bound, cover, ours=True)
+    try:
+        rules = Rules(**record.get("rules") or {})
+    except TypeError:
+        raise InputError(f"the rules {quote(str(record['rules']))} are not ours") from None
+    said = {
+        name: record[name]
+        for name in (*_FIELDS, *_SINCE_2)
+        if name in Claim._fields and name in record
+    }
+    return Claim(**said, rules=rules, from_zero=True)
 
 
 def _named(records: list[dict[str, Any]], board_name: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cpmodel.errors import quote
-from cpmodel.formats.cells import GRID_SYMBOLS, is_compact, split_cells, symbol
+from cpmodel.formats.cells import GRID_SYMBOLS, is_compact, is_remark, split_cells, symbol
 from cpmodel.formats.decoding import CHUNK, LineError, visible_text
 
 _SEPARATORS = b" \t,;\n"
@@ -34,6 +34,10 @@ class Rows:
     def width(self) -> int:
         return len(self.symbols) // self.count
 
+    @property
+    def is_remark(self) -> bool:
+        return bool(self.others) and is_remark(self.text)
+
     def stray(self) -> LineError:
         """The error for a line that should have held only squares."""
         pieces = list(self.others)
@@ -42,6 +46,10 @@ class Rows:
         first = next((piece for piece in pieces if not symbol(piece)), self.others[0])
         if not first:
             return LineError(self.line, "a cell is empty; write 0 for a square that is not usable")
+        if re.fullmatch(r"\s*\d+([ ,;]+\d+)?[ ,;]*[.HWB#*X]+\s*", self.text, re.IGNORECASE):
+            return LineError(
+                self.line, f"{quote(self.text.strip())} looks like a size run into a row"
+            )
         return LineError(self.line, f"{quote(first)} is not a square (0 or 1; or . H W B)")
 
 

@@ -1,11 +1,12 @@
-"""The size line: recognising one, and holding the squares that follow to it."""
+"""Boards under a size line, which says where each ends. So text may follow, and other boards."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
-from cpmodel.board import require_size
+from cpmodel.board import Board, require_size
 from cpmodel.errors import InputError, plural, quote
 from cpmodel.formats.cells import split_cells, whole_number
 from cpmodel.formats.decoding import LineError
@@ -16,6 +17,8 @@ from cpmodel.formats.squares import Squares
 _SPELLED_OUT = re.compile(
     r"(?:(?:n|size)\s*[=:]?\s*)?(\d{1,40})(?:\s*[x×*]\s*(\d{1,40}))?", re.IGNORECASE | re.ASCII
 )
+WORD = re.compile(r"[^\W\d]{2}")
+_DATA = re.compile(r"""[\d.HWB#*X\s,;|"']+""", re.IGNORECASE)  # Nothing but numbers and squares.
 
 
 class Size(NamedTuple):
@@ -52,12 +55,82 @@ def size_on(rows: Rows) -> tuple[Size, Rows | None] | None:
     return Size(numbers[0], numbers[-1], rows.line), rest
 
 
-def take_squares(size: Size, lines: Iterator[Rows]) -> Squares:
+def read_counted(lines: Iterator[Rows], blocked: str | None, name: str) -> list[Board]:
+    """The number of boards, and then the boards."""
+    first = next(lines)
+    if not is_lone_number(first) or (count := int(split_cells(first.text)[1][0])) < 1:
+        raise LineError(
+            first.line, f"expected the number of boards, not {quote(first.text.strip())}"
+        )
+    boards = read_sized(lines, blocked, name, count)
+    if len(boards) < count:
+        raise LineError(
+            first.line, f"promises {plural(count, 'board')}, but the file ends after {len(boards)}"
+        )
+    return boards
+
+
+def read_sized(
+    lines: Iterator[Rows], blocked: str | None, name: str, most: int | None = None, title: str = ""
+) -> list[Board]:
+    """Boards with their sizes. Under a heading, a number with no squares after it is an answer.
+
+    That is not so under a heading that a board has had, such as "Case 2" after "Case 1".
+    """
+    found: list[tuple[Squares, Size]] = []
+    waiting: tuple[Rows, Size] | None = None  # The line after it shows whether it is a size.
+    heading = re.sub(r"\d", "", title)
+    of_boards = {"", heading}
+    for rows in lines:
+        has_room, is_text = len(found) != most, rows.others and not _DATA.fullmatch(rows.text)
+        size, first = size_on(rows) or (None, None)
+        if waiting and rows.is_remark:
+            continue
+        if waiting and has_room and (heading in of_boards or not rows.others):
+            size, first = waiting[1], rows
+        if size and first and has_room:
+            found.append((_take_squares(size, chain([first], lines)), size))
+            of_boards.add(heading)
+            waiting, heading = None, ""
+        elif size and not first and (has_room or heading not in of_boards):
+            waiting = rows, size
+        elif is_text and WORD.search(rows.text):
+            waiting, heading = None, re.sub(r"\d", "", rows.text)
+        elif not is_text or (re.search(r"\w", rows.text) and not heading):
+            raise (
+                _misplaced(rows)
+                if found
+                else LineError(rows.line, f"expected a size, not {quote(rows.text.strip())}")
+            )
+    if waiting and heading in of_boards:
+        if not found:
+            _take_squares(waiting[1], lines)  # Which says how many rows are missing.
+        raise _misplaced(waiting[0])
+    return [
+        squares.board(size.columns, blocked, f"{name}#{number}" if len(found) > 1 else name)
+        for number, (squares, size) in enumerate(found, 1)
+    ]
+
+
+def is_lone_number(rows: Rows) -> bool:
+    return (
+        rows.count == 1
+        and re.fullmatch(r"""[\s,;"']*[0-9]{1,18}[\s,;"']*""", rows.text) is not None
+    )
+
+
+def _misplaced(extra: Rows) -> LineError:
+    return LineError(extra.line, f"{quote(extra.text.strip())} follows a complete board")
+
+
+def _take_squares(size: Size, lines: Iterator[Rows]) -> Squares:
     """Read lines until they hold the board that `size` promises, as rows or as a stream."""
     size.require_possible()
     needed = size.rows * size.columns
     squares = Squares()
     for rows in lines:
+        if rows.is_remark:
+            continue
         if rows.others:
             raise rows.stray()
         squares.add(rows)
@@ -83,8 +156,3 @@ def take_squares(size: Size, lines: Iterator[Rows]) -> Squares:
                 f"{plural(odd.width, 'square')}, but {size}: {size.columns:,} to a row{total}",
             )
     return squares
-
-
-def require_end(lines: Iterator[Rows], what: str = "a complete board") -> None:
-    if extra := next(lines, None):
-        raise LineError(extra.line, f"{quote(extra.text.strip())} follows {what}")

@@ -1,6 +1,6 @@
 """0/1 tables and character grids, with or without titles and a size line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -8,13 +8,12 @@ from cpmodel.board import Board
 from cpmodel.errors import InputError, quote
 from cpmodel.formats.cells import split_cells, whole_number
 from cpmodel.formats.decoding import LineError
-from cpmodel.formats.scanning import Rows, scan
-from cpmodel.formats.sizes import Size, require_end, size_on, take_squares
+from cpmodel.formats.scanning import Rows
+from cpmodel.formats.sizes import WORD, Size, is_lone_number, read_counted, read_sized, size_on
 from cpmodel.formats.squares import Squares
 from cpmodel.formats.titles import (
     heads_numbered_rows,
     is_pandas_header,
-    is_remark,
     may_be_a_row,
     refuse_broken_promise,
 )
@@ -22,28 +21,33 @@ from cpmodel.formats.titles import (
 MOST_TITLES = 1000
 
 
-def read_table(chunks: Iterable[bytes], blocked: str | None, name: str) -> Board:
-    lines = scan(chunks)
-    above, first = _up_to_the_board(lines)
-    lines = (rows for rows in lines if not (rows.others and is_remark(rows)))
-    ahead = list(islice(lines, 4))
+class TwoReadingsError(LineError):
+    """The file fits two readings, so no third is tried."""
+
+
+def read_table(lines: Iterator[Rows], blocked: str | None, name: str) -> list[Board]:
+    above, lines = skip_titles(lines)
+    titles, first, peeked = [rows for rows in above if not rows.is_remark], next(lines), []
+    for rows in lines:
+        peeked.append(rows)
+        if sum(not each.is_remark for each in peeked) == 4:
+            break
+    ahead = [rows for rows in peeked if not rows.is_remark]
     numbered = False
     if ahead and not ahead[0].others and is_pandas_header(first, ahead[0]):
-        first = ahead.pop(0)
+        peeked.remove(first := ahead.pop(0))
         numbered = first.width == 3
-    lines = chain(ahead, lines)
-    titles = [rows for rows in above if not is_remark(rows)]
+    lines = chain([first], peeked, lines)
 
+    if ahead and is_lone_number(first) and ahead[0].others and is_lone_number(ahead[0]):
+        return read_counted(lines, blocked, name)
     sized = size_on(first)
     if sized and (first.others or _is_size_line(first, sized[0], ahead)):
-        size, rest = sized
-        if size.rows == size.columns == 1:  # Any larger size vouches for its rows.
+        if sized[0].rows == sized[0].columns == 1:  # Any larger size vouches for its rows.
             _refuse_lost_rows(titles, first)
-        squares = take_squares(size, chain([rest], lines) if rest else lines)
-        require_end(lines)
-        return squares.board(size.columns, blocked, name)
+        return read_sized(lines, blocked, name, title=above[-1].text if above else "")
 
-    lines = chain([first], lines)
+    lines = (rows for rows in lines if not rows.is_remark)
     if titles and heads_numbered_rows(titles[-1], first, ahead):
         numbered = True
         titles.pop()
@@ -52,26 +56,27 @@ def read_table(chunks: Iterable[bytes], blocked: str | None, name: str) -> Board
     _refuse_lost_rows(titles, first)
     squares = _take_all(lines, delimited=any(mark in first.text.strip() for mark in ",;\t"))
     refuse_broken_promise(above, squares.lines, squares.runs[0].width)
-    return squares.board(squares.runs[0].width, blocked, name)
+    return [squares.board(squares.runs[0].width, blocked, name)]
 
 
-def _up_to_the_board(lines: Iterator[Rows]) -> tuple[list[Rows], Rows]:
-    """The lines above the board, and its size line or first row."""
+def skip_titles(lines: Iterator[Rows]) -> tuple[list[Rows], Iterator[Rows]]:
+    """The text above the first board, and the rest. A number between lines of prose is text."""
     above: list[Rows] = []
-    for rows in islice(lines, MOST_TITLES):
-        if not rows.others or size_on(rows):
-            return above, rows
+    ahead = list(islice(lines, 1))
+    while ahead and len(above) < MOST_TITLES:
+        rows, *ahead = ahead + list(islice(lines, 1))
+        in_prose = above and ahead and _is_prose(ahead[0]) and len(rows.others) + rows.width <= 2
+        if not rows.others or (size_on(rows) and not in_prose):
+            return above, chain([rows], ahead, lines)
         above.append(rows)
-    raise _no_board(above)
+    if not above:
+        raise InputError("there is no board in it")
+    likeliest = next((title for title in above if title.symbols), above[0])
+    raise InputError(f"{likeliest.stray()}, and no line starts a board")
 
 
-def _no_board(titles: list[Rows]) -> InputError:
-    if not titles:
-        return InputError("there is no board in it")
-    if titles[0].text.lstrip().startswith("{"):
-        return LineError(titles[0].line, "a JSON object is no board; give a list of rows")
-    likeliest = next((title for title in titles if title.symbols), titles[0])
-    return InputError(f"{likeliest.stray()}, and no line starts a board")
+def _is_prose(rows: Rows) -> bool:
+    return bool(rows.others and not rows.is_remark and not size_on(rows) and WORD.search(rows.text))
 
 
 def _is_size_line(first: Rows, size: Size, ahead: list[Rows]) -> bool:
@@ -93,7 +98,7 @@ def _is_size_line(first: Rows, size: Size, ahead: list[Rows]) -> bool:
         if not (pasted or cut_off):
             return False
     rows = 1 + len(ahead)
-    raise LineError(
+    raise TwoReadingsError(
         first.line,
         f"{quote(text)} could be a size line or a row; if it is a row, "
         f"put the size line '{rows} {first.width}' above it",

@@ -1,29 +1,30 @@
-"""Tells titles, column headers and remarks from rows with a typo in them."""
+"""Tells titles and column headers from rows with a typo in them."""
 
 import re
 from itertools import groupby
 
 from cpmodel.errors import quote
-from cpmodel.formats.cells import GRID_SYMBOLS, TABLE_SYMBOLS, split_cells, symbol
+from cpmodel.formats.cells import GRID_SYMBOLS, TABLE_SYMBOLS, counts_up, split_cells, symbol
 from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows
 
-_DECORATION = re.compile(r"\s*((```|~~~)[`~]* ?([a-z][\w+-]*)?|[|+][-=:|+ ]*-[-=:|+ ]*)\s*")
-_COMMENT = re.compile(r"\s*(#+\s|//).*[^\W\d]{3}")
 _INDEX_HEADINGS = {"#", "id", "idx", "index", "row", "rows", "unnamed: 0"}
+_SIZE_AND_ROW = re.compile(r"\s*\d+(?:[\s,;x×]+\d+)?([.HWB#*X\s,;]+)", re.IGNORECASE)
 _LOOKALIKES = "OoIil"
-
-
-def is_remark(rows: Rows) -> bool:
-    """A code fence, a table's rule or a comment, which may stand anywhere."""
-    return bool(_DECORATION.fullmatch(rows.text) or _COMMENT.match(rows.text))
 
 
 def may_be_a_row(title: Rows, first: Rows) -> bool:
     """Whether a line above `first` could be a mistyped row of the same board."""
     cells = split_cells(title.text)[1]
-    if _counts_up(cells) and len(cells) > (3 if cells[0] == "0" else 1):
+    # Between spaces, 0 1 2 is more likely a row with a typo than pandas' header.
+    if counts_up(cells) and (
+        cells[0] != "0" or len(cells) > (3 if " " in title.text.strip() else 2)
+    ):
         return False
+    if (joined := _SIZE_AND_ROW.fullmatch(title.text)) and len(
+        re.sub(r"[\s,;]", "", joined[1])
+    ) == first.width:
+        return True
     alphabet = TABLE_SYMBOLS if first.symbols[:1].isdigit() else GRID_SYMBOLS
     for pieces in (cells, list(title.text.strip().strip('"'))):
         by_character = pieces is not cells
@@ -61,7 +62,7 @@ def refuse_broken_promise(titles: list[Rows], rows: int, columns: int) -> None:
     """A title such as "Input: 5" may be the size line of a board that was cut short."""
     for title in titles:
         numbers = re.findall(r"\d+", title.text)
-        promising = str(columns) in numbers and not _counts_up(split_cells(title.text)[1])
+        promising = str(columns) in numbers and not counts_up(split_cells(title.text)[1])
         if promising and rows < columns and str(rows) not in numbers:
             raise LineError(
                 title.line,
@@ -76,11 +77,11 @@ def heads_numbered_rows(header: Rows, first: Rows, ahead: list[Rows]) -> bool:
         return False
     cells = split_cells(header.text)[1]
     # Row numbers 0 and 1 pass for squares, so a short table needs a header that leaves no doubt.
-    if not (_counts_up(cells) or _counts_up(cells[1:]) or any(rows.others for rows in ahead)):
+    if not (counts_up(cells) or counts_up(cells[1:]) or any(rows.others for rows in ahead)):
         return False
     if len(cells) == first.width:
         return cells[0].lower() in _INDEX_HEADINGS and not header.text.startswith("# ")
-    return len(cells) == first.width - 1 and (header.indent > first.indent or _counts_up(cells))
+    return len(cells) == first.width - 1 and (header.indent > first.indent or counts_up(cells))
 
 
 def _fits(piece: str, alphabet: str, by_character: bool) -> bool:
@@ -88,13 +89,3 @@ def _fits(piece: str, alphabet: str, by_character: bool) -> bool:
         return True
     spelled = piece.upper() if by_character else symbol(piece)
     return len(spelled) == 1 and spelled in alphabet
-
-
-def _counts_up(cells: list[str]) -> bool:
-    """Labels such as 0 1 2, a b c or V1 V2 V3."""
-    if len(cells) < 2:
-        return False
-    if all(len(cell) == 1 for cell in cells) and cells[0] in "aA":
-        return [ord(cell) - ord(cells[0]) for cell in cells] == list(range(len(cells)))
-    stem, start = cells[0][:-1], cells[0][-1:]
-    return start in ("0", "1") and cells == [f"{stem}{int(start) + i}" for i in range(len(cells))]

@@ -1,1 +1,1 @@
-"""Pictures of boards and results: text for a terminal, SVG for a notebook."""
+"""Pictures of boards and results: text for a terminal, SVG for a notebook, and matplotlib."""

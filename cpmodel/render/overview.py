@@ -5,11 +5,11 @@ import numpy as np
 from cpmodel.arrays import Ints, locate
 from cpmodel.board import Board
 from cpmodel.errors import plural
-from cpmodel.render.page import INK, page
+from cpmodel.render.look import INK, SHADES
+from cpmodel.render.page import page
 
 TILES = 50  # Along the longer side.
 PIXELS = 9
-SHADES = ["#f6efe0", "#e2d7c0", "#c9bca1", "#ada083", "#8f846c"]  # From all usable to none.
 
 
 def draw_overview(board: Board, bishops: Ints, caption: str) -> str:

@@ -2,7 +2,8 @@
 
 from html import escape
 
-INK = "#1b1f24"
+from cpmodel.render.look import EDGE, INK
+
 MARGIN = 8
 LINE = 22
 LETTER = 7.4  # A generous average width at this font size.
@@ -10,7 +11,7 @@ LETTER = 7.4  # A generous average width at this font size.
 
 def page(body: str, width: int, height: int, captions: list[str], legend: dict[str, str]) -> str:
     """`legend` maps a word to its picture, 20 units square."""
-    parts = [body, f'<rect width="{width}" height="{height}" fill="none" stroke="#857a68"/>']
+    parts = [body, f'<rect width="{width}" height="{height}" fill="none" stroke="{EDGE}"/>']
     y = height
     for caption in captions:
         y += LINE

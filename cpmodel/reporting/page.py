@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
-import warnings
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
@@ -12,9 +10,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cpmodel.errors import import_extra, plural
-from cpmodel.experiments.table import disagreements
-from cpmodel.reporting.plots import FIGURE, plot_cactus, plot_head_to_head, plot_time_by_size
-from cpmodel.reporting.summary import board_table, by_board, summary_table
+from cpmodel.experiments.runs_csv import SOLVED
+from cpmodel.experiments.table import remarks
+from cpmodel.render.plot import figure_bytes
+from cpmodel.reporting import plots
+from cpmodel.reporting.style import FIGURE
+from cpmodel.reporting.summary import by_board
+from cpmodel.reporting.tables import FLOOR_NOTE, board_table, grade_table, summary_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,34 +34,56 @@ th:first-child, td:first-child { text-align: left; padding-left: 0; white-space:
 """
 METHOD = """A worker process made one run at a time, and was warmed up before the clock started. A
 run's time is the wall time to build and to solve; imports, reading and checking are left out.
-Built-in engines had one thread. A run that passed its limit is a timeout, whatever it had found by
-then."""
+Engines had one thread, bar cpsat-textbook and any that were given num_workers. A run that passed
+its limit is a timeout, whatever it had found by then."""
 TABLE_NOTE = """Unsolved runs rank as slower than every solved one, so a median or quartile that
 falls among them reads “unsolved”. PAR-2 is the mean time with each unsolved run charged twice the
 limit. A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
 
 
+SECTIONS = {
+    "time-by-size": (
+        "Time against board size",
+        "A faint mark is one board, at the median of its repeats. Lines join the median of each "
+        "size. Unsolved boards are marked above the limit.",
+    ),
+    "nodes-by-size": (
+        "Search nodes against board size",
+        "For CP-SAT, its branches. A line ends where most boards were left unsolved.",
+    ),
+    "time-by-share": (
+        "Time against the share of usable squares",
+        "At the largest sizes where it varies.",
+    ),
+    "cactus": ("Boards solved within a time", "Further right and lower is better."),
+    "head-to-head": (
+        "One against another",
+        "A mark is one board; unsolved ones lie past the limit.",
+    ),
+}
+
+
 def figures(runs: pd.DataFrame) -> dict[str, Figure]:
     """Every plot of the report, by the stem of its file name."""
     figure_module = import_extra("matplotlib.figure", "plot")
-    first, *others = by_board(runs)["label"].unique()
-    plots = {"time-by-size": partial(plot_time_by_size), "cactus": partial(plot_cactus)}
+    boards = by_board(runs)
+    first, *others = boards["label"].unique()
+    wanted = {
+        "time-by-size": partial(plots.plot_time_by_size),
+        "cactus": partial(plots.plot_cactus),
+    }
+    if (boards["nodes"] > 0).any():
+        wanted["nodes-by-size"] = partial(plots.plot_nodes_by_size)
+    for number, size in enumerate(plots.swept_sizes(runs)[-3:], 1):
+        wanted[f"time-by-share-{number}"] = partial(plots.plot_time_by_share, size=size)
     for number, other in enumerate(others, 1):
-        plots[f"head-to-head-{number}"] = partial(plot_head_to_head, first=first, second=other)
-    drawn = {stem: figure_module.Figure(**FIGURE) for stem in plots}
-    for stem, plot in plots.items():
+        wanted[f"head-to-head-{number}"] = partial(
+            plots.plot_head_to_head, first=first, second=other
+        )
+    drawn = {stem: figure_module.Figure(**FIGURE) for stem in wanted}
+    for stem, plot in wanted.items():
         plot(runs, ax=drawn[stem].subplots())
     return drawn
-
-
-def figure_bytes(figure: Figure, format: str) -> bytes:
-    data = io.BytesIO()
-    # Text stays text in SVG, so the browser finds a font for any script.
-    settings = import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"})
-    with settings, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(data, format=format, dpi=200, bbox_inches="tight")
-    return data.getvalue()
 
 
 def report_html(runs: pd.DataFrame, drawn: dict[str, Figure]) -> str:
@@ -70,30 +94,26 @@ def report_html(runs: pd.DataFrame, drawn: dict[str, Figure]) -> str:
         "<h1>Bishop placement: run times</h1>",
         f"<p>{plural(len(runs), 'run')} on {plural(total, 'board')}. Time limit: {limits}.</p>",
     ]
-    if lines := disagreements(runs):
+    if rules := [text for text in runs["rules"].unique() if text]:
+        parts.append(f"<p>Rules: {escape('; '.join(rules))}.</p>")
+    if lines := remarks(runs, "disagreement"):
         parts.append(f'<div class="alert"><h3>Answers disagree</h3>{_list(lines)}</div>')
     if (boards.groupby("label").size() < total).any():
-        warning = "Not every engine has run on every board, so their totals are not comparable."
+        warning = "Not every contestant has run on every board, so their totals are not comparable."
         parts.append(f'<div class="alert"><p>{warning}</p></div>')
     if runs["instance"].nunique() < total:
         warning = "Some boards changed between runs. Each version counts as a board of its own."
         parts.append(f'<div class="alert"><p>{warning}</p></div>')
     parts += ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
+    if len(grades := grade_table(runs)) > 1:
+        parts += ["<h2>Programs</h2>", _table(grades), f"<p>{FLOOR_NOTE}</p>"]
+    if lines := remarks(runs, "difference"):
+        note = (
+            "These contestants solved models of their own, so neither answer is held to be wrong."
+        )
+        parts += [f"<h2>Answers that differ</h2><p>{note}</p>", _list(lines)]
 
-    for stem, heading, note in (
-        (
-            "time-by-size",
-            "Time against board size",
-            "A faint mark is one board, at the median of its repeats. Lines join the median of "
-            "each size. Unsolved boards are marked above the limit.",
-        ),
-        ("cactus", "Boards solved within a time", "Further right and lower is better."),
-        (
-            "head-to-head",
-            "Engine against engine",
-            "A mark is one board; unsolved ones lie past the limit.",
-        ),
-    ):
+    for stem, (heading, note) in SECTIONS.items():
         if images := [_image(drawn[name], heading) for name in drawn if name.startswith(stem)]:
             parts += [f"<h2>{heading}</h2><p>{note}</p>", *images]
 
@@ -103,7 +123,7 @@ def report_html(runs: pd.DataFrame, drawn: dict[str, Figure]) -> str:
         _table(board_table(runs)),
         "</details>",
     ]
-    failed = runs.loc[~runs["status"].isin(["optimal", "timeout"])]
+    failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"])]
     if len(failed):
         causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
         lines = ["{}, {}: {} ({})".format(*cause) for cause in causes.itertuples(index=False)]

@@ -1,1 +1,1 @@
-"""Everything that talks to CP-SAT. All but `exporting` load OR-Tools when imported."""
+"""Everything that talks to CP-SAT. Start at model.py. Importing any module here loads OR-Tools."""

@@ -1,78 +1,94 @@
 """Every solution of a model without an objective, once for each placement of its bishops.
 
-CP-SAT's own enumeration repeats a placement for each value of a helper variable, and cannot pause.
-So it runs in batches that grow, and what a batch found is forbidden before the next.
+CP-SAT's own enumeration cannot pause, so it runs in batches that grow, and what a batch found is
+forbidden before the next. It also repeats a placement for each value of a helper variable that the
+bishops leave free. So such helpers are held still for as long as that gives new placements.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from time import perf_counter
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.arrays import Ints
-from cpmodel.sat.runner import (
-    NO_EXTRAS,
-    ROOT_LP,
-    interruptibly,
-    new_solver,
-    solve_until,
-    true_variables,
-)
+from cpmodel.sat import parameters
+from cpmodel.sat.runner import Attempt, run
 
-PARAMETERS = {
-    **ROOT_LP,
-    **NO_EXTRAS,
-    "enumerate_all_solutions": True,
-    # With several workers, enumeration repeats some solutions and misses others.
-    "num_workers": 1,
-    # Level 2 would put every forbidden placement into the LP.
-    "linearization_level": 1,
-}
 MOST_REPEATS = 16  # In a row; after that a fresh batch is quicker.
 
 
-class _Batch(cp_model.CpSolverSolutionCallback):
+class _Batch:
     def __init__(self, squares: int, size: int) -> None:
-        super().__init__()
         self.squares, self.size = squares, size
         self.found: dict[bytes, Ints] = {}
+        self.last: Ints | None = None
         self.repeats = 0
-        self.cut_short = False
+        self.is_full = False
 
-    def on_solution_callback(self) -> None:
-        chosen = true_variables(self.response_proto.solution, self.squares)
+    def add(self, solution: Ints) -> bool:
+        chosen, self.last = np.flatnonzero(solution[: self.squares]), solution
         self.repeats = self.repeats + 1 if chosen.tobytes() in self.found else 0
         self.found[chosen.tobytes()] = chosen
-        if len(self.found) >= self.size or self.repeats >= MOST_REPEATS:
-            self.cut_short = True
-            self.stop_search()
+        self.is_full |= len(self.found) >= self.size or self.repeats >= MOST_REPEATS
+        return self.is_full
 
 
-def other_solutions(
+def other_placements(
     model: cp_model.CpModel, squares: int, first: Ints, same_count: bool, seconds: float
 ) -> Iterator[Ints]:
-    """The placements besides `first`, as true variables among the first `squares`.
+    """The placements besides that of the solution `first`, as the true among `squares` variables.
 
     `model` is changed. `seconds` limits the search alone, not the caller's work between items.
     """
-    found, total = [first], 1
+    held = _free_helpers(model, squares, first, seconds)
+    found: list[Ints] = [np.flatnonzero(first[:squares])]
+    total = 1
     while True:
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
-        solver, batch = new_solver(PARAMETERS), _Batch(squares, size=max(4, total))
-        started = perf_counter()
-        task = partial(solve_until, solver, model, started + seconds, batch)
-        [status] = interruptibly([task], [solver])
+        batch, started = _Batch(squares, size=max(4, total)), perf_counter()
+        attempt = Attempt(_holding(model, held), parameters.ENUMERATION, batch.add)
+        [report] = run([attempt], started + seconds)
         seconds -= perf_counter() - started
         found = list(batch.found.values())
         total += len(found)
         yield from found
-        if not batch.cut_short:
-            if status in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
-                return
+        if batch.last is not None and batch.repeats >= MOST_REPEATS:
+            held |= _free_helpers(model, squares, batch.last, seconds)
+        elif batch.is_full:
+            continue
+        elif not report.finished:
             raise TimeoutError(f"time ran out after {total:,} placements; there may be more")
+        elif held:
+            held = {}
+        else:
+            return
+
+
+def _free_helpers(
+    model: cp_model.CpModel, squares: int, solution: Ints, seconds: float
+) -> dict[int, int]:
+    """The variables that may take other values beside these bishops, with those they have."""
+    if len(solution) == squares:
+        return {}
+    fixed = _holding(model, dict(enumerate(solution[:squares].tolist())))
+    [report] = run([Attempt(fixed, parameters.DOMAINS)], perf_counter() + seconds)
+    variables = report.response.tightened_variables if report.response else []
+    return {
+        index: int(solution[index])
+        for index in range(squares, len(variables))
+        if len(set(variables[index].domain)) > 1
+    }
+
+
+def _holding(model: cp_model.CpModel, values: dict[int, int]) -> cp_model.CpModel:
+    copy = model.clone() if values else model
+    for index, value in values.items():
+        domain = copy.proto.variables[index].domain
+        domain.clear()
+        domain.extend([value, value])
+    return copy
 
 
 def _forbid(model: cp_model.CpModel, squares: int, chosen: Ints, same_count: bool) -> None:

@@ -1,42 +1,148 @@
-"""Reading a model's objective exactly. CP-SAT reports it as a double, which fails past 2^53."""
+"""A model's objective, totalled exactly. CP-SAT reports it as a double, which fails past 2^53."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
 
+import numpy as np
 from ortools.sat.python import cp_model
+
+from cpmodel.arrays import Ints
+from cpmodel.errors import InputError
+from cpmodel.rules import exact, plain
+
+Exact: TypeAlias = int | Fraction
+MOST_TOTAL = 2**61  # CP-SAT refuses an objective that could pass 2^62.
+TOLERANCE = Fraction(1, 10**9)  # For fractions with too many digits to be made whole.
 
 
 @dataclass(frozen=True)
 class Objective:
-    """An integer objective as the proto holds it: minimise the total, then shift and scale it."""
+    """The user's objective is `scale` × (`offset` + the total of `costs`), and that is minimised.
 
-    weights: dict[int, int]
-    offset: float
-    scale: float
+    CP-SAT is given `whole`, the costs in units of `unit`. They are rounded only if they must be,
+    and then so that a floor under their total is, less `slack`, still one under the true total.
+    """
+
+    costs: dict[int, Exact]
+    offset: Exact
+    scale: Exact
+    whole: dict[int, int]
+    unit: Exact = 1
+    slack: Exact = 0
 
     @classmethod
-    def of(cls, model: cp_model.CpModel) -> "Objective | None":
-        """None if the model has no objective, or one with fractions."""
-        if not model.proto.has_objective():
+    def settle(cls, model: cp_model.CpModel) -> "Objective | None":
+        """Read any objective, and leave it in `model` as whole numbers, each listed once."""
+        proto = model.proto
+        if proto.has_floating_point_objective():
+            given = proto.floating_point_objective
+            if not all(map(math.isfinite, [given.offset, *given.coeffs])):
+                raise InputError("the objective has a coefficient that is not a finite number")
+            sign = -1 if given.maximize else 1
+            costs = _merged(given.vars, (sign * exact(cost) for cost in given.coeffs))
+            objective = cls._in_units(model, costs, sign * exact(given.offset), sign)
+            objective.write(model)
+            return objective
+        if not proto.has_objective():
             return None
-        proto = model.proto.objective
-        weights = dict(zip(proto.vars, proto.coeffs, strict=True))
-        return cls(weights, proto.offset, proto.scaling_factor or 1)
+        variables, coefficients = list(proto.objective.vars), list(proto.objective.coeffs)
+        whole = dict(zip(variables, coefficients, strict=True))
+        if len(whole) < len(variables) or min(variables, default=0) < 0:
+            whole = {index: int(cost) for index, cost in _merged(variables, coefficients).items()}
+            _write_costs(model, whole)
+        scale = exact(proto.objective.scaling_factor or 1)
+        return cls(dict(whole), exact(proto.objective.offset), scale, whole)
+
+    @classmethod
+    def _in_units(
+        cls, model: cp_model.CpModel, costs: dict[int, Exact], offset: Exact, scale: Exact
+    ) -> "Objective":
+        domains = {index: list(model.proto.variables[index].domain) for index in costs}
+        reach = sum(
+            abs(float(costs[i])) * max(1, -low, high) for i, (low, *_, high) in domains.items()
+        )
+        unit = Fraction(1, math.lcm(*(cost.denominator for cost in costs.values())))
+        if Fraction(reach) > MOST_TOTAL * unit:
+            unit = Fraction(2) ** math.ceil(math.log2(reach) - math.log2(MOST_TOTAL))
+        whole = {index: cost // unit for index, cost in costs.items()}
+        slack = sum((costs[i] % unit) * -low for i, (low, *_) in domains.items() if low < 0)
+        return cls(costs, offset, scale, whole, unit, slack)
+
+    def write(self, model: cp_model.CpModel) -> None:
+        model.proto.clear_floating_point_objective()
+        _write_costs(model, self.whole)
+        # These serve only CP-SAT's log, and any gap that the user sets.
+        if scale := float(self.scale * self.unit):
+            model.proto.objective.scaling_factor = scale
+            model.proto.objective.offset = float(self.offset) / abs(scale)
 
     def counts_bishops(self, squares: int) -> bool:
-        return self == Objective(dict.fromkeys(range(squares), -1), 0, -1)
+        return (self.offset, self.scale) == (0, -1) and self.costs == dict.fromkeys(
+            range(squares), -1
+        )
 
-    def total(self, solution: list[int]) -> int:
-        return sum(weight * solution[variable] for variable, weight in self.weights.items())
+    def total(self, solution: Ints) -> Exact:
+        used = np.flatnonzero(solution)
+        pairs = zip(used.tolist(), solution[used].tolist(), strict=True)
+        return sum(self.costs.get(index, 0) * value for index, value in pairs)
 
-    def value(self, total: int) -> float:
-        """A total in the user's own terms, as an int wherever it is whole."""
-        offset, scale = (int(x) if x == int(x) else x for x in (self.offset, self.scale))
-        return (total + offset) * scale
+    def least(self, floor: int) -> Exact:
+        """A floor under the true total, from one under that of `whole`."""
+        return floor * self.unit - self.slack
 
-    def require(self, model: cp_model.CpModel, total: int) -> None:
-        """Replace this objective in `model` with the constraint that it reaches `total`."""
-        model.clear_objective()  # type: ignore[no-untyped-call]
+    def is_proven(self, solution: Ints, floor: int) -> bool:
+        total = self.total(solution)
+        if self.unit == 1 or all(
+            self.costs[i] == cost * self.unit for i, cost in self.whole.items()
+        ):
+            return total == self.least(floor)
+        return total - self.least(floor) <= TOLERANCE * max(total, -total)
+
+    def shown(self, total: Exact) -> float:
+        """A total in the user's own terms."""
+        return plain((total + self.offset) * self.scale)
+
+    def require(self, model: cp_model.CpModel, solution: Ints) -> None:
+        """Replace this objective in `model` with the constraint that it ties with `solution`."""
+        model.proto.clear_objective()
         linear = model.proto.constraints.add().linear
-        linear.vars.extend(list(self.weights))
-        linear.coeffs.extend(list(self.weights.values()))
-        linear.domain.extend([total, total])
+        linear.vars.extend(list(self.whole))
+        linear.coeffs.extend(list(self.whole.values()))
+        linear.domain.extend([int(self.total(solution))] * 2)
+
+
+def maximize_exactly(model: cp_model.CpModel, weights: Mapping[int, float]) -> None:
+    """Maximise the weights of booleans; as whole numbers if they fit, so that ties show."""
+    exactly = {index: exact(weight) for index, weight in weights.items()}
+    common, scale = math.lcm(*(weight.denominator for weight in exactly.values())), 1
+    while scale % common:
+        scale *= 10
+    model.proto.clear_objective()
+    if sum(map(abs, weights.values())) <= Fraction(MOST_TOTAL, scale) and scale < 10**300:
+        _write_costs(model, {index: int(-weight * scale) for index, weight in exactly.items()})
+        model.proto.objective.scaling_factor = -1 / scale
+    elif scale == 1 or max(map(abs, weights.values())) > 2**53:
+        raise InputError(f"the weights add up to more than {MOST_TOTAL:.1e}; scale them down")
+    else:
+        model.proto.floating_point_objective.vars.extend(list(weights))
+        model.proto.floating_point_objective.coeffs.extend(list(weights.values()))
+        model.proto.floating_point_objective.maximize = True
+
+
+def _merged(variables: Iterable[int], costs: Iterable[Exact]) -> dict[int, Exact]:
+    merged: dict[int, Exact] = defaultdict(int)
+    for index, cost in zip(variables, costs, strict=True):
+        merged[max(index, ~index)] += cost if index >= 0 else -cost  # ~i stands for −(variable i).
+    return dict(merged)
+
+
+def _write_costs(model: cp_model.CpModel, costs: dict[int, int]) -> None:
+    objective = model.proto.objective
+    objective.vars.clear()
+    objective.coeffs.clear()
+    objective.vars.extend(list(costs))
+    objective.coeffs.extend(list(costs.values()))

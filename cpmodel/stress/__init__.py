@@ -1,1 +1,1 @@
-"""Finds a small board on which another program is wrong."""
+"""Boards that break other people's programs: found by running one, or chosen to grade many."""

@@ -1,7 +1,7 @@
 """The boards to try, as square masks of usable squares, and the order to try them in."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations, count, islice, zip_longest
+from itertools import chain, combinations, count, takewhile, zip_longest
 
 import numpy as np
 
@@ -9,26 +9,37 @@ from cpmodel.arrays import Mask
 from cpmodel.generators import random_board
 
 EXHAUSTIVE_UP_TO = 3
+EVERY_SIZE_UP_TO = 17
 DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)
 
 
-def smallest_first() -> Iterator[Mask]:
-    """Every board there is: by size, and then by the number of usable squares."""
-    for size in count(1):
+def size_of(mask: Mask) -> tuple[int, int]:
+    """What "smaller" means: a shorter side, or else fewer usable squares."""
+    return len(mask), int(np.count_nonzero(mask))
+
+
+def smallest_first(least: int) -> Iterator[Mask]:
+    """Every board there is, from this side up."""
+    for size in count(least):
         for usable in range(size * size + 1):
             for squares in combinations(range(size * size), usable):
                 yield _only(size, squares)
 
 
-def trial_boards(max_size: int, randoms: int, seed: int) -> list[Mask]:
+def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[Mask]:
     """Every tiny board, then edge cases, then random boards, each once.
 
     Every third board comes from the largest size instead, until those run out, so that a program
     that starts slowly still meets it at once.
     """
-    tiny_count = sum(2 ** (size * size) for size in range(1, min(max_size, EXHAUSTIVE_UP_TO) + 1))
-    tiny = list(islice(smallest_first(), tiny_count))
-    sizes = range(EXHAUSTIVE_UP_TO + 1, max_size + 1)
+    most_tiny = min(max_size, EXHAUSTIVE_UP_TO)
+    tiny = list(takewhile(lambda mask: len(mask) <= most_tiny, smallest_first(min_size)))
+    sizes = [
+        size
+        for size in range(max(min_size, EXHAUSTIVE_UP_TO + 1), max_size + 1)
+        # Further up, a size matters where it ends an array or a machine word.
+        if size <= EVERY_SIZE_UP_TO or size % 16 <= 1 or size in (min_size, max_size - 1, max_size)
+    ]
     edges = [mask for size in sizes for mask in edge_cases(size)]
     random = [
         random_mask(sizes[-1 - index % len(sizes)], index // len(sizes), seed)

@@ -1,86 +1,81 @@
-"""Tries boards until the program fails, shrinks that board, and saves it."""
+"""Tries boards, keeps the smallest for each verdict, and shrinks those."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import count
-from pathlib import Path
+from dataclasses import dataclass, replace
+from itertools import islice
 from time import perf_counter
 
 from cpmodel.arrays import Mask
-from cpmodel.board import Board
-from cpmodel.result import Result
-from cpmodel.solving import solve
-from cpmodel.stress.program import Outcome, Program
+from cpmodel.programs import TIME_LIMIT, VERDICTS, Outcome
+from cpmodel.stress.boards import size_of
 from cpmodel.stress.shrinking import Extent, OutOfTime, shrink
+from cpmodel.stress.trial import Trial
 
 
 @dataclass(frozen=True)
 class Finding:
-    result: Result  # Ours, on the shrunken board.
+    mask: Mask
     outcome: Outcome
-    extent: Extent
-    original: Board
+    first: Mask  # Where this verdict first showed.
     passed_before: int
+    extent: Extent = "budget"
 
 
-def find_failure(
-    program: Program,
-    masks: list[Mask],
-    shrink_seconds: float,
-    on_board: Callable[[int], None],
-    on_failure: Callable[[Finding], None],
-) -> Finding | None:
-    """The first failure, shrunk. `on_failure` sees each smaller one, in case of an interruption."""
-    outcomes: dict[bytes, Outcome] = {}
+class Search:
+    """`findings` is always the best so far, in case of an interruption."""
 
-    def judge(mask: Mask) -> Outcome:
-        if mask.tobytes() not in outcomes:
-            result = _ours(mask)
-            outcomes[mask.tobytes()] = program.run(
-                result.board.to_text("boj"), len(result.placement)
-            )
-        return outcomes[mask.tobytes()]
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.passed: list[tuple[float, Mask]] = []  # With the seconds that each took.
+        self._found: dict[str, Finding] = {}
+        self._outcomes: dict[bytes, Outcome] = {}
 
-    for passed, first in enumerate(masks):
-        on_board(passed)
-        if verdict := judge(first).verdict:
-            break
-    else:
-        return None
-    deadline = perf_counter() + shrink_seconds
+    @property
+    def findings(self) -> list[Finding]:
+        return [self._found[verdict] for verdict in VERDICTS if verdict in self._found]
 
-    def finding(mask: Mask, extent: Extent) -> Finding:
-        return Finding(_ours(mask), judge(mask), extent, Board(first), passed)
+    def try_boards(self, masks: list[Mask], on_progress: Callable[[int], None]) -> None:
+        """Outcomes are taken in the boards' order, so the number of jobs changes no finding."""
+        waiting = ((done, mask) for done, mask in enumerate(masks) if self._is_affordable(mask))
+        while batch := list(islice(waiting, self.trial.jobs)):
+            on_progress(batch[0][0])
+            outcomes = self.trial.run_together([mask for _, mask in batch])
+            for (_, mask), outcome in zip(batch, outcomes, strict=True):
+                if self._is_affordable(mask):
+                    self.note(mask, outcome or self.trial.run(mask))
 
-    def fails(mask: Mask) -> bool:
-        if mask.tobytes() not in outcomes and perf_counter() > deadline:
-            raise OutOfTime
-        if same := judge(mask).verdict == verdict:
-            on_failure(finding(mask, "budget"))
-        return same
+    def note(self, mask: Mask, outcome: Outcome) -> None:
+        self._outcomes[mask.tobytes()] = outcome
+        if outcome.verdict is None:
+            self.passed.append((outcome.seconds, mask))
+        elif (known := self._found.get(outcome.verdict)) is None:
+            self._found[outcome.verdict] = Finding(mask, outcome, mask, len(self.passed))
+        elif size_of(mask) < size_of(known.mask):
+            self._found[outcome.verdict] = replace(known, mask=mask, outcome=outcome)
 
-    on_failure(finding(first, "budget"))
-    return finding(*shrink(first, fails))
+    def shrink_findings(
+        self, least: int, seconds: float, on_step: Callable[[Finding], None]
+    ) -> None:
+        """Each gets `seconds`. Shrinking one may turn up another verdict, to be shrunk too."""
+        done: set[str] = set()
+        while verdict := next((v for v in VERDICTS if v in self._found and v not in done), None):
+            done.add(verdict)
+            extent = self._shrink(verdict, least, perf_counter() + seconds, on_step)
+            self._found[verdict] = replace(self._found[verdict], extent=extent)
 
+    def _shrink(
+        self, verdict: str, least: int, deadline: float, on_step: Callable[[Finding], None]
+    ) -> Extent:
+        def fails(mask: Mask) -> bool:
+            if mask.tobytes() not in self._outcomes:
+                if perf_counter() > deadline:
+                    raise OutOfTime
+                on_step(self._found[verdict])
+                self.note(mask, self.trial.run(mask))
+            return self._outcomes[mask.tobytes()].verdict == verdict
 
-def _ours(mask: Mask) -> Result:
-    return solve(Board(mask), "matching")  # The quickest engine, and its answers carry a proof.
+        return shrink(self._found[verdict].mask, fails, least)
 
-
-def save_case(finding: Finding, folder: Path) -> Path:
-    """Write the first NAME.in and NAME.out that are both free, and return the former."""
-    texts = {".in": finding.result.board.to_text("boj"), ".out": f"{finding.result.count}\n"}
-    folder.mkdir(parents=True, exist_ok=True)
-    stem = str(finding.outcome.verdict).replace(" ", "-")
-    for number in count(1):
-        files = {folder / f"{stem}-{number}{suffix}": text for suffix, text in texts.items()}
-        if all(
-            path.is_file() and path.read_bytes() == text.encode() for path, text in files.items()
-        ):
-            break  # An earlier run saved this very case.
-        if not any(path.exists() or path.is_symlink() for path in files):
-            for path, text in files.items():
-                with path.open("xb") as file:
-                    file.write(text.encode())
-            break
-    return next(iter(files))
+    def _is_affordable(self, mask: Mask) -> bool:
+        """Each time limit costs the whole limit, so after one only smaller boards are tried."""
+        return TIME_LIMIT not in self._found or len(mask) < len(self._found[TIME_LIMIT].mask)

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from cpmodel.arrays import Mask
-from cpmodel.stress.boards import DENSITIES, random_mask, smallest_first
+from cpmodel.stress.boards import DENSITIES, random_mask, size_of, smallest_first
 
 Extent: TypeAlias = Literal["smallest", "local", "budget"]
 MOST_EXHAUSTED = 1_300  # Enough to prove any 3×3 smallest, and a 4×4 with four usable squares.
@@ -17,27 +17,28 @@ class OutOfTime(Exception):
     """Raised by `fails` when the budget for shrinking is spent."""
 
 
-def shrink(mask: Mask, fails: Callable[[Mask], bool]) -> tuple[Mask, Extent]:
-    """A board that still fails, and how far shrinking got.
+def shrink(mask: Mask, fails: Callable[[Mask], bool], least: int) -> Extent:
+    """Offer `fails` ever smaller boards, down to the side `least`, and say how far that got.
 
-    "smallest": every smaller board was tried. "local": no step from this one fails.
+    "smallest": every smaller board was tried. "local": no step from the last one fails.
     "budget": time ran out first.
     """
     extent: Extent = "budget"
     try:
-        while (smaller := next(filter(fails, _steps(mask)), None)) is not None:
+        while (
+            smaller := next(
+                (step for step in _steps(mask) if len(step) >= least and fails(step)), None
+            )
+        ) is not None:
             mask = smaller
         extent = "local"
-        below = list(islice(takewhile(_smaller_than(mask), smallest_first()), MOST_EXHAUSTED + 1))
-        if (smallest := next(filter(fails, below), None)) is not None:
-            return smallest, "smallest"
-        return mask, "smallest" if len(below) <= MOST_EXHAUSTED else "local"
+        smaller_ones = takewhile(
+            lambda other: size_of(other) < size_of(mask), smallest_first(least)
+        )
+        below = list(islice(smaller_ones, MOST_EXHAUSTED + 1))
+        return "smallest" if any(map(fails, below)) or len(below) <= MOST_EXHAUSTED else "local"
     except OutOfTime:
-        return mask, extent
-
-
-def _smaller_than(mask: Mask) -> Callable[[Mask], bool]:
-    return lambda other: (len(other), other.sum()) < (len(mask), mask.sum())
+        return extent
 
 
 def _steps(mask: Mask) -> Iterator[Mask]:

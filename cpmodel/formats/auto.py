@@ -1,0 +1,105 @@
+"""The `auto` format: which reading a file gets, and what it is if none fits."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import IO
+
+from cpmodel.board import Board
+from cpmodel.errors import InputError
+from cpmodel.formats.decoding import LineError, chunks, visible_text
+from cpmodel.formats.nested import list_start, read_nested
+from cpmodel.formats.scanning import Rows, scan, scan_line
+from cpmodel.formats.sizes import read_counted, read_sized, size_on
+from cpmodel.formats.tables import TwoReadingsError, read_table, skip_titles
+
+_OTHER_FORMS = {
+    rb"[1-8pnbrqkPNBRQK]{1,8}(/[1-8pnbrqkPNBRQK]{1,8}){7}": "this is a chess position in FEN; "
+    "give a grid, with . for a usable square, H for a hole, W for a wall and B for a bishop",
+    rb"matrix\((data *= *)?\s*c\(": "this is R code; in R, save the matrix with "
+    "write.table(m, file, row.names = FALSE, col.names = FALSE)",
+    rb'(?m)^\s*{\s*("[^"\n]*"\s*:|})': "a JSON object is no board; give a list of rows",
+}
+_EMPTY_CELL = re.compile(r"^ *[,;\t]|[,;\t] *$|\| *\|")
+
+
+def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
+    rest = chunks(stream)
+    head = b"".join(islice(rest, 2))  # A last line without a line feed is a chunk of its own.
+    past_the_head = False
+
+    def text(start: int = 0) -> Iterator[bytes]:
+        nonlocal past_the_head
+        yield head[start:]
+        for chunk in rest:
+            past_the_head = True
+            yield chunk
+
+    if (start := list_start(head)) is not None:
+        return [read_nested(head[:start], text(start), blocked, name)]
+    try:
+        boards = read_table(scan(text()), blocked, name)
+    except TwoReadingsError:
+        _refuse_blanks_for_zeros(head)
+        raise
+    except InputError as error:
+        # A first line such as `1` or `10` may yet be the size or the number of several boards.
+        for reading in (read_sized, read_counted):
+            with suppress(InputError):
+                above, lines = skip_titles(scan([] if past_the_head else text()))
+                if (boards := reading(lines, blocked, name)) and (
+                    len(boards) > 1 or above or reading is read_counted
+                ):
+                    return boards
+        raise _explained(error, head) from None
+    if len(boards) == 1:
+        _refuse_blanks_for_zeros(head, boards[0])
+    return boards
+
+
+def _explained(error: InputError, head: bytes) -> InputError:
+    for pattern, cause in _OTHER_FORMS.items():
+        if match := re.search(pattern, head[:4096]):
+            return LineError(1 + head.count(b"\n", 0, match.end()), cause)
+    lines = list(islice(scan([head]), 100)) if len(head) < 4096 else []
+    sizes = [sized[0] for rows in lines if (sized := size_on(rows)) and not sized[1]]
+    if (
+        type(error) is LineError
+        and 0 < len(sizes) == len(lines)
+        and all(rows.others for rows in lines)
+        and min(sizes[-1]) > 0
+    ):
+        return LineError(
+            sizes[0].line,
+            "this gives a size but no squares; for a board with every square usable, run: "
+            "cpmodel generate --family full --size {}x{}".format(*sizes[-1]),
+        )
+    return error
+
+
+def _refuse_blanks_for_zeros(head: bytes, board: Board | None = None) -> None:
+    """If only one kind of square is written, empty cells and rows may stand for the other.
+
+    A size line above 1 rules that out. A square board with padding on one side is also let pass.
+    """
+    if board and 0 < board.usable_count < board.squares.size - len(board.fixed_array):
+        return
+    padded: dict[bool, int] = {}  # The first line with an empty cell, by whether it has any other.
+    for line, raw in enumerate(head.split(b"\n"), 1):
+        rows = scan_line(line, raw)
+        if rows and rows.others and size_on(rows):
+            return
+        if (rows is None or _is_of_one_kind(rows)) and _EMPTY_CELL.search(visible_text(raw)):
+            padded.setdefault(rows is None, line)
+    if len(padded) > (board is not None and 1 < board.shape[0] == board.shape[1]):
+        raise LineError(
+            min(padded.values()), "empty cells here may stand for zeros; write every square"
+        )
+
+
+def _is_of_one_kind(rows: Rows) -> bool:
+    """And in cells of a sheet, so that a mark at its end is not just a stray one."""
+    return not (rows.others or rows.compact or rows.symbols == b"01") and not re.search(
+        r"\w +\w", rows.text
+    )
