@@ -57,7 +57,10 @@ def sift(board: Board, solve: Solver, deadline: float, dear_rounds: bool = False
 
         placed, covers_anti = solve(graph, placed) if perf_counter() < deadline else (placed, None)
         bishops = graph.squares.T.compress(placed, axis=1).T
-        if covers_anti is None:
+        if covers_anti is None:  # Time is up. The outline alone may be far from enough.
+            if not whole:
+                wider = np.union1d(chosen, _sample(lines, free, DEPTH))
+                graph = lines.graph(unflatten(wider, board.shape[1]))
             best = max(bishops, graph.squares[greedy(graph)], key=len)
             return Proposal(best, lines.line_bound(free), built_at)
         if not whole:

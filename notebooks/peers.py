@@ -3,8 +3,6 @@
 They take boards with holes and walls, but no fixed bishops.
 """
 
-from collections import defaultdict
-
 import numpy as np
 
 from cpmodel import Board
@@ -27,28 +25,6 @@ def line_numbers(board: Board) -> tuple[np.ndarray, np.ndarray]:
         passed = np.cumsum(tracks.reshape(-1, stride).T, dtype=np.int32).reshape(stride, -1)
         numbers.append(passed[at % stride, at // stride])
     return numbers[0], numbers[1]
-
-
-def textbook(board: Board, time_limit: float = 600, workers: int = 0) -> int:
-    """CP-SAT with a Python object for each square, and default parameters."""
-    from ortools.sat.python import cp_model
-
-    model = cp_model.CpModel()
-    lines, bishops = defaultdict(list), []
-    for diagonal, anti in zip(*(numbers.tolist() for numbers in line_numbers(board)), strict=True):
-        bishops.append(bishop := model.new_bool_var(""))
-        lines["diagonal", diagonal].append(bishop)
-        lines["anti", anti].append(bishop)
-    for line in lines.values():
-        model.add_at_most_one(line)
-    model.maximize(sum(bishops))
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = workers  # 0 is the default: every core.
-    solver.parameters.max_time_in_seconds = time_limit
-    solver.parameters.catch_sigint_signal = False
-    if solver.solve(model) != cp_model.OPTIMAL:
-        raise TimeoutError
-    return round(solver.objective_value)
 
 
 def plain_max_flow(board: Board) -> int:

@@ -6,6 +6,7 @@ It needs Linux, a C compiler and about 4 GB. Rivals take turns within one run, a
 the figure to trust.
 """
 
+import re
 import statistics
 import subprocess
 import sys
@@ -16,8 +17,18 @@ from pathlib import Path
 
 import numpy as np
 import peers
+import side_constraints
 
-from cpmodel import Board, compare, count_placements, family_board, random_board, solve
+from cpmodel import (
+    Board,
+    Rules,
+    compare,
+    count_placements,
+    family_board,
+    optimal_squares,
+    random_board,
+    solve,
+)
 
 ROOT = Path(__file__).resolve().parent.parent
 CPMODEL = str(Path(sys.executable).with_name("cpmodel"))
@@ -60,7 +71,7 @@ def cpsat() -> Rows:
     ratios = []
     for board in (family_board("full", 100), random_board(100), random_board(200)):
         textbook, ours, one_thread = race(
-            lambda board=board: peers.textbook(board),
+            lambda board=board: solve(board, "cpsat-textbook").count,
             lambda board=board: solve(board).count,
             lambda board=board: solve(board, threads=1).count,
             same=True,
@@ -71,9 +82,82 @@ def cpsat() -> Rows:
     yield "geometric mean", f"{both:.1f}× ({one:.1f}× with `threads=1`)"
     code = "from cpmodel import random_board, solve; solve(random_board({}))"
     idle = peak_mb(code.format(5))
-    for side in (200, 500):
-        each = (peak_mb(code.format(side)) - idle) * 1024 / random_board(side).usable.sum()
-        yield f"memory a variable, {side}×{side}", f"{each:.2f} KB"
+    for side, walls in ((200, 0), (550, 0.2)):
+        board = random_board(side, walls=walls)
+        each = (peak_mb(code.format(f"{side}, walls={walls}")) - idle) * 1024 / board.usable_count
+        yield f"memory a variable, {board.name}", f"{each:.2f} KB"
+
+
+def sifting() -> Rows:
+    families = ("full", "disc", "one-colour", "empty-rim")
+    boards = [
+        random_board(1000),
+        random_board(3000),
+        *(family_board(name, 1000) for name in families),
+    ]
+    textbook, *times = race(
+        lambda: solve(random_board(300), "cpsat-textbook"),
+        *(lambda board=board: solve(board) for board in boards),
+        turns=3,
+    )
+    yield "the textbook model, 300×300", shown(textbook)
+    for board, ours in zip(boards, times, strict=True):
+        yield (
+            board.name,
+            f"{shown(ours)}: {ours / textbook:.3f} of that, {ours / times[0]:.1f}× the first",
+        )
+    code = "from cpmodel import random_board, solve; solve(random_board(3000))"
+    yield "peak memory, 3000×3000", f"{peak_mb(code):.0f} MB"
+    for walls in (0.2, 0.01):
+        board = random_board(400, walls=walls)
+        yield board.name, shown(*race(lambda board=board: solve(board), turns=3))
+
+
+def by_hand() -> Rows:
+    ratios = []
+    sizes = {
+        "nothing": 200,
+        "weights": 200,
+        "mirror": 200,
+        "block_quotas": 100,
+        "one_a_row": 100,
+        "queens": 60,
+    }
+    for name, size in sizes.items():
+        problem = random_board(size), getattr(side_constraints, name)
+        raw, ours = race(
+            lambda problem=problem: side_constraints.raw(*problem),
+            lambda problem=problem: side_constraints.on_bishop_model(*problem),
+            same=True,
+        )
+        ratios.append(raw / ours)
+        yield f"{size}×{size}, {name}", f"{shown(ours)} against {shown(raw)}: {raw / ours:.1f}×"
+    yield "geometric mean", f"{statistics.geometric_mean(ratios):.1f}×"
+
+
+def queens() -> Rows:
+    rules = Rules(per_row=1, per_column=1)
+    for size, share in ((28, 0.24), (28, 0.12), (48, 0.08), (48, 0.04), (100, 0.02)):
+        boards = [random_board(size, usable=share, seed=seed) for seed in range(10)]
+        raw, ours = race(
+            lambda boards=boards: sum(
+                side_constraints.raw(b, side_constraints.queens) for b in boards
+            ),
+            lambda boards=boards: sum(solve(b, rules=rules).count for b in boards),
+            turns=1,
+            same=True,
+        )
+        figure = f"{shown(ours / 10)} against {shown(raw / 10)}: {raw / ours:.1f}×"
+        yield f"{size}×{size} at {share}, mean of 10", figure
+    boards = [random_board(48, usable=0.15, seed=seed) for seed in range(10)]
+    results = [solve(board, rules=rules, time_limit=20) for board in boards]
+    times = [
+        each.build_seconds + each.solve_seconds for each in results if each.status == "optimal"
+    ]
+    figure = f"median {shown(statistics.median(times))}, worst {shown(max(times))}"
+    yield "48×48 at 0.15, in 20 s", f"{len(times)} of 10 proven, {figure}"
+    proven = [side_constraints.raw(board, side_constraints.queens, 20) for board in boards[:3]]
+    yield "raw on the first three", f"{sum(count is not None for count in proven)} proven"
 
 
 def backtracking() -> Rows:
@@ -115,7 +199,7 @@ def matching() -> Rows:
         Board(np.ones((2, 100_000), bool), name="long augmenting paths, 2×100,000"),
     ]
     for board in boards:
-        turns = 3 if board.usable.sum() > 10**5 else 21
+        turns = 5 if board.usable_count > 300_000 else 41
         # A board remembers its counts, so each turn gets a new one.
         copies = [Board(board.squares) for _ in range(turns)]
         peer, ours = race(
@@ -125,6 +209,17 @@ def matching() -> Rows:
             same=True,
         )
         yield board.name, f"{shown(ours)} against {shown(peer)}: {peer / ours:.2f}×"
+    walled = random_board(1000, walls=0.2)
+    peer, ours = race(
+        lambda: peers.scipy_matching(walled),
+        lambda: solve(walled, "matching").count,
+        turns=9,
+        same=True,
+    )
+    yield (
+        f"{walled.name}, against SciPy",
+        f"{shown(ours)} against {shown(peer)}: {peer / ours:.2f}×",
+    )
 
 
 def reading() -> Rows:
@@ -156,6 +251,18 @@ def counting() -> Rows:
     for name, boards in groups.items():
         times = race(*(lambda board=board: count_placements(board) for board in boards), turns=1)
         yield f"{name}, worst of {len(boards)}", shown(max(times))
+    for name, board, bishops in (
+        ("the maxima of 30×30, half usable", random_board(30), "max"),
+        ("5 bishops on 3×20,000", family_board("full", (3, 20_000)), 5),
+        ("every count of the empty 500×500", family_board("full", 500), None),
+    ):
+        yield name, shown(*race(lambda b=board, k=bishops: count_placements(b, bishops=k), turns=3))
+    board = random_board(1000)
+    peer, ours = race(lambda: peers.plain_max_flow(board), lambda: optimal_squares(board))
+    yield (
+        "`optimal_squares`, 1000×1000",
+        f"{shown(ours)} against {shown(peer)}: {ours / peer:.1f}× the time",
+    )
 
 
 def overhead() -> Rows:
@@ -174,10 +281,27 @@ def stress() -> Rows:
         program = Path(folder, "right")
         run("cc", "-O2", ROOT / "tests" / "programs" / "bishops.c", "-o", program)()
         yield "the default run", shown(*race(run(CPMODEL, "stress", "--", program), turns=3))
+        run("cc", "-O2", ROOT / "tests" / "programs" / "pruned.c", "-o", program)()
+        for seed in range(2):
+            search = run(CPMODEL, "stress", "--slowest", 60, "--seed", seed, "--", program)
+            lines = re.findall("The s(?:lowest|earch).*", search().stdout.decode())
+            yield f"`--slowest 60`, seed {seed}", " ".join(lines)
 
 
 if __name__ == "__main__":
-    sections = [cpsat, backtracking, start, matching, reading, counting, overhead, stress]
+    sections = [
+        cpsat,
+        sifting,
+        by_hand,
+        queens,
+        backtracking,
+        start,
+        matching,
+        reading,
+        counting,
+        overhead,
+        stress,
+    ]
     for section in sections:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n## {section.__name__}\n\n| case | measured |\n| --- | --- |")

@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -28,3 +31,36 @@ def survivors(monkeypatch, tmp_path):
     yield remaining
     for process in marked():
         process.kill()
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Compiles a C program of tests/programs with the given flags."""
+
+    def build_it(*flags, source="bishops.c"):
+        if not shutil.which("cc"):
+            pytest.skip("needs a C compiler")
+        program = tmp_path / f"program{''.join(flags)}"
+        command = ["cc", "-O1", *flags, Path(__file__).parent / "programs" / source, "-o", program]
+        compiled = subprocess.run(command, capture_output=True)
+        if compiled.returncode and b"san" in compiled.stderr:
+            pytest.skip("needs the sanitizers' libraries")
+        assert compiled.returncode == 0
+        return program
+
+    return build_it
+
+
+@pytest.fixture
+def solvers(monkeypatch):
+    """The parameters of each CP-SAT solve as text, with the size of its model."""
+    from ortools.sat.python import cp_model
+
+    seen, solve = [], cp_model.CpSolver.solve
+
+    def watched(solver, model, *callback):
+        seen.append((str(solver.parameters), len(model.proto.variables)))
+        return solve(solver, model, *callback)
+
+    monkeypatch.setattr(cp_model.CpSolver, "solve", watched)
+    return seen

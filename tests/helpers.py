@@ -1,14 +1,18 @@
 """Running the real command, and a brute force that shares no code with the package."""
 
+import os
 import subprocess
 import sys
 import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
+from click.testing import CliRunner
 from hypothesis import strategies as st
 
 from cpmodel import Board
+from cpmodel.cli.group import group
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "instances" / "sample.txt"  # From the statement of BOJ 1799; its answer is 7.
@@ -22,6 +26,8 @@ ENGINES = [
     "matching",
 ]
 HOLE, USABLE, WALL, FIXED = range(4)
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, tools or limits")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
 def cpmodel(*arguments, input="", **options):
@@ -37,6 +43,11 @@ def cpmodel(*arguments, input="", **options):
     return done
 
 
+def in_process(*arguments, input=""):
+    """The same command without a new interpreter, for tables of many small cases."""
+    return CliRunner().invoke(group, list(map(str, arguments)), input, catch_exceptions=False)
+
+
 def start(*arguments, **options):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **streams | options)
@@ -46,6 +57,11 @@ def python(code, **options):
     return subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, **options
     )
+
+
+def script(code):
+    """The command of a small Python program that starts quickly."""
+    return [sys.executable, "-S", "-c", code]
 
 
 def eventually(condition, seconds=60):
@@ -107,6 +123,20 @@ def brute_force(board):
 def brute_counts(board):
     sizes = Counter(map(len, all_placements(board)))
     return [sizes[size] for size in range(max(sizes) + 1)]
+
+
+def keeps(rules, shape, placement):
+    rows, columns = shape
+    image = {
+        None: lambda r, c: (r, c),
+        "mirror": lambda r, c: (r, columns - 1 - c),
+        "half-turn": lambda r, c: (rows - 1 - r, columns - 1 - c),
+        "quarter-turn": lambda r, c: (columns - 1 - c, r),
+    }[rules.symmetry]
+    return {image(*square) for square in placement} == set(placement) and all(
+        most is None or max(Counter(at[axis] for at in placement).values(), default=0) <= most
+        for axis, most in enumerate((rules.per_row, rules.per_column))
+    )
 
 
 def without_attacks(grid):

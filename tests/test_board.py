@@ -1,8 +1,11 @@
 import pickle
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import USABLE, attacked, boards, empty, squares_with
+from hypothesis import given
 
 import cpmodel
 from cpmodel import Board, InputError, family_board, random_board
@@ -84,3 +87,25 @@ def test_an_unknown_family_lists_the_known_ones():
 
 def test_every_public_name_loads_and_is_documented():
     assert all(getattr(cpmodel, name).__doc__ for name in cpmodel.__all__)
+
+
+def test_the_hash_that_run_files_store_never_changes():
+    assert Board.parse("..\n..").digest == "sha256-5bc5e2490f585ba3"
+    assert len({Board.parse(text).digest for text in ("..", ".\n.", ".H", ".W", ".B")}) == 5
+
+
+@given(boards())
+def test_two_squares_share_a_line_exactly_if_they_attack_each_other(board):
+    grid, lines = board.squares.tolist(), board.lines()
+    squares = {*squares_with(grid, USABLE), *board.fixed}
+    assert Counter(square for line in lines for square in line) == dict.fromkeys(squares, 2)
+    for square in squares:
+        beside = {other for line in lines if square in line for other in line} - {square}
+        assert beside == attacked(grid, *square) & squares
+
+
+def test_families_come_in_rectangles():
+    assert family_board("full", (2, 5)) == empty(2, 5)
+    assert family_board("disc", (3, 7)).to_text() == "3 7\nH.....H\n.......\nH.....H\n"
+    with pytest.raises(InputError, match="only square"):
+        family_board("bottleneck", (4, 6))

@@ -2,12 +2,23 @@ import pytest
 from helpers import boards, brute_counts, cpmodel, empty
 from hypothesis import given
 
-from cpmodel import BishopModel, Board, TooLargeError, count_placements, random_board, solve
+from cpmodel import (
+    BishopModel,
+    Board,
+    InputError,
+    TooLargeError,
+    count_placements,
+    random_board,
+    solve,
+)
 
 
 @given(boards(most=(5, 5)))
 def test_counts_match_brute_force(board):
-    assert count_placements(board) == brute_counts(board)
+    counts = brute_counts(board)
+    assert count_placements(board) == counts
+    assert [count_placements(board, bishops=k) for k in range(len(counts) + 2)] == [*counts, 0, 0]
+    assert count_placements(board, bishops="max") == counts[-1]
 
 
 def test_published_counts_on_empty_boards():
@@ -46,6 +57,31 @@ def test_the_last_count_is_the_number_of_optimal_placements(board):
 def test_a_board_past_the_limit_is_refused(board):
     with pytest.raises(TooLargeError, match="past the limit for exact counting"):
         count_placements(board)
+
+
+def test_one_count_takes_boards_that_the_whole_list_does_not():
+    assert count_placements(random_board(30, usable=0.5, seed=0), bishops="max") == 2_696_161_104
+    long = empty(2, 5000)  # Each colour is a path of 5,000 squares.
+    assert count_placements(long, bishops=2) == 10_000 * 9_999 // 2 - 2 * 4_999
+    assert count_placements(long, bishops="max") == 2_501**2
+    assert count_placements(empty(500), bishops=2) == 31_166_791_500  # The largest of CSES 2176.
+    assert count_placements(empty(500), bishops="max") == 2**500
+
+
+@pytest.mark.parametrize(
+    "board", [random_board(12, usable=0.6, seed=2), random_board((5, 40), walls=0.1)]
+)
+def test_one_count_agrees_with_the_list_on_larger_boards(board):
+    counts = count_placements(board)
+    assert [count_placements(board, bishops=k) for k in (1, 4, 13, "max")] == [
+        counts[k] for k in (1, 4, 13, -1)
+    ]
+
+
+@pytest.mark.parametrize("bishops", [-1, 1.5, "most"])
+def test_a_bad_number_of_bishops_is_refused(bishops):
+    with pytest.raises(InputError, match="max"):
+        count_placements(empty(2), bishops=bishops)
 
 
 def test_the_command():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from helpers import ROOT
+from helpers import ROOT, posix_only, python
 from nbclient import NotebookClient
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,17 +36,25 @@ def shell(tmp_path, monkeypatch):
     return lambda line: subprocess.run(line, shell=True, capture_output=True, encoding="utf-8")
 
 
+@posix_only
 @pages_with("console")
 def test_commands_print_what_is_shown(page, shell):
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         line, shown = example.split("\n", 1)
-        assert shell(line).stdout == shown
+        shown, code = re.fullmatch(r"(.*?)(?:\[exit (\d+)\]\n)?", shown, re.DOTALL).groups()
+        done = shell(line)
+        assert (done.stdout, done.returncode) == (shown, int(code or 0))
 
 
 @pages_with("pycon")
 def test_python_examples(page, shell):
     outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert outcome.attempted > 0 and outcome.failed == 0
+
+
+def test_the_readmes_model_runs(shell):
+    [block] = blocks(PAGES[0], "python")
+    assert python(block).stdout == "7\n"
 
 
 def test_the_readmes_comparison_leaves_a_report(shell):

@@ -99,12 +99,13 @@ class _Reader:
         if (key := os.path.realpath(path)) in self._seen:
             return "again", self._seen[key][0]
         self._seen[key] = len(self._seen), path
+        with path.open("rb") as stream:
+            contents = hashlib.file_digest(stream, "sha256").hexdigest()
         if path.suffix != ".py":
-            with path.open("rb") as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
+            return contents
         _drop_stale_bytecode(path)
         self._folders.append(str(path.parent))
-        return self.value(compile(path.read_bytes(), "", "exec", dont_inherit=True))
+        return contents, self.value(compile(path.read_bytes(), "", "exec", dont_inherit=True))
 
     def _parts(self, thing: Any) -> Any:
         if type(thing) is list:

@@ -1,7 +1,7 @@
 """The `auto` format: which reading a file gets, and what it is if none fits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import IO
@@ -31,6 +31,8 @@ def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
 
     def text(start: int = 0) -> Iterator[bytes]:
         nonlocal past_the_head
+        if past_the_head:  # What was read of the rest is gone.
+            return
         yield head[start:]
         for chunk in rest:
             past_the_head = True
@@ -44,18 +46,27 @@ def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
         _refuse_blanks_for_zeros(head)
         raise
     except InputError as error:
-        # A first line such as `1` or `10` may yet be the size or the number of several boards.
-        for reading in (read_sized, read_counted):
-            with suppress(InputError):
-                above, lines = skip_titles(scan([] if past_the_head else text()))
-                if (boards := reading(lines, blocked, name)) and (
-                    len(boards) > 1 or above or reading is read_counted
-                ):
-                    return boards
-        raise _explained(error, head) from None
+        if not (boards := _second_reading(text, blocked, name)):
+            raise _explained(error, head) from None
     if len(boards) == 1:
         _refuse_blanks_for_zeros(head, boards[0])
     return boards
+
+
+def _second_reading(
+    text: Callable[[], Iterator[bytes]], blocked: str | None, name: str
+) -> list[Board]:
+    """A first line such as `1` or `10` that passed for a row may yet be a size, or a count."""
+    with suppress(InputError):
+        above, lines = skip_titles(scan(text()))
+        boards = read_sized(lines, blocked, name, above=above)
+        if len(boards) > 1 or above:
+            return boards
+    with suppress(InputError):
+        boards = read_counted(skip_titles(scan(text()))[1], blocked, name)
+        if len(boards) > 1 or boards[0].squares.size > 1:
+            return boards
+    return []
 
 
 def _explained(error: InputError, head: bytes) -> InputError:

@@ -1,7 +1,7 @@
 """Boards under a size line, which says where each ends. So text may follow, and other boards."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -71,7 +71,11 @@ def read_counted(lines: Iterator[Rows], blocked: str | None, name: str) -> list[
 
 
 def read_sized(
-    lines: Iterator[Rows], blocked: str | None, name: str, most: int | None = None, title: str = ""
+    lines: Iterator[Rows],
+    blocked: str | None,
+    name: str,
+    most: int | None = None,
+    above: Sequence[Rows] = (),
 ) -> list[Board]:
     """Boards with their sizes. Under a heading, a number with no squares after it is an answer.
 
@@ -79,7 +83,7 @@ def read_sized(
     """
     found: list[tuple[Squares, Size]] = []
     waiting: tuple[Rows, Size] | None = None  # The line after it shows whether it is a size.
-    heading = re.sub(r"\d", "", title)
+    heading = re.sub(r"\d", "", above[-1].text if above else "")
     of_boards = {"", heading}
     for rows in lines:
         has_room, is_text = len(found) != most, rows.others and not _DATA.fullmatch(rows.text)

@@ -45,7 +45,7 @@ def read_table(lines: Iterator[Rows], blocked: str | None, name: str) -> list[Bo
     if sized and (first.others or _is_size_line(first, sized[0], ahead)):
         if sized[0].rows == sized[0].columns == 1:  # Any larger size vouches for its rows.
             _refuse_lost_rows(titles, first)
-        return read_sized(lines, blocked, name, title=above[-1].text if above else "")
+        return read_sized(lines, blocked, name, above=above)
 
     lines = (rows for rows in lines if not rows.is_remark)
     if titles and heads_numbered_rows(titles[-1], first, ahead):

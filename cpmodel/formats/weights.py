@@ -69,7 +69,7 @@ def _unbracketed(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
 def _delimiter(last: str, columns: int) -> str:
     unquoted = re.sub(r'"[^"]*"', "0", last)
     words = unquoted.split()
-    if len(words) == columns > 1 and all(map(_is_number, words)) and not last.count(", "):
+    if len(words) == columns > 1 and all(map(_is_number, words)) and not re.search(", |\t", last):
         return " "  # Any commas are decimal commas.
     return next((mark for mark in ";\t|," if mark in unquoted), " ")
 

@@ -155,7 +155,7 @@ def _stamp(ax: Axes, kind: str, squares: Ints, side: int) -> None:
     # Points to an outline's unit, at the size that the axes have now.
     points = 72 * ax.bbox.height / ax.figure.dpi / (look.CELL * side)
     for shape in look.STYLES[kind] if len(squares) else ():
-        parse_path(shape.outline, pen := RecordingPen())
+        parse_path("M0 0" + shape.outline, pen := RecordingPen())
         steps = [(point, codes[verb]) for verb, ends in pen.value for point in ends]
         outline, verbs = (np.array(each) for each in zip(*steps, strict=True))
         corners = squares[:, None, ::-1] - 0.5

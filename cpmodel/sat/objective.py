@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from ortools.sat.python import cp_model
+from ortools.sat.python import cp_model, cp_model_helper
 
 from cpmodel.arrays import Ints
 from cpmodel.errors import InputError
@@ -81,9 +81,8 @@ class Objective:
             model.proto.objective.offset = float(self.offset) / abs(scale)
 
     def counts_bishops(self, squares: int) -> bool:
-        return (self.offset, self.scale) == (0, -1) and self.costs == dict.fromkeys(
-            range(squares), -1
-        )
+        maximises = self.scale == -1 or not squares  # OR-Tools minimises an empty sum.
+        return maximises and not self.offset and self.costs == dict.fromkeys(range(squares), -1)
 
     def total(self, solution: Ints) -> Exact:
         used = np.flatnonzero(solution)
@@ -113,6 +112,26 @@ class Objective:
         linear.vars.extend(list(self.whole))
         linear.coeffs.extend(list(self.whole.values()))
         linear.domain.extend([int(self.total(solution))] * 2)
+
+
+class ExactModel(cp_model.CpModel):
+    """A CpModel that keeps all of an objective's offset, which the proto holds in a double."""
+
+    def _set_objective(self, obj: Any, maximize: bool) -> None:
+        if isinstance(obj, int | np.integer):
+            obj, maximize = cp_model.LinearExpr.constant(int(obj)), False
+        if not (isinstance(obj, cp_model.LinearExpr) and obj.is_integer()):
+            super()._set_objective(obj, maximize)
+            return
+        flat, sign = cp_model_helper.FlatIntExpr(obj), -1 if maximize else 1
+        costs = {x.index: sign * cost for x, cost in zip(flat.vars, flat.coeffs, strict=True)}
+        if lost := flat.offset - int(float(flat.offset)):
+            costs[self.new_int_var(lost, lost, "offset").index] = sign
+        self.proto.clear_objective()
+        self.proto.clear_floating_point_objective()
+        _write_costs(self, costs)  # In bulk, which is also several times quicker.
+        self.proto.objective.offset = sign * float(flat.offset)
+        self.proto.objective.scaling_factor = sign
 
 
 def maximize_exactly(model: cp_model.CpModel, weights: Mapping[int, float]) -> None:

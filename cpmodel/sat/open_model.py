@@ -8,7 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from ortools.sat.python import cp_model, cp_model_helper
+from ortools.sat.python import cp_model
 
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.arrays import Square, as_tuples
@@ -22,7 +22,7 @@ from cpmodel.rules import Rules, rules_for
 from cpmodel.sat.conflict import find_conflict
 from cpmodel.sat.enumeration import other_placements
 from cpmodel.sat.export import model_text
-from cpmodel.sat.objective import Objective
+from cpmodel.sat.objective import ExactModel, Objective
 from cpmodel.sat.problem import Problem
 from cpmodel.sat.strategies import choose
 from cpmodel.sat.variables import SquareVariables
@@ -39,7 +39,7 @@ class BishopModel:
         require_board(board)
         started = perf_counter()
         self.board, self.rules = board, rules_for(board, rules)
-        self.model: cp_model.CpModel = _ExactModel()
+        self.model: cp_model.CpModel = ExactModel()
         built = Problem.in_bulk(board, self.rules, self.model)
         self._built = replace(built, model=self.model.clone())
         self.has_bishop: Mapping[Square, cp_model.IntVar]
@@ -109,27 +109,14 @@ class BishopModel:
         # Most changes show in the first two tests, which are far quicker than the last.
         same = (
             len(now.constraints) == len(built.constraints)
-            and _costs(now) == _costs(built)
+            and _first_costs(now) == _first_costs(built)
             and str(now) == str(built)
         )
         return replace(self._built, model=self.model.clone(), by_hand=not same)
 
 
-class _ExactModel(cp_model.CpModel):
-    """The proto keeps an objective's offset in a double, so one past 2^53 becomes a constant."""
-
-    def _set_objective(self, obj: Any, maximize: bool) -> None:
-        if isinstance(obj, int):
-            obj = cp_model.LinearExpr.constant(obj) if abs(obj) > 2**53 else obj
-        if isinstance(obj, cp_model.LinearExpr) and obj.is_integer():
-            obj = cp_model_helper.FlatIntExpr(obj)
-            if lost := obj.offset - int(float(obj.offset)):
-                obj += self.new_int_var(lost, lost, "offset") - lost
-        super()._set_objective(obj, maximize)
-
-
-def _costs(proto: Any) -> list[int] | None:
-    return list(proto.objective.coeffs) if proto.has_objective() else None
+def _first_costs(proto: Any) -> list[int] | None:
+    return list(islice(proto.objective.coeffs, 100)) if proto.has_objective() else None
 
 
 def _placements(problem: Problem, seconds: float) -> Iterator[tuple[Square, ...]]:

@@ -86,6 +86,9 @@ def _with_exactly(problem: Problem, bishops: int) -> cp_model.CpModel:
     """A copy in which each row and column has a bishop or is one of the few that stay empty."""
     model = problem.model.clone()
     model.proto.clear_objective()
+    for index in range(problem.board_constraints, problem.first_own):
+        if (rule := model.proto.constraints[index]).name in ("per_row", "per_column"):
+            rule.clear_linear()  # What follows says as much, and twice is slower.
     for axis in (0, 1):
         groups = members(renumber(problem.graph.squares[:, axis]))
         empty = [model.new_bool_var("") for _ in groups if len(groups) > bishops]

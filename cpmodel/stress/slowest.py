@@ -27,11 +27,9 @@ def slowest_passed(search: Search, size: int | None = None) -> Timed:
     best = None
     for first, mask in sorted(passed, key=lambda timed: -timed.seconds)[:RUNNERS_UP]:
         to_beat = best.seconds if best else 0
-        # Long runs are steady enough, and dear to repeat.
         if (
             first > to_beat
-            and (seconds := min(first, _time(search, mask, to_beat, 1 if first > 1 else RUNS)))
-            > to_beat
+            and (seconds := min(first, _time(search, mask, to_beat, _runs(first)))) > to_beat
         ):
             best = Timed(seconds, mask)
     assert best
@@ -45,18 +43,25 @@ def climb(search: Search, start: Timed, seconds: float, seed: int) -> Timed:
         mask = best.mask.copy()
         squares = random.permutation(mask.size)[: random.integers(1, 5)]
         mask.flat[squares] = ~mask.flat[squares]
-        if (time := _time(search, mask, best.seconds, RUNS)) > best.seconds:
-            # The machine may have slowed down, so the two are timed once more side by side.
-            before, time = _time(search, best.mask, 0, 1), min(time, _time(search, mask, 0, 1))
-            best = Timed(time, mask) if time > max(before, best.seconds) else best
+        if (time := _time(search, mask, best.seconds, _runs(best.seconds))) > best.seconds:
+            # The machine may have slowed down, so a short time is held against a fresh one too.
+            before = _time(search, best.mask, 0, 1) if _runs(best.seconds) > 1 else 0
+            best = Timed(time, mask) if time > before else best
         elif random.random() < 0.05:  # A time that noise has raised would bar every step.
             best = Timed(min(best.seconds, _time(search, best.mask, 0, 1)), best.mask)
     if search.findings:
         return start
     # The climb favours lucky times, so the figures that count are fresh ones, taken in turns.
-    turns = [[_time(search, timed.mask, 0, 1) for timed in (start, best)] for _ in range(RUNS)]
+    turns = [
+        [_time(search, timed.mask, 0, 1) for timed in (start, best)]
+        for _ in range(max(2, _runs(best.seconds)))
+    ]
     before, after = np.min(turns, axis=0).tolist()
     return Timed(after, best.mask) if after > before else start
+
+
+def _runs(seconds: float) -> int:
+    return 1 if seconds > 0.5 else RUNS  # A long run is steady enough, and dear to repeat.
 
 
 def _time(search: Search, mask: Mask, to_beat: float, runs: int) -> float:

@@ -1,5 +1,5 @@
 import pytest
-from helpers import cpmodel
+from helpers import cpmodel, in_process
 
 from cpmodel import Board, family_board, random_board, read
 
@@ -7,8 +7,8 @@ from cpmodel import Board, family_board, random_board, read
 def test_one_board_is_printed():
     done = cpmodel("generate", "--size", "3x5", "--walls", 0.3, "--seed", 4)
     assert Board.parse(done.stdout) == random_board((3, 5), walls=0.3, seed=4)
-    done = cpmodel("generate", "--size", 9, "--family", "disc")
-    assert Board.parse(done.stdout) == family_board("disc", 9)
+    done = cpmodel("generate", "--size", "2x5", "--family", "full")
+    assert Board.parse(done.stdout) == family_board("full", (2, 5))
 
 
 def test_a_sweep_fills_a_folder_repeatably_and_overwrites_nothing_else(tmp_path):
@@ -31,6 +31,8 @@ def test_a_sweep_fills_a_folder_repeatably_and_overwrites_nothing_else(tmp_path)
     assert (cpmodel(*sweep).returncode, path.read_text()) == (2, "mine")
 
 
-@pytest.mark.parametrize("flags", [["9-4"], ["big"], ["4-5"], ["0"], ["4", "--usable", "50"]])
+@pytest.mark.parametrize(
+    "flags", [["9-4"], ["big"], ["4-5"], ["0"], ["4", "--usable", "50"], ["4", "--test-set"]]
+)
 def test_bad_sweeps_exit_2(flags):
-    assert cpmodel("generate", "--size", *flags).returncode == 2
+    assert in_process("generate", "--size", *flags).exit_code == 2

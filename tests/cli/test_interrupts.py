@@ -4,24 +4,28 @@ import signal
 
 import psutil
 import pytest
-from helpers import ENGINES, SAMPLE, eventually, python, save, start
+from helpers import ENGINES, SAMPLE, eventually, posix_only, python, save, start
 
 from cpmodel import family_board, random_board
+
+pytestmark = posix_only
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_ctrl_c_stops_the_command_with_130(engine, tmp_path, survivors):
     if engine == "matching":
-        board = random_board(2200, walls=0.2)
+        board = random_board(2500, walls=0.06)
     else:
-        board = random_board(900) if "cpsat" in engine else family_board("bottleneck", 60)
+        board = (
+            random_board(600, walls=0.05) if "cpsat" in engine else family_board("bottleneck", 60)
+        )
     with start("solve", SAMPLE, save(board, tmp_path / "slow.txt"), "--engine", engine) as process:
         assert process.stdout.readline().endswith("\t7\n")
         running = psutil.Process(process.pid)
         spent = running.cpu_times().user
-        eventually(lambda: running.children() or running.cpu_times().user > spent + 1.5)
+        eventually(lambda: running.children() or running.cpu_times().user > spent + 0.8)
         process.send_signal(signal.SIGINT)
-        output, errors = process.communicate(timeout=15)
+        output, errors = process.communicate(timeout=60)
     assert (process.returncode, output) == (130, "")
     assert "Traceback" not in errors and not survivors()
 
@@ -31,17 +35,35 @@ def test_ctrl_c_works_during_and_after_a_cpsat_solve(call):
     """As in a notebook: the interpreter lives on, and solves again."""
     done = python(
         f"""
-import os, signal, threading, time
+import os, signal, time
+from ortools.sat.python import cp_model
 from cpmodel import BishopModel, random_board, solve
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
+real_solve = cp_model.CpSolver.solve
+
+def interrupt(*_):
+    os.kill(os.getpid(), signal.SIGINT)
+
+def interrupted_once_under_way(solver, *arguments):
+    cp_model.CpSolver.solve = real_solve
+    solver.parameters.log_search_progress, solver.parameters.log_to_stdout = True, False
+    solver.log_callback = lambda line: "Starting search" in line and interrupt()
+    return real_solve(solver, *arguments)
 
 def run(board):
     return {call}
 
-for work in (lambda: run(random_board(500)), lambda: time.sleep(60)):
+def during():
+    cp_model.CpSolver.solve = interrupted_once_under_way
+    run(random_board(300))
+
+def after():
+    interrupt()
+    time.sleep(60)
+
+for work in (during, after):
     print(run(random_board(4, usable=1)).count)
-    threading.Timer(0.6, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:
         work()
     except KeyboardInterrupt:

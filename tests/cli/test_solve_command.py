@@ -1,16 +1,14 @@
 import json
 import os
-import pty
-import resource
+import signal
 import subprocess
-import sys
 from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, python, save, start
+from helpers import SAMPLE, cpmodel, empty, in_process, linux_only, posix_only, python, save, start
 
-from cpmodel import family_board, random_board
+from cpmodel import random_board, read, solve
 
 HARD = SAMPLE.with_stem("bottleneck-32")
 
@@ -70,16 +68,19 @@ def test_a_time_limit_exits_3_with_the_interval_and_a_hint():
     assert f"between {int(done.stdout)} and " in done.stderr and "--engine matching" in done.stderr
 
 
-def test_a_board_that_is_slow_for_cpsat_gets_one_hint(tmp_path):
-    path = save(family_board("full", 330), tmp_path / "big.txt")
-    done = cpmodel("solve", path, "--time-limit", 0.01)
-    assert done.stderr.count("--engine matching") == 1 and "will be slow" in done.stderr
+def test_only_a_board_that_is_slow_for_cpsat_gets_that_hint():
+    for board, is_slow in ((random_board(400, walls=0.2), True), (random_board(600), False)):
+        done = in_process("solve", "--time-limit", 1e-9, input=board.to_text())
+        assert (
+            done.stderr.count("--engine matching") == 1
+            and ("will be slow" in done.stderr) == is_slow
+        )
 
 
 def test_check_passes_on_agreement_and_says_when_it_could_not_finish():
     assert cpmodel("solve", SAMPLE, "--check", "backtracking").returncode == 0
     done = cpmodel(
-        "solve", HARD, "--engine", "matching", "--check", "backtracking", "--time-limit", 0.5
+        "solve", HARD, "--engine", "matching", "--check", "cpsat:max_deterministic_time=0"
     )
     assert (done.returncode, done.stdout) == (3, "34\n")
 
@@ -88,8 +89,9 @@ def test_check_fails_when_an_engine_is_wrong():
     done = python(
         "import sys, numpy\n"
         "from cpmodel.cli import main\n"
-        "from cpmodel.engines import ENGINES, contract\n"
-        "short = contract.Proposal(numpy.array([[0, 0]]), 1, 0)\n"
+        "from cpmodel.engines import ENGINES\n"
+        "from cpmodel.result import Proposal\n"
+        "short = Proposal(numpy.array([[0, 0]]), 1, 0)\n"
         "ENGINES['backtracking'] = ENGINES['backtracking']._replace(run=lambda *_: short)\n"
         f"sys.argv[1:] = ['solve', {str(SAMPLE)!r}, '--check', 'backtracking']\n"
         "main()"
@@ -98,10 +100,20 @@ def test_check_fails_when_an_engine_is_wrong():
 
 
 @pytest.mark.parametrize(
-    "flags", [["--engine", "x"], ["--time-limit", "0"], ["--time-limit", "nan"], ["--cover"]]
+    "flags",
+    [
+        ["--engine", "x"],
+        ["--time-limit", "0"],
+        ["--time-limit", "nan"],
+        ["--cover"],
+        ["--picture", "x.jpg"],
+        ["--per-row", "-1"],
+        ["--per-row", "1", "--check", "matching"],
+        ["--engine", "cpsat:x=1"],
+    ],
 )
 def test_bad_usage_exits_2(flags):
-    assert cpmodel("solve", SAMPLE, *flags).returncode == 2
+    assert in_process("solve", SAMPLE, *flags).exit_code == 2
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["solve", SAMPLE, "--engine", "backtracking"]])
@@ -109,33 +121,112 @@ def test_light_work_loads_no_heavy_library(arguments):
     imports = cpmodel(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "click" in imports
     assert not [
-        name for name in ("ortools", "pandas", "matplotlib", "rich") if f" {name}" in imports
+        name
+        for name in ("ortools", "pandas", "scipy", "matplotlib", "rich")
+        if f" {name}" in imports
     ]
 
 
+@posix_only
 def test_a_closed_pipe_ends_quietly():
     with start("solve", SAMPLE, SAMPLE, "--show") as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
+@posix_only
 def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_path):
+    import pty
+
     path = save(random_board(40), tmp_path / "[bold]slow.txt")
     ours, theirs = pty.openpty()
-    arguments = ["solve", path.name, "--engine", "backtracking", "--time-limit", 2.5]
+    arguments = ["solve", SAMPLE, path.name, "--engine", "backtracking"]
     with start(
         *arguments, stderr=theirs, cwd=tmp_path, env=os.environ | {"TERM": "xterm"}
     ) as process:
         os.close(theirs)
         shown = b""
-        with suppress(OSError):
-            while data := os.read(ours, 4096):
-                shown += data
-        assert process.stdout.read().strip().isdigit()
-    assert b"[bold]slow.txt \x1b" in shown and b"0:00:0" in shown
+        while b"[bold]slow.txt \x1b" not in shown:  # The search would take years.
+            shown += os.read(ours, 4096)
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.read() == f"{SAMPLE}\t7\n"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced address-space limit")
+def test_json_is_what_to_json_gives():
+    printed = json.loads(in_process("solve", SAMPLE, "--json").stdout)
+    given = json.loads(solve(read(SAMPLE)).to_json())
+    assert {name for name in printed | given if printed[name] != given[name]} == {
+        "build_seconds",
+        "solve_seconds",
+    }
+
+
+def test_several_boards_in_a_file_give_a_line_each():
+    assert cpmodel("solve", input="2\n2\n1 1\n1 1\n1\n1\n").stdout == "2\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "start"),
+    [
+        ("--picture", "a.png", b"\x89PNG"),
+        ("--picture", "a.PDF", b"%PDF"),
+        ("--picture", "a.svg", b"<svg"),
+        ("--svg", "a.png", b"\x89PNG"),
+        ("--svg", "a", b"<svg"),
+    ],
+)
+def test_a_pictures_format_follows_its_suffix(flag, name, start, tmp_path):
+    done = in_process("solve", SAMPLE, flag, tmp_path / name, "--engine", "matching", "--cover")
+    assert done.exit_code == 0 and (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_rules_combine_and_travel_with_the_json_to_verify(tmp_path):
+    board, weights = save(empty(4), tmp_path / "board.txt"), tmp_path / "weights.csv"
+    weights.write_text("1,2,3,4\n0.5,0,0,9\n1,1,1,1\n-1,2,2,0\n")
+    rules = ["--per-row", 2, "--per-column", 1, "--symmetry", "mirror", "--weights", weights]
+    assert (
+        cpmodel("solve", tmp_path, *rules, "--check", "cpsat-textbook").stdout == f"{board}\t9.5\n"
+    )
+    done = in_process(
+        "verify", board, "-", input=in_process("solve", board, *rules, "--json").stdout
+    )
+    assert done.exit_code == 0 and "2 bishops that total 9.5 (rules: at most 2 a row" in done.stdout
+    assert in_process("enumerate", board, *rules).stdout == "[[1, 0], [1, 3]]\n"
+    done = in_process("solve", board, *rules, "--time-limit", 1e-9)
+    assert done.exit_code == 3 and "matching" not in done.stderr
+
+
+@posix_only
+def test_a_link_loop_in_a_folder_gets_a_message_and_a_pipe_is_passed_over(tmp_path):
+    save(empty(2), tmp_path / "a.txt")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "loop").symlink_to("loop")
+    solved, compared = (cpmodel(command, ".", cwd=tmp_path) for command in ("solve", "compare"))
+    assert solved.stdout == "a.txt\t2\n"
+    for done in (solved, compared):
+        assert done.returncode == 2 and done.stderr.startswith("error: loop: Too many levels")
+
+
+def test_running_out_of_memory_names_the_file(monkeypatch):
+    monkeypatch.setattr("cpmodel.cli.solve.solve", lambda *_, **__: bytearray(2**62))
+    done = in_process("solve", SAMPLE)
+    assert (done.exit_code, done.stderr) == (
+        2,
+        f"error: {SAMPLE}: there is not enough memory for it\n",
+    )
+
+
+def test_the_shell_completes_commands_and_engines():
+    for words, wanted in (("cpmodel so", "solve"), ("cpmodel solve --engine m", "matching")):
+        asked = {
+            "_CPMODEL_COMPLETE": "bash_complete",
+            "COMP_WORDS": words,
+            "COMP_CWORD": str(words.count(" ")),
+        }
+        assert cpmodel(env=os.environ | asked).stdout == f"plain,{wanted}\n"
+
+
+@linux_only
 @pytest.mark.parametrize(
     ("start_with", "endless"),
     [
@@ -150,6 +241,8 @@ def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_p
     ],
 )
 def test_endless_input_is_refused_under_a_memory_cap(start_with, endless):
+    import resource
+
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (600 * 2**20,) * 2)
 

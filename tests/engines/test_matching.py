@@ -3,10 +3,22 @@
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import FIXED, USABLE, WALL, attacked, boards, ray, squares_with, without_attacks
+from helpers import (
+    FIXED,
+    USABLE,
+    WALL,
+    attacked,
+    boards,
+    linux_only,
+    python,
+    ray,
+    squares_with,
+    without_attacks,
+)
 from hypothesis import given
 
 from cpmodel import Board, family_board, random_board, solve, verify
+from cpmodel.engines import flow
 
 
 @given(boards(most=(7, 7)))
@@ -41,7 +53,7 @@ def dense_boards():
     """Boards on which the engine starts from a few squares, and may need more rounds."""
     for family in ("full", "disc", "bottleneck"):
         yield family_board(family, 300)
-    yield family_board("empty-rim", 600)
+    yield family_board("empty-rim", 400)
     yield family_board("one-colour", 400)
     yield random_board((250, 700), seed=1)
     row, column = np.indices((420, 420))
@@ -68,7 +80,7 @@ def test_dense_boards_against_networkx(board):
 
 
 def test_a_large_flow_can_be_cut_short_or_run_to_its_proof():
-    board = random_board(820, walls=0.2)
+    board = random_board(820, walls=0.06)
     whole, cut = solve(board, "matching"), solve(board, "matching", time_limit=0.05)
     assert whole.status == "optimal" and (cut.cover is None) == (cut.status == "feasible")
     assert 0.8 * whole.count < cut.count <= whole.count <= cut.bound
@@ -80,3 +92,22 @@ def test_a_limit_before_the_first_round_still_fills_the_board():
     diamond = Board(abs(row - 300) + abs(column - 300) < 290)
     cut, maximum = solve(diamond, "matching", time_limit=1e-9), solve(diamond, "matching").count
     assert 0.8 * maximum < cut.count <= maximum <= cut.bound
+
+
+@linux_only
+def test_the_forked_flow_needs_no_sigchld():
+    done = python(
+        "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+        "from cpmodel import random_board, solve\n"
+        "from cpmodel.engines import flow\n"
+        "flow.FORK_FROM = 0\n"
+        "print(solve(random_board(40), 'matching').count)"
+    )
+    assert done.stdout == f"{solve(random_board(40)).count}\n"
+
+
+def test_only_linux_forks(monkeypatch):
+    monkeypatch.setattr(flow, "FORK_FROM", 0)
+    monkeypatch.setattr(flow.sys, "platform", "darwin")
+    monkeypatch.delattr(flow.os, "fork", raising=False)
+    assert solve(family_board("full", 9), "matching").count == 16

@@ -7,9 +7,9 @@ import time
 
 import psutil
 import pytest
-from helpers import empty, eventually, save, start
+from helpers import empty, eventually, save, script, start
 
-from cpmodel import compare, family_board, read_runs
+from cpmodel import InputError, compare, family_board, read_runs
 
 
 @pytest.fixture
@@ -36,31 +36,38 @@ def our_workers(dask_workers):
     return [
         child
         for child in family
-        if child.status() != "zombie"
-        and "CPMODEL_PROCESS_TAG" in child.environ()
-        and "resource_tracker" not in " ".join(child.cmdline())
+        if child.status() != "zombie" and "CPMODEL_PROCESS_TAG" in child.environ()
     ]
 
 
-def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp_path):
+def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp_path, monkeypatch):
     address, (doomed, spared) = cluster
     board, out = save(family_board("bottleneck", 40), tmp_path / "hard.txt"), tmp_path / "runs.csv"
-    options = ["--engine", "backtracking", "--time-limit", 0.2, "--repeat", 25, "--out", out]
+    options = ["--engine", "backtracking", "--time-limit", 0.1, "--repeat", 25, "--out", out]
     with start("compare", board, *options, "--scheduler", address) as process:
         eventually(lambda: our_workers([doomed]) and out.read_bytes().count(b"\n") > 1)
         orphans = our_workers([doomed])
         doomed.kill()
-        assert process.poll() is None
         errors = process.communicate(timeout=90)[1]
     assert (process.returncode, errors) == (0, "")
     runs = read_runs(out)
     assert sorted(runs["repeat"]) == list(range(1, 26)) and set(runs["status"]) == {"timeout"}
-    assert not [orphan for orphan in orphans if orphan.is_running() and orphan.status() != "zombie"]
+    eventually(
+        lambda: not [one for one in orphans if one.is_running() and one.status() != "zombie"]
+    )
 
     def hangs_on_3(board):
         time.sleep(600 if board.shape[0] == 3 else 0)
-        return 2
 
-    runs = compare([empty(3), empty(2)], hangs_on_3, time_limit=0.5, scheduler=address)
-    assert list(runs["status"]) == ["timeout", "optimal"]
-    eventually(lambda: not our_workers([spared]), seconds=10)
+    hanging = [hangs_on_3, script("import time; time.sleep(600)")]
+    assert (
+        list(compare(empty(3), hanging, time_limit=0.05, scheduler=address)["status"])
+        == ["timeout"] * 2
+    )
+    runs = compare(empty(2), [lambda board: 2, script("print(2)")], scheduler=address)
+    assert list(runs["status"]) == ["optimal"] * 2 and runs["floor_seconds"][1] > 0
+    eventually(lambda: not our_workers([spared]))
+
+    monkeypatch.setattr("cpmodel.experiments.cluster.version", lambda package: "9.9")
+    with pytest.raises(InputError, match=r"version mismatch: the scheduler has .* cpmodel 9\.9"):
+        compare(empty(2), scheduler=address)

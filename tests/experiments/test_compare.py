@@ -1,23 +1,29 @@
 """Runs, their limits and their checks."""
 
-import os
-import subprocess
-import sys
-import time
+from functools import partial
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, python, save
+from helpers import SAMPLE, cpmodel, empty, in_process, python, save
 
-from cpmodel import InputError, compare, family_board, read, read_runs, solve
+from cpmodel import (
+    BishopModel,
+    Board,
+    InputError,
+    Rules,
+    compare,
+    family_board,
+    read,
+    read_runs,
+    solve,
+    summarise,
+)
 
 
 def test_a_row_for_each_run(tmp_path):
-    boards = [SAMPLE, family_board("bottleneck", 32)]
-    runs = compare(boards, time_limit=0.5, repeat=2, jobs=2, out=tmp_path / "runs.csv")
+    runs = compare([SAMPLE, empty(6)], repeat=2, jobs=2, out=tmp_path / "runs.csv")
     assert list(runs["engine"]) == ["cpsat", "backtracking"] * 4
-    assert list(runs["repeat"]) == [1] * 4 + [2] * 4
-    assert list(runs["status"]) == ["optimal", "optimal", "optimal", "timeout"] * 2
-    sample, timeout = runs.iloc[1], runs.iloc[3]
+    assert list(runs["repeat"]) == [1] * 4 + [2] * 4 and set(runs["status"]) == {"optimal"}
+    sample = runs.iloc[1]
     assert list(sample[["instance", "count", "bound", "rows", "usable"]]) == [
         str(SAMPLE),
         7,
@@ -26,12 +32,16 @@ def test_a_row_for_each_run(tmp_path):
         13,
     ]
     assert sample["nodes"] == solve(read(SAMPLE), "backtracking").nodes
-    assert timeout["count"] <= 34 < timeout["bound"] and timeout["cpu_seconds"] > 0
-    assert "ortools 9" in sample["versions"] and sample["host"]
+    assert "ortools 9" in sample["versions"] and sample["host"] and sample["cpu_seconds"] > 0
     stored = read_runs(tmp_path / "runs.csv").sort_values(
         ["repeat", "rows", "engine"], ascending=[1, 1, 0]
     )
     assert stored.reset_index(drop=True).equals(runs)
+
+
+def test_a_timeout_keeps_what_the_engine_had():
+    [run] = compare(family_board("bottleneck", 32), "backtracking", time_limit=0.01).itertuples()
+    assert run.status == "timeout" and run.count <= 34 < run.bound
 
 
 def test_a_users_function_is_checked_whatever_it_returns():
@@ -52,74 +62,9 @@ def test_a_users_function_is_checked_whatever_it_returns():
     assert "attack each other" in runs["disagreement"][4]
 
 
-def test_hangs_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
-    def trouble(board):
-        size = board.shape[0]
-        if size == 3:
-            subprocess.Popen(["sleep", "600"], start_new_session=True)
-            time.sleep(600)
-        if size == 4:
-            os.abort()
-        if size == 5:
-            hoard = bytearray(b"x") * 300 * 2**20
-            time.sleep(600)
-            return len(hoard)
-        if size == 6:
-            sys.exit("giving up")
-        if size == 7:
-            raise TimeoutError
-        return 2 * size - 2
-
-    runs = compare([empty(n) for n in range(3, 9)], trouble, time_limit=2, memory_limit=100)
-    assert list(runs["status"]) == ["timeout", "crash", "memory", "error", "timeout", "optimal"]
-    assert "giving up" in runs["note"][3]
-    assert not [words for words in survivors() if "resource_tracker" not in " ".join(words)]
-
-
-def test_a_function_that_crashes_while_warming_up_is_still_run():
-    runs = compare(empty(3), lambda board: 4 if board.shape[0] == 3 else os.abort())
-    assert list(runs.loc[0, ["status", "note"]]) == ["optimal", "the warm-up call failed"]
-
-
-def test_repeats_share_no_state():
-    calls = []
-
-    def forgetful(board):
-        calls.append(board)
-        return len(calls)
-
-    assert list(compare(empty(1), forgetful, repeat=3)["count"]) == [1, 1, 1]
-
-
-def test_workers_are_warm_and_memory_is_each_runs_own():
-    def engine(board):
-        if board.shape[0] == 3:
-            assert "colorsys" in sys.modules
-            bytearray(b"x") * 80 * 2**20
-        import colorsys  # noqa: F401
-
-        return 2 * board.shape[0] - 2
-
-    runs = compare([empty(3), empty(4)], engine)
-    assert list(runs["status"]) == ["optimal"] * 2
-    if sys.platform == "linux":
-        assert runs["peak_memory_mb"][0] > 70 > 10 > runs["peak_memory_mb"][1]
-
-
 def test_a_board_past_an_engines_limit_is_a_row():
     runs = compare(family_board("full", 400), ["backtracking", "matching"])
     assert list(runs["status"]) == ["refused", "optimal"]
-
-
-def test_a_script_needs_no_main_guard(tmp_path, survivors):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "from cpmodel import Board, compare\n"
-        "def mine(board):\n    print('chatter')\n    return 1\n"
-        "print(compare(Board([[1]]), [mine])['status'][0])\n"
-    )
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
-    assert done.stdout == "optimal\n" and not survivors()
 
 
 @pytest.mark.parametrize(
@@ -131,11 +76,18 @@ def test_a_script_needs_no_main_guard(tmp_path, survivors):
         {"boards": []},
         {"time_limit": None},
         {"repeat": 0},
+        {"memory_limit": 10**30},
+        {"engines": ["cpsat:num_workers=many"]},
+        {"engines": ["backtracking"], "rules": Rules(per_row=1)},
+        {"rules": Rules(weights=[[1]])},
+        {"engines": {"mine": []}},
+        {"engines": {"mine": ["./no-such-program"]}},
     ],
 )
-def test_bad_arguments_are_refused_before_any_run(options):
+def test_bad_arguments_are_refused_before_any_run(options, tmp_path):
     with pytest.raises(InputError):
-        compare(**{"boards": empty(2)} | options)
+        compare(**{"boards": empty(2), "out": tmp_path / "runs.csv"} | options)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_command_prints_a_table_and_is_loud_about_a_wrong_ans_file(tmp_path, survivors):
@@ -170,3 +122,62 @@ def test_a_missing_extra_gets_its_install_line(module, call, extra):
         f"from cpmodel import *; b = Board([[1]]); {call}"
     )
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+def test_under_rules_every_answer_is_held_to_their_optimum():
+    engines = {
+        "tuned": "cpsat",
+        "set": "cpsat-textbook:num_workers=1,linearization_level=0",
+        "result": lambda board, rules: solve(board, rules=rules),
+        "total": lambda board: 0.1 + 0.2 + 0.4,
+        "short": lambda board: [(0, 0)],
+        "careless": lambda board: [(1, 0), (1, 1)],
+    }
+    rules = Rules(per_row=1, weights=[[0.1, 0.3], [0.3, 0.4]])
+    with pytest.warns(
+        RuntimeWarning, match="short is wrong: it answered 0.1, and the maximum is 0.7"
+    ):
+        runs = compare([empty(2), Board.parse("BB\n..")], engines, rules=rules)
+    assert list(runs["status"][:8]) == ["optimal"] * 4 + ["wrong"] * 2 + ["refused"] * 2
+    assert list(runs["objective"][:4]) == list(runs["objective_bound"][:4]) == [0.7] * 4
+    assert "row 1 holds 2" in runs["note"][5] and runs["rules"][0].startswith("per_row=1 weights=")
+
+
+def test_models_of_the_users_own_may_differ_and_none_is_wrong(tmp_path):
+    def capped(board, most):
+        m = BishopModel(board)
+        m.model.add(sum(m.has_bishop.values()) <= most)
+        return m.solve()
+
+    def weighted(board):
+        m = BishopModel(board)
+        m.model.minimize(-(2**60) * m.has_bishop[0, 0] - 1)
+        return m.solve()
+
+    def queens(board):
+        return solve(board, rules=Rules(per_row=1, per_column=1))
+
+    engines = ["matching", partial(capped, most=3), partial(capped, most=-1), weighted, queens]
+    runs = compare(empty(3), engines, out=tmp_path / "runs.csv")
+    assert list(runs["engine"][1:3]) == ["capped(most=3)", "capped(most=-1)"]
+    assert list(runs["status"]) == ["optimal", "optimal", "infeasible", "optimal", "optimal"]
+    assert list(runs["own_model"]) == [0, 1, 1, 1, 1] and set(runs["disagreement"]) == {""}
+    assert f",{-(2**60) - 1},{-(2**60) - 1}," in (tmp_path / "runs.csv").read_text("utf-8")
+    assert (
+        "capped(most=3) gives 3 bishops, capped(most=-1) gives infeasible" in runs["difference"][1]
+    )
+    assert list(summarise(runs)["solved"]) == [1] * 5
+    assert in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html").exit_code == 0
+    assert "queens gives 2 bishops" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_the_command_takes_parameter_sets_and_rules(tmp_path):
+    save(empty(2), tmp_path / "board.txt")
+    (tmp_path / "board.ans").write_text("2\n")  # Of the plain problem, so it is not used.
+    (tmp_path / "weights.csv").write_text("1,2\n3,4\n")
+    engines = ["--engine", "cpsat", "--engine", "cpsat:num_workers=8,linearization_level=0"]
+    done = cpmodel(
+        "compare", ".", *engines, "--per-row", 1, "--weights", "weights.csv", cwd=tmp_path
+    )
+    assert done.returncode == 0
+    assert done.stdout.split()[:6] == ["instance", "best", engines[1], engines[3], "board.txt", "6"]

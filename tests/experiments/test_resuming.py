@@ -1,14 +1,21 @@
 """The run file survives whatever stops the command."""
 
+import errno
 import os
-import resource
+import shutil
 import signal
+from pathlib import Path
 
+import portalocker
 import psutil
 import pytest
-from helpers import cpmodel, empty, eventually, save, start
+from helpers import cpmodel, empty, eventually, in_process, posix_only, save, start
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from cpmodel import InputError, compare, family_board, read_runs
+from cpmodel import InputError, Rules, compare, family_board, read_runs, summarise
+
+VERSION_1 = Path(__file__).with_name("runs-1.csv")  # As release 0.1.0 wrote it.
 
 
 def lines(path):
@@ -29,7 +36,7 @@ def command(tmp_path, out):
         "--engine",
         "backtracking",
         "--time-limit",
-        0.1,
+        0.02,
         "--repeat",
         12,
         "--out",
@@ -37,20 +44,24 @@ def command(tmp_path, out):
     ]
 
 
-@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@posix_only
+@pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, survivors):
-    with start(*command) as process:
+    with start(*command, "--repeat", 10_000) as process:
         eventually(lambda: len(lines(out)) > 2)
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate(timeout=30)[1]
-    before = out.read_bytes()
-    assert process.returncode == code and len(lines(out)) < 13 and not survivors()
-    assert cpmodel(*command).returncode == 0
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    before, total = out.read_bytes(), len(lines(out)) + 2
+    assert process.returncode == code and not survivors()
+    assert cpmodel(*command, "--repeat", total).returncode == 0
     assert out.read_bytes().startswith(before)
-    assert list(read_runs(out)["repeat"]) == list(range(1, 13))
+    assert list(read_runs(out)["repeat"]) == list(range(1, total + 1))
 
 
+@posix_only
 def test_a_full_disk_is_a_clear_error_and_the_command_resumes(command, out):
+    import resource
+
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
@@ -82,18 +93,6 @@ def test_a_line_torn_at_any_byte_is_dropped_or_kept_whole(out):
     assert len(compare(first, "backtracking", out=out)) == len(read_runs(out)) == 1
 
 
-def test_a_changed_board_limit_or_function_is_a_new_run(out):
-    def runs_after(board, function, limit):
-        compare({"same name": board}, {"mine": function}, time_limit=limit, out=out)
-        return len(read_runs(out))
-
-    assert runs_after(empty(2), lambda board: 2, 5) == 1
-    assert runs_after(empty(2), lambda board: 2, 5) == 1
-    assert runs_after(empty(1, 2), lambda board: 2, 5) == 2
-    assert runs_after(empty(2), lambda board: 2, 6) == 3
-    assert runs_after(empty(2), lambda board: board.shape[1], 5) == 4
-
-
 @pytest.mark.parametrize("content", [b"my notes", b"instance,engine\na,b\n", b"\n", b"\0\1\2"])
 def test_a_file_that_is_not_ours_is_left_alone(content, out):
     out.write_bytes(content)
@@ -102,28 +101,74 @@ def test_a_file_that_is_not_ours_is_left_alone(content, out):
     assert out.read_bytes() == content
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def helper(): return {}\ndef mine(board): return sum(helper() for _ in [0])",
-        "TABLE = [{}]\ndef mine(board): return TABLE[0]",
-        "class Solver:\n    def go(self, board): return {}\nmine = Solver().go",
-    ],
-)
-def test_an_edit_to_what_a_function_uses_is_a_new_run(source, out):
-    def status(answer):
-        cell = {"__name__": "__main__"}
-        exec(source.format(answer), cell)
-        return compare(empty(2), {"mine": cell["mine"]}, out=out)["status"][0]
-
-    assert status(2) == status(2) == "optimal" and len(read_runs(out)) == 1
-    with pytest.warns(RuntimeWarning):
-        assert status(1) == "wrong"
-
-
+@posix_only
 def test_ctrl_c_while_a_worker_starts_is_quiet(command, survivors):
     with start(*command, "--time-limit", 600, start_new_session=True) as process:
-        eventually(lambda: len(psutil.Process(process.pid).children()) > 3)
+        eventually(lambda: len(psutil.Process(process.pid).children()) > 1)
         os.killpg(process.pid, signal.SIGINT)
         assert (process.communicate(timeout=30), process.returncode) == (("", ""), 130)
     assert not survivors()
+
+
+def test_only_a_lock_that_is_held_is_blamed_on_another_compare(out, monkeypatch):
+    def no_locks(*_):
+        raise portalocker.LockException from OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(portalocker, "lock", no_locks)
+    with pytest.raises(InputError, match=r"runs\.csv: it cannot be locked \(No locks available\)"):
+        compare(empty(2), out=out)
+
+
+def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
+    shutil.copy(VERSION_1, out)
+    before = read_runs(out)
+    assert (
+        len(before) == 9 and in_process("report", out, "--out", tmp_path / "r.html").exit_code == 0
+    )
+    boards = {"two": empty(2), "é, three": empty(3), "new": empty(4)}
+    runs = compare(boards, ["backtracking", "matching"], out=out)
+    assert list(runs["solve_seconds"][:4]) == list(before["solve_seconds"][:4])
+    after = read_runs(out)
+    assert len(after) == 11 and set(after["format_version"]) == {2}
+    assert after[:9].assign(format_version=before["format_version"]).equals(before)
+    assert summarise(after).loc["matching", "runs"] == 3
+
+
+def test_an_upgrade_that_fails_leaves_the_old_file_as_it_was(out, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    shutil.copy(VERSION_1, out)
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        compare(empty(2), out=out)
+    assert out.read_bytes() == VERSION_1.read_bytes() and list(out.parent.iterdir()) == [out]
+
+
+texts = st.text(max_size=8) | st.sampled_from(
+    ["", " ", "'", "=1", "a,b", '"', "instance", "1e5", "a\n"]
+)
+
+
+@settings(max_examples=6)
+@given(
+    st.lists(texts, min_size=12, max_size=12),
+    st.sampled_from([1e30, 1e308, 1e-9, 7]) | st.floats(1e-3, 1e300),
+    st.sampled_from([None, 2**63 - 1, 10**4]),
+    st.sampled_from([None, Rules(weights=[[-0.1, 10**17 + 1]])]),
+)
+def test_whatever_we_write_we_read_back(tmp_path_factory, names, time_limit, memory_limit, rules):
+    def raises(board):
+        raise ValueError(names[0] + names[1])
+
+    out = tmp_path_factory.mktemp("runs") / "runs.csv"
+    engines = {
+        "": raises,
+        f"{names[2]}.": lambda board: -1e25,
+        f"{names[3]}! ": lambda board: [(0, 1)],
+    }
+    options = {"time_limit": time_limit, "memory_limit": memory_limit, "rules": rules, "out": out}
+    with pytest.warns(RuntimeWarning):
+        runs = compare(dict.fromkeys(names, empty(1, 2)), engines, **options)
+        assert compare(dict.fromkeys(names, empty(1, 2)), engines, **options).equals(runs)
+    assert read_runs(out).equals(runs)

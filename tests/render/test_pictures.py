@@ -1,10 +1,12 @@
+import io
 import re
 from xml.etree import ElementTree
 
 import pytest
 from helpers import empty
+from matplotlib.figure import Figure
 
-from cpmodel import BishopModel, Board, InputError, random_board, solve
+from cpmodel import BishopModel, Board, InputError, plot_board, random_board, solve
 
 
 def words(svg):
@@ -48,3 +50,47 @@ def test_a_huge_board_gives_a_small_picture(shape):
     for svg in (board.to_svg(), result.to_svg(cover=True)):
         assert len(svg) < 250_000 and f"{shape[0]:,}×{shape[1]:,}" in words(svg)[0]
     assert len(repr(board) + repr(result)) < 200
+
+
+def drawn(ax):
+    return {patch.get_label() for patch in ax.patches}
+
+
+def test_plot_board_draws_each_kind_into_the_axes_that_it_is_given():
+    left, right = Figure().subplots(1, 2)
+    board = Board.parse("B.H\nW..")
+    assert plot_board(board, ax=left) is left and drawn(left) == {"fixed", "hole", "wall"}
+    plot_board(solve(board), ax=right)
+    assert "bishop" in drawn(right) and right.get_title() == "2×3: 2 bishops, optimal"
+    assert right.get_xlim() == (-0.5, 2.5) and right.get_ylim() == (1.5, -0.5)
+
+
+def test_attacking_pairs_are_joined_but_not_across_a_wall():
+    ax = plot_board(
+        Board.parse("....\n.W..\n...."),
+        placement=[(0, 0), (2, 2), (0, 1), (2, 3)],
+        ax=Figure().subplots(),
+    )
+    assert [segment.tolist() for segment in ax.collections[0].get_segments()] == [[[1, 0], [3, 2]]]
+    assert ax.get_title() == "3×4: 4 bishops, 1 attacking pair"
+
+
+def test_values_are_a_heat_map_of_the_usable_squares():
+    ax = plot_board(Board.parse(".H\n.."), values=[[1, 2], [3.5, -4]], ax=Figure().subplots())
+    assert ax.images[-1].get_array().tolist() == [[1, None], [3.5, -4]]
+
+
+@pytest.mark.parametrize(
+    "options", [{"values": [[1, 2]]}, {"values": [["a"] * 2] * 2}, {"placement": [(0, 2)]}]
+)
+def test_plot_board_refuses_what_does_not_fit_the_board(options):
+    with pytest.raises(InputError):
+        plot_board(empty(2), **options)
+
+
+@pytest.mark.parametrize("shape", [(1500, 1500), (2, 90_000)])
+def test_plot_board_averages_a_huge_board(shape):
+    board, figure = random_board(shape), Figure()
+    ax = plot_board(solve(board, "matching"), values=board.usable, ax=figure.subplots())
+    figure.savefig(data := io.BytesIO(), format="svg")
+    assert max(ax.images[-1].get_array().shape) <= 500 and len(data.getvalue()) < 10**6

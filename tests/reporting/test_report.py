@@ -5,13 +5,15 @@ import math
 import re
 
 import pytest
-from helpers import cpmodel, empty
+from helpers import cpmodel, empty, in_process
 
 from cpmodel import (
     InputError,
     compare,
     plot_cactus,
     plot_head_to_head,
+    plot_nodes_by_size,
+    plot_time_by_share,
     plot_time_by_size,
     read_runs,
     summarise,
@@ -113,7 +115,7 @@ def test_a_file_that_a_spreadsheet_saved_again_still_reads(load, encoding):
         (RUNS.replace(",status", ""), "line 1: the column 'status' is missing"),
         (RUNS.replace("1.5", "soon"), "line 3: cpu_seconds is 'soon'"),
         (RUNS.replace("crash", "fine"), "line 7: the status 'fine'"),
-        (RUNS.replace("Linux,1", "Linux,2"), "line 2: format version 2 needs a newer"),
+        (RUNS.replace("Linux,1", "Linux,3"), "line 2: format version 3 needs a newer"),
         (RUNS.replace(",box", "", 1), "line 2: 23 cells"),
     ],
     ids=lambda value: value[:20],
@@ -147,7 +149,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;x" in page and "<script" not in page and "<b>" not in page
     images = [base64.b64decode(data).decode() for data in re.findall(r'base64,([^"]+)', page)]
-    assert len(images) == len(re.findall(r"src=|href=|url\(", page)) == 3
+    assert len(images) == len(re.findall(r"src=|href=|url\(", page)) == 4
     assert all("&lt;b&gt;$\\oops$" in image and "_hidden" in image for image in images)
 
 
@@ -156,8 +158,17 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
 )
 def test_the_plots_can_be_saved(load, tmp_path, format, start):
     load(RUNS)
-    cpmodel("report", "runs.csv", "--plots", "plots", "--plot-format", format, cwd=tmp_path)
-    assert [path.read_bytes().startswith(start) for path in tmp_path.glob("plots/*")] == [True] * 3
+    in_process(
+        "report",
+        tmp_path / "runs.csv",
+        "--out",
+        tmp_path / "r.html",
+        "--plots",
+        tmp_path / "plots",
+        "--plot-format",
+        format,
+    )
+    assert [path.read_bytes().startswith(start) for path in tmp_path.glob("plots/*")] == [True] * 4
 
 
 def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_path):
@@ -176,3 +187,41 @@ def test_a_board_that_changed_between_runs_is_pointed_out(load, tmp_path):
     cpmodel("report", "runs.csv", cwd=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "Some boards changed" in page and "é4 (sha256-new)" in page
+
+
+def test_nodes_are_plotted_for_the_boards_that_were_solved(load):
+    lines = plot_nodes_by_size(load(RUNS)).lines
+    assert [int((line.get_ydata() == 1200).sum()) for line in lines] == [3, 3, 1, 1]
+
+
+def test_the_page_has_the_worst_time_and_shares_only_where_they_vary(load, tmp_path):
+    def page(text):
+        load(text)
+        in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html")
+        return (tmp_path / "r.html").read_text("utf-8")
+
+    plain = page(RUNS)
+    assert "<th>median</th><th>worst</th>" in plain and "<td>1.5 s</td><td>4 s</td>" in plain
+    swept = RUNS + run(6, "quick", "optimal", 9).replace("é6", "half").replace(
+        ",36,0,sha256-6", ",18,0,x"
+    )
+    assert "share of usable" not in plain and "share of usable" in page(swept)
+    assert points(plot_time_by_share(load(swept)), "o")[-2:] == [(0.5, 9), (1, 4)]
+
+
+def test_a_contestant_keeps_its_colour_in_every_figure(load):
+    runs = load(RUNS + "".join(run(size, "matching", "optimal", 0.1) for size in (4, 5, 6)))
+    plots = [plot_time_by_size, plot_time_by_share, plot_nodes_by_size, plot_cactus]
+    drawn = [plot(runs) for plot in plots] + [
+        plot_head_to_head(runs, "matching", name) for name in ("slow", "quick")
+    ]
+    drawn.append(plot_cactus(runs[runs["engine"] == "matching"]))
+    colours = {
+        (text.get_text().split()[0], handle.get_color())
+        for ax in drawn
+        for text, handle in zip(
+            ax.get_legend().get_texts(), ax.get_legend().legend_handles, strict=True
+        )
+        if text.get_text().split()[0] in set(runs["engine"])
+    }
+    assert len(colours) == len({colour for _, colour in colours}) == 3

@@ -1,13 +1,22 @@
 import json
+import pickle
 from itertools import islice
 from random import Random
 
 import pytest
-from helpers import SAMPLE, all_placements, boards, cpmodel, empty, python, save
+from helpers import SAMPLE, all_placements, boards, cpmodel, empty
 from hypothesis import given
-from ortools.sat.python import cp_model
 
-from cpmodel import BishopModel, Board, InputError, count_placements, random_board, read, solve
+from cpmodel import (
+    BishopModel,
+    Board,
+    InputError,
+    Rules,
+    count_placements,
+    random_board,
+    read,
+    solve,
+)
 
 
 @given(boards())
@@ -42,7 +51,7 @@ def test_placements_are_lazy_and_leave_the_model_usable():
     assert len(list(m.placements(limit=5))) == 5 and len(next(placements)) == 46
 
 
-@pytest.mark.parametrize("seconds", [1e-9, 0.3])
+@pytest.mark.parametrize("seconds", [1e-9, 0.1])
 def test_a_list_cut_short_by_time_raises(seconds):
     with pytest.raises(TimeoutError):
         list(BishopModel(empty(24)).placements(time_limit=seconds))
@@ -177,28 +186,82 @@ def test_the_enumerate_command():
     assert sorted(listed) == sorted(p for p in all_placements(read(SAMPLE)) if len(p) == 7)
     assert done.returncode == 0 and "all of them" in done.stderr
     assert "may be more" in cpmodel("enumerate", SAMPLE, "--limit", 1).stderr
-    cut = cpmodel("enumerate", "--time-limit", 0.3, input=empty(24).to_text())
+    cut = cpmodel("enumerate", "--time-limit", 0.1, input=empty(24).to_text())
     assert cut.returncode == 3 and "time ran out" in cut.stderr
 
 
-@pytest.mark.parametrize("board", [read(SAMPLE.with_stem("mixed")), random_board(25), Board([[0]])])
-def test_exported_models_read_back_with_the_same_optimum(board, tmp_path):
-    path, maximum = save(board, tmp_path / "board.txt"), solve(board).count
-    model, solver = cp_model.CpModel(), cp_model.CpSolver()
-    assert model.proto.parse_text_format(cpmodel("export", path, "--to", "cpsat").stdout)
-    solver.parameters.catch_sigint_signal = False
-    assert (solver.solve(model), solver.objective_value) == (cp_model.OPTIMAL, maximum)
+def test_helpers_add_few_solves_to_an_enumeration(solvers):
+    m = BishopModel(empty(7))
+    plain, before = sorted(m.placements()), len(solvers)
+    corners = m.model.new_int_var(0, 4, "corners")
+    m.model.add(corners == sum(m.has_bishop[r, c] for r in (0, 6) for c in (0, 6)))
+    for _ in range(20):
+        m.model.new_int_var(0, 10**6, "free")
+    assert sorted(m.placements()) == plain and len(solvers) <= 2 * before + 3
 
-    cpmodel("export", path, "--out", tmp_path / "m.lp")
-    # In a process of its own, since OR-Tools carries another copy of SCIP.
-    scip = python(
-        "import pyscipopt; m = pyscipopt.Model(); m.hideOutput(); m.readProblem('m.lp'); "
-        "m.optimize(); print(m.getStatus(), round(m.getObjVal()))",
-        cwd=tmp_path,
+
+@given(boards(most=(3, 3)))
+def test_a_helper_that_is_free_for_only_some_placements_loses_none(board):
+    m = BishopModel(board)
+    m.model.clear_objective()
+    helper = m.model.new_int_var(0, 99, "helper")
+    for x in list(m.has_bishop.values())[::2]:
+        m.model.add(helper >= 50).only_enforce_if(x)
+    m.model.add(helper <= 50 * sum(m.has_bishop.values()))
+    assert sorted(m.placements()) == sorted(all_placements(board))
+
+
+def test_a_result_gives_the_value_of_anything_linear():
+    m = BishopModel(empty(4))
+    top, corner = m.model.new_int_var(0, 4, "top"), m.has_bishop[0, 0]
+    m.model.add(top == sum(m.has_bishop[0, column] for column in range(4)))
+    m.model.maximize(top)
+    result = pickle.loads(pickle.dumps(m.solve()))
+    expressions = [top, corner, ~corner, 2**60 * top + 1, 0.1 * top - 0.1 * corner, 5]
+    assert list(map(result.value, expressions)) == [4, 1, 0, 2**62 + 1, 0.3, 5]
+    for bad in (m.model.new_bool_var("late"), "top", top == 4):
+        with pytest.raises(InputError):
+            result.value(bad)
+    with pytest.raises(InputError, match=r"BishopModel\.solve"):
+        solve(empty(4)).value(corner)
+
+
+def test_each_better_placement_is_shown_on_the_way():
+    m, seen = BishopModel(random_board(9, usable=0.8)), []
+    count = sum(m.has_bishop.values())
+    final = m.solve(
+        on_solution=seen.append, num_workers=1, linearization_level=0, cp_model_presolve=False
     )
-    assert scip.stdout.split() == ["optimal", str(maximum)]
+    counts = [result.count for result in seen]
+    assert len(counts) > 1 and counts == sorted(set(counts)) == [each.value(count) for each in seen]
+    assert seen[-1].placement == final.placement and all(each.bound >= final.count for each in seen)
+    assert all(each.status == "feasible" for each in seen[:-1])
 
 
-def test_export_converts_boards():
-    assert cpmodel("export", "--to", "boj", input=".H\n..\n").stdout == "2\n1 0\n1 1\n"
-    assert "cannot hold" in cpmodel("export", "--to", "boj", input=".W\n").stderr
+def test_an_error_in_the_callback_is_the_callers():
+    with pytest.raises(ZeroDivisionError):
+        BishopModel(empty(8), rules=Rules(per_row=1)).solve(on_solution=lambda result: 1 / 0)
+
+
+def test_the_log_goes_through_python_so_that_a_notebook_shows_it(capsys):
+    m = BishopModel(empty(3))
+    m.solve()
+    assert capsys.readouterr().out == ""
+    m.solve(log_search_progress=True)
+    assert "status: OPTIMAL" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda m: m.model.add(m.has_bishop[0, 0] == 0),
+        lambda m: m.model.maximize(m.has_bishop[0, 0]),
+        lambda m: m.model.add_assumption(m.has_bishop[1, 1]),
+        lambda m: m.model.proto.variables[0].domain.__setitem__(1, 0),
+    ],
+)
+def test_a_result_knows_whether_the_model_was_changed(change):
+    m = BishopModel(empty(3), rules=Rules(per_row=2))
+    assert not m.solve().side_constraints
+    change(m)
+    assert m.solve().side_constraints and m.solve().rules == Rules(per_row=2)

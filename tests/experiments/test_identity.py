@@ -1,0 +1,151 @@
+"""Resuming reuses a run only if it can be shown to be the same run."""
+
+import os
+import sys
+import types
+
+import pytest
+from helpers import empty, posix_only, python
+
+from cpmodel import Rules, compare, read_runs
+from cpmodel.experiments import comparing
+
+
+@pytest.fixture
+def is_run(tmp_path, monkeypatch):
+    """Whether `compare` makes a run, and does not reuse one. No worker is started for it."""
+    made = []
+
+    def note(jobs, at_once):
+        for job in jobs:
+            made.append(job)
+            yield job, job.row() | {"status": "timeout"}
+
+    def run(contestant, board=None, **options):
+        made.clear()
+        compare({"board": board or empty(2)}, {"mine": contestant}, out="runs.csv", **options)
+        return bool(made)
+
+    monkeypatch.setattr(comparing, "run_locally", note)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    return run
+
+
+def from_a_cell(source):
+    cell = {"__name__": "__main__"}
+    exec(
+        f"import collections, dataclasses, enum, fractions, functools, re, numpy as np\n{source}",
+        cell,
+    )
+    return cell["mine"]
+
+
+def test_the_board_the_limits_the_rules_and_the_engine_make_a_run(is_run):
+    runs = [
+        {"contestant": "cpsat"},
+        {"contestant": "matching"},
+        {"contestant": "cpsat:num_workers=2"},
+        {"contestant": "cpsat:num_workers=3"},
+        {"contestant": "cpsat", "board": empty(1, 2)},
+        {"contestant": "cpsat", "time_limit": 6},
+        {"contestant": "cpsat", "memory_limit": 600},
+        {"contestant": "cpsat", "rules": Rules(per_row=1)},
+        {"contestant": "cpsat", "rules": Rules(per_column=1)},
+        {"contestant": "cpsat", "rules": Rules(weights=[[1, 1], [1, 1]])},
+        {"contestant": "cpsat", "rules": Rules(weights=[[1, 1], [1, 2]])},
+    ]
+    assert [is_run(**run) for run in runs * 2] == [True] * len(runs) + [False] * len(runs)
+
+
+VALUES = [
+    "np.int64({})",
+    "range({})",
+    "fractions.Fraction({})",
+    "np.zeros(30, bool).reshape({}, -1)",
+    "collections.deque([{}])",
+    "collections.defaultdict(lambda: {})",
+    "re.compile('{}')",
+    "{{'a', 'b', {}}}",
+    "complex({})",
+    "np.random.default_rng({})",
+]
+SOURCES = [
+    *(f"K = {value}\ndef mine(board): return K" for value in VALUES),
+    "mine = (lambda k: lambda board: k)(np.int64({}))",
+    "def mine(board, k={}): return k",
+    "def helper(): return {}\ndef mine(board): return sum(helper() for _ in [0])",
+    "@functools.cache\ndef helper(): return helper() + {}\ndef mine(board): return helper()",
+    "class Solver:\n    @staticmethod\n    def go(board): return {}\nmine = Solver().go",
+    "class Solver:\n    k = {}\n    def __call__(self, board): return self.k\nmine = Solver()",
+    "def go(board, k): return k\nmine = functools.partial(go, k={})",
+    "@dataclasses.dataclass\nclass Set:\n    k: int\nS = Set({})\ndef mine(board): return S.k",
+    "class Kind(enum.Enum):\n    A = {}\ndef mine(board): return Kind.A.value",
+    "P = collections.namedtuple('P', 'k')({})\ndef mine(board): return P.k",
+]
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source[:30])
+def test_any_value_that_a_function_uses_is_part_of_it(source, is_run):
+    assert [is_run(from_a_cell(source.format(k))) for k in (6, 6, 5)] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import outer\ndef mine(board): return outer.answer()",
+        "from outer import answer as mine",
+        "def mine(board):\n    from outer import answer\n    return answer()",
+        "def mine(board): return int(open('inner.py').read()[4:])",
+    ],
+)
+def test_a_module_that_was_edited_is_other_code(source, is_run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "outer", types)
+    del sys.modules["outer"]
+    (tmp_path / "outer.py").write_text("def answer(*_):\n    import inner\n    return inner.K\n")
+    seen = []
+    for k in (6, 6, 5):
+        (tmp_path / "inner.py").write_text(f"K = {k}\n")
+        seen.append(is_run(from_a_cell(source)))
+    assert seen == [True, False, True]
+
+
+def test_what_cannot_be_followed_is_run_every_time(is_run):
+    mine = from_a_cell("def mine(board): return __import__('some' + 'thing').K")
+    assert is_run(mine) and is_run(mine)
+
+
+@posix_only
+def test_a_programs_executable_and_files_are_part_of_it(is_run, tmp_path):
+    files = {
+        "run": "#!/bin/sh\n",
+        "data": "",
+        "Main.class": "",
+        "main.py": "import aid\n",
+        "aid.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "run").chmod(0o755)
+    command = ["./run", "--table=data", "Main", "main.py"]
+    assert is_run(command) and not is_run(command) and is_run([*command, "-v"])
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}1\n")
+        assert is_run(command) and not is_run(command), name
+
+
+def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
+    code = (
+        "import functools, aid; from cpmodel import Board, compare\n"
+        "def mine(board, kind): return aid.K if kind in {'a', 'b', 'c'} else 0\n"
+        "runs = compare(Board([[1]]), functools.partial(mine, kind='a'), out='runs.csv')\n"
+        "print(runs['count'][0])"
+    )
+    counts = []
+    for seed, k in enumerate((1, 1, 0)):
+        (tmp_path / "aid.py").write_text(f"K = {k}\n")
+        counts.append(
+            python(code, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": str(seed)}).stdout
+        )
+    assert counts == ["1\n", "1\n", "0\n"]
+    assert list(read_runs(tmp_path / "runs.csv")["engine"]) == ["mine(kind='a')"] * 2

@@ -1,0 +1,65 @@
+"""Users' programs as contestants."""
+
+import shlex
+
+from helpers import SAMPLE, cpmodel, empty, in_process, posix_only, save, script
+
+from cpmodel import Board, compare, plot_cactus, plot_head_to_head, plot_time_by_size, summarise
+
+
+def test_a_program_gets_boj_form_and_its_floor_is_measured(build):
+    boards = [SAMPLE, empty(2, 3), Board.parse(".W\n.."), Board.parse("B.\n..")]
+    runs = compare(boards, {"mine": [build()], "ours": "backtracking"})
+    mine = runs[runs["engine"] == "mine"]
+    assert list(mine["status"]) == ["optimal", "refused", "refused", "refused"]
+    assert list(mine.iloc[0][["count", "bound", "kind"]]) == [7, 7, "program"]
+    floor = summarise(runs).loc["mine", "floor"]
+    assert floor > 0 and list(summarise(runs).loc["mine", ["passed", "boards"]]) == [1, 1]
+    for plot in (plot_time_by_size, plot_cactus, plot_head_to_head):
+        dotted = [line.get_xydata() for line in plot(runs).lines if line.get_linestyle() == ":"]
+        assert any(floor in points for points in dotted)
+
+
+def test_programs_are_under_the_same_hard_limits(survivors):
+    on_2 = "import sys, time\nif input() == '2': {}\nprint(1)"
+    hog = script(on_2.format("hoard = b'x' * 2**28; time.sleep(600)"))
+    programs = {
+        "hog": hog,
+        "crash": script(on_2.format("sys.exit(3)")),
+        "chatty": script("print('two')"),
+    }
+    runs = compare(empty(2), programs, time_limit=100, memory_limit=100)
+    assert list(runs["status"]) == ["memory", "crash", "error"] and "exit code 3" in runs["note"][1]
+    [run] = compare(
+        empty(2), [script("import time; time.sleep(600)")], time_limit=0.05
+    ).itertuples()
+    assert run.status == "timeout" and not survivors()
+
+
+@posix_only
+def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_path):
+    for size, answer in ((1, 1), (2, 2), (3, 4)):
+        save(empty(size), tmp_path / f"{size}.in")
+        (tmp_path / f"{size}.out").write_text(f"{answer}\n")
+    formula = shlex.join(script("print(max(1, 2 * int(input()) - 2))"))
+    programs = [f"right={formula}", "one=echo 1", "shell=echo 1; touch oops"]
+    flags = [word for program in programs for word in ("--program", program)]
+    done = cpmodel("compare", ".", *flags, "--out", "runs.csv", cwd=tmp_path)
+    grades = {
+        line.split()[0]: line for line in done.stdout.split("first failure")[1].splitlines()[1:4]
+    }
+    assert done.returncode == 1 and done.stderr.count("DISAGREEMENT") == 1
+    assert " 3 of 3 " in grades["right"] and grades["right"].endswith("none")
+    assert " 1 of 3 " in grades["one"] and grades["one"].endswith("2.in: wrong answer")
+    assert "1.in: unreadable output" in grades["shell"] and not (tmp_path / "oops").exists()
+    in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "report.html")
+    assert "2.in: wrong answer" in (tmp_path / "report.html").read_text("utf-8")
+
+    (tmp_path / "3.out").write_text("5\n")
+    done = in_process("compare", tmp_path, "--program", programs[0])
+    assert done.exit_code == 1 and "the .out file says 5 but right says 4" in done.stderr
+
+
+def test_a_bad_program_is_refused_before_any_run():
+    for program in ("mine", "=./a.out", "mine=", "mine='open", "mine=./no-such-program"):
+        assert in_process("compare", SAMPLE, "--program", program).exit_code == 2
