@@ -50,7 +50,8 @@ def plot_board(
         bishops = np.unique(np.concatenate([as_squares(placement), board.fixed_array]), axis=0)
         if (outside := off_board(board, bishops)).any():
             raise InputError(f"{named(bishops[outside.argmax()], 0)} is off the board")
-        pairs = attacking_pairs(bishops, board.walls if board.wall_count else None)
+        standing = bishops[~board.walls[tuple(bishops.T)]]
+        pairs = standing[attacking_pairs(standing, board.walls)]
         attacks = f", {plural(len(pairs), 'attacking pair')}" if len(pairs) else ""
         caption = look.caption_of(board, plural(len(bishops), "bishop") + attacks)
 
@@ -79,7 +80,7 @@ def plot_board(
         ax.plot(
             *bishops.T[::-1], ".", color=look.INK, ms=size, mew=0, rasterized=len(bishops) > 5000
         )
-    _join(ax, bishops[pairs][..., ::-1])
+    _join(ax, pairs[..., ::-1])
     misplaced = bishops[np.isin(board.squares[tuple(bishops.T)], (HOLE, WALL))]
     ax.plot(*misplaced.T[::-1], "x", color=look.RED, ms=10, mew=2)
 

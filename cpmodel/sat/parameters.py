@@ -55,8 +55,15 @@ LIGHT = {
 # Limits on rows make the LP slow and its bound plain counting, which cores find without it.
 CORES = {**LIGHT, "linearization_level": 0, "optimize_with_core": True}
 
-# "Can every row be filled?" is pure SAT. Its time swings with the seed, so several are tried.
-FILLING = [{**LEAN, "linearization_level": 0, "random_seed": seed} for seed in range(1, 4)]
+# "Can every row be filled?" is pure SAT, whose time swings widely, so several searches race. On
+# such boards, keeping fewer clauses and forgetting the last phases each save about a third.
+_SAT = {
+    **LEAN,
+    "linearization_level": 0,
+    "clause_cleanup_period": 2_000,
+    "clause_cleanup_lbd_bound": 2,
+}
+FILLING = [_SAT, {**_SAT, "use_phase_saving": False}, {**_SAT, "random_seed": 2}]
 
 # Hard models need presolve and the whole portfolio, which starts at eight workers.
 PORTFOLIO = {**EXACT, **ROOT_LP, "num_workers": max(8, os.cpu_count() or 1)}
