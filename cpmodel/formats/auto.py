@@ -10,7 +10,7 @@ from cpmodel.board import Board
 from cpmodel.errors import InputError
 from cpmodel.formats.decoding import LineError, chunks, visible_text
 from cpmodel.formats.nested import list_start, read_nested
-from cpmodel.formats.scanning import Rows, scan, scan_line
+from cpmodel.formats.scanning import scan, scan_line
 from cpmodel.formats.sizes import read_counted, read_sized, size_on
 from cpmodel.formats.tables import TwoReadingsError, read_table, skip_titles
 
@@ -22,6 +22,8 @@ _OTHER_FORMS = {
     rb'(?m)^\s*{\s*("[^"\n]*"\s*:|})': "a JSON object is no board; give a list of rows",
 }
 _EMPTY_CELL = re.compile(r"^ *[,;\t]|[,;\t] *$|\| *\|")
+# Spaces part its squares, brackets hold them, or a tab only indents them.
+_NO_SHEET = re.compile(r"[\w.] +[\w.]|[\[({]|^\t.*[,;|]")
 
 
 def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
@@ -92,25 +94,25 @@ def _explained(error: InputError, head: bytes) -> InputError:
 def _refuse_blanks_for_zeros(head: bytes, board: Board | None = None) -> None:
     """If only one kind of square is written, empty cells and rows may stand for the other.
 
-    A size line above 1 rules that out. A square board with padding on one side is also let pass.
+    A size above 1 rules that out. So does a square board with empty rows or columns but not both.
     """
     if board and 0 < board.usable_count < board.squares.size - len(board.fixed_array):
         return
-    padded: dict[bool, int] = {}  # The first line with an empty cell, by whether it has any other.
+    padded: dict[bool, int] = {}  # The first line with an empty cell, by whether it has no other.
+    kinds: set[int] = set()
+    under_a_title = False
     for line, raw in enumerate(head.split(b"\n"), 1):
-        rows = scan_line(line, raw)
-        if rows and rows.others and size_on(rows):
+        rows, text = scan_line(line, raw), visible_text(raw)
+        if rows and (size_on(rows) if rows.others else rows.compact or _NO_SHEET.search(text)):
             return
-        if (rows is None or _is_of_one_kind(rows)) and _EMPTY_CELL.search(visible_text(raw)):
-            padded.setdefault(rows is None, line)
-    if len(padded) > (board is not None and 1 < board.shape[0] == board.shape[1]):
+        under_a_title = bool(rows.others) if rows else under_a_title
+        if not under_a_title:
+            kinds.update(rows.symbols.translate(None, b"B") if rows else b"")
+            if _EMPTY_CELL.search(text):
+                padded.setdefault(rows is None, line)
+    if len(kinds) < 2 and len(padded) > (
+        board is not None and 1 < board.shape[0] == board.shape[1]
+    ):
         raise LineError(
             min(padded.values()), "empty cells here may stand for zeros; write every square"
         )
-
-
-def _is_of_one_kind(rows: Rows) -> bool:
-    """And in cells of a sheet, so that a mark at its end is not just a stray one."""
-    return not (rows.others or rows.compact or rows.symbols == b"01") and not re.search(
-        r"\w +\w", rows.text
-    )

@@ -26,6 +26,7 @@ _START = re.compile(
     )"""
     % (_CELL, _MATRIX.pattern.removeprefix(b"(?i)"))
 )
+_ROW = re.compile(rf"(?i)\s*[\[{{]\s*{_CELL.decode()}\s*[,;]")
 _DECLARED = re.compile(rb"\[(\d{0,9})\]\[(\d{1,9})\][\s=]*$")
 _COMMENT = re.compile(rb"//[^\n]*|%[^\n]*|/\*[^\n]*?\*/")
 _BRACES = bytes.maketrans(b"{}", b"[]")
@@ -39,7 +40,9 @@ _STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'|[^\s,]+""")
 def list_start(head: bytes) -> int | None:
     """Where the list begins in a file's first chunk, if only titles come before it."""
     match = _START.search(head) if b"[" in head or b"{" in head else None
-    if match and all(rows.others for rows in scan([head[: match.start()]])):
+    if match and all(
+        rows.others and not _ROW.match(rows.text) for rows in scan([head[: match.start()]])
+    ):
         return match.end()
     return None
 

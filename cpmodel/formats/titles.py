@@ -17,9 +17,8 @@ def may_be_a_row(title: Rows, first: Rows) -> bool:
     """Whether a line above `first` could be a mistyped row of the same board."""
     cells = split_cells(title.text)[1]
     # Between spaces, 0 1 2 is more likely a row with a typo than pandas' header.
-    if counts_up(cells) and (
-        cells[0] != "0" or len(cells) > (3 if " " in title.text.strip() else 2)
-    ):
+    fewest = 3 if re.search("[,;\t]", title.text.strip()) else 4
+    if counts_up(cells) and (cells[0] != "0" or len(cells) >= fewest):
         return False
     if (joined := _SIZE_AND_ROW.fullmatch(title.text)) and len(
         re.sub(r"[\s,;]", "", joined[1])
