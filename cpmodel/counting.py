@@ -48,6 +48,9 @@ def count_placements(board: Board, *, bishops: int | str | None = None) -> list[
     most = graph.line_bound() if bishops is None else int(bishops) - fixed
     if not 0 <= most <= graph.line_bound():
         return 0
+    if bishops is not None and most <= 2:  # Any squares will do, bar two on one line.
+        clashes = sum(math.comb(len(line), 2) for line in graph.lines()) if most == 2 else 0
+        return math.comb(len(graph), most) - clashes
     if most > COUNTED_BISHOPS:
         raise _too_large(f"that takes the counts of more than {COUNTED_BISHOPS:,} bishops")
     counts = _count(graph, board, most + 1)

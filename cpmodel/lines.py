@@ -39,6 +39,11 @@ class Graph:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
         return members(self.diagonal) + members(self.anti)
 
+    def crowding(self) -> Ints:
+        """For each square, the squares on its two lines."""
+        total: Ints = np.bincount(self.diagonal)[self.diagonal] + np.bincount(self.anti)[self.anti]
+        return total
+
     def line_bound(self) -> int:
         """No placement has more bishops than either kind of line has lines, colour by colour."""
         return sum(int(min(part.diagonal.max(), part.anti.max())) + 1 for part in self.colours())

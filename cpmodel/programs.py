@@ -130,7 +130,7 @@ def _cannot_run(name: str, cause: str | None) -> InputError:
     hint = ""
     if Path(name).suffix.lower() in _TO_COMPILE:
         hint = "; this is source code: compile it, and give the command that runs the result"
-    elif os.path.isfile(name):  # noqa: PTH113 (pathlib's raises on a name that is too long)
+    elif os.path.isfile(name):
         local = "" if os.sep in name or not os.access(name, os.X_OK) else f"try ./{name}, or "
         hint = f"; {local}put its interpreter before it"
     elif " " in name:

@@ -14,6 +14,7 @@ from cpmodel.arguments import require_whole
 from cpmodel.board import Board
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice
 
+Exact: TypeAlias = int | Fraction
 Weights: TypeAlias = tuple[tuple[float, ...], ...]
 SYMMETRIES = ("mirror", "half-turn", "quarter-turn")
 MOST_WEIGHT = 10**18  # CP-SAT's numbers have 64 bits.
@@ -98,12 +99,12 @@ def rules_for(board: Board, rules: Rules | None) -> Rules:
     return rules
 
 
-def exact(number: float) -> int | Fraction:
+def exact(number: float) -> Exact:
     """A fraction counts as the decimal that it prints as, so that 0.1 + 0.2 ties with 0.3."""
-    return int(number) if number == int(number) else Fraction(repr(number))
+    return int(number) if number == int(number) else Fraction(Decimal(repr(float(number))))
 
 
-def plain(number: int | Fraction) -> float:
+def plain(number: Exact) -> float:
     """An exact total as users get it: an int wherever it is whole."""
     return int(number) if number.denominator == 1 else float(number)
 

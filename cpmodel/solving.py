@@ -5,10 +5,11 @@ from time import perf_counter
 from cpmodel.arguments import allowed_seconds, require_board, require_whole
 from cpmodel.board import Board
 from cpmodel.checking import checked_result
+from cpmodel.checking.rules import score
 from cpmodel.engines import find_engine
 from cpmodel.engines.request import Request
 from cpmodel.result import Result
-from cpmodel.rules import Rules, rules_for
+from cpmodel.rules import Exact, Rules, exact, rules_for
 
 
 def solve(
@@ -47,8 +48,8 @@ def interval(result: Result) -> tuple[float, float]:
     return result.objective, result.objective_bound
 
 
-def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[float, float]:
-    """The `interval` of the best engine for the job. Its ends meet if the optimum is proven."""
+def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[Exact, Exact]:
+    """An exact `interval`, by the best engine for the job. Its ends meet if it is proven."""
     result = solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
-    found, bound = interval(result)
-    return found, found if result.status == "optimal" else bound
+    found = score(rules, result.placement_array)
+    return found, found if result.status == "optimal" else exact(interval(result)[1])

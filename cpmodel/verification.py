@@ -16,7 +16,7 @@ from cpmodel.checking.rules import rule_fault, score
 from cpmodel.errors import InputError, plural, quote
 from cpmodel.formats.results import Claim
 from cpmodel.result import Line, Result
-from cpmodel.rules import NO_RULES, Rules, exact, plain, rules_for
+from cpmodel.rules import NO_RULES, Rules, plain, rules_for
 from cpmodel.solving import optimum
 
 
@@ -47,7 +47,8 @@ class Verdict:
         if self.objective is not None:
             has += f" that total {self.objective}"
         under = f" (rules: {self.rules})" if self.rules else ""
-        if self.maximum == (self.count if self.objective is None else self.objective):
+        if self.maximum is not None and not any(" short: " in fault for fault in self.faults):
+            under += "; its own constraints were not checked" * self.side_constraints
             return "; but ".join([f"legal and maximum: {has}{under}", *self.faults])
         if self.faults:
             return f"legal, but {'; '.join(self.faults)}{under}"
@@ -96,12 +97,12 @@ def judge(
     verdict = Verdict(
         legal=False, count=listed, maximum=None, faults=(), rules=rules, side_constraints=by_hand
     )
-    if by_hand and not listed and claim.status in ("infeasible", "unknown"):
+    if not listed and claim.status in ("infeasible", "unknown"):
         return replace(verdict, faults=(_NO_PLACEMENT,))
     if fault := placement_fault(board, bishops, base) or rule_fault(board, rules, bishops, base):
         return replace(verdict, faults=(fault,))
 
-    has = score(rules, bishops)
+    total = plain(has := score(rules, bishops))
     bad_cover = lines and cover_fault(board, lines[0] - base, lines[1], listed, base)
     if lines and not bad_cover and not rules.weights:
         best, proven = has, True
@@ -119,16 +120,16 @@ def judge(
 
     def faults() -> Iterator[str]:
         if has < best:
-            short, least = plain(exact(best) - exact(has)), "" if proven else "at least "
-            yield f"{least}{short} short: it has {has} and the maximum is {least}{best}"
+            short, least = plain(best - has), "" if proven else "at least "
+            yield f"{least}{short} short: it has {total} and the maximum is {least}{plain(best)}"
         if claim.count not in (None, listed):
             yield f"the count says {claim.count} and the placement has {listed}"
         if claim.bound is not None and claim.bound < most:
             yield f"the bound {claim.bound} is below the maximum"
         if rules.weights and not by_hand:
-            if claim.objective not in (None, has):
-                yield f"the objective says {claim.objective} and the weights total {has}"
-            if claim.objective_bound is not None and claim.objective_bound < max(has, best):
+            if claim.objective not in (None, total):
+                yield f"the objective says {claim.objective} and the weights total {total}"
+            if claim.objective_bound is not None and claim.objective_bound < plain(max(has, best)):
                 yield f"the objective's bound {claim.objective_bound} is below the maximum"
         if bad_cover:
             yield bad_cover
@@ -136,9 +137,9 @@ def judge(
     return replace(
         verdict,
         legal=True,
-        maximum=max(has, best) if proven else None,
+        maximum=plain(max(has, best)) if proven else None,
         faults=tuple(faults()),
-        objective=has if rules.weights else None,
+        objective=total if rules.weights else None,
     )
 
 

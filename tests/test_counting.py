@@ -63,6 +63,12 @@ def test_one_count_takes_boards_that_the_whole_list_does_not():
     assert count_placements(random_board(30, usable=0.5, seed=0), bishops="max") == 2_696_161_104
     long = empty(2, 5000)  # Each colour is a path of 5,000 squares.
     assert count_placements(long, bishops=2) == 10_000 * 9_999 // 2 - 2 * 4_999
+    assert count_placements(empty(1, 5000), bishops=3) == 5000 * 4999 * 4998 // 6
+    assert (
+        count_placements(empty(2, 2500), bishops=3)
+        == 2 * 2498 * 2497 * 2496 // 6 + 2500 * 2499 * 2498
+    )
+    assert count_placements(random_board(60), bishops=1) == random_board(60).usable.sum()
     assert count_placements(long, bishops="max") == 2_501**2
     assert count_placements(empty(500), bishops=2) == 31_166_791_500  # The largest of CSES 2176.
     assert count_placements(empty(500), bishops="max") == 2**500

@@ -205,6 +205,7 @@ def test_a_result_under_side_constraints_is_not_held_to_the_plain_maximum():
         ),
         (Rules(per_row=1), [(0, 0), (0, 1)], "illegal: row 0 holds 2 bishops, more than 1"),
         (Rules(per_column=1), [(0, 1), (1, 1)], "illegal: column 1 holds 2 bishops"),
+        (Rules(weights=[[1e16, 0.5], [0, 0]]), [(0, 0)], "0.5 short"),
         (Rules(symmetry="mirror"), [(1, 0)], "illegal: mirror symmetry needs a bishop at (1, 1)"),
         (Rules(weights=[[1, 2], [3, 4.5]]), [(1, 0), (1, 1)], "maximum: 2 bishops that total 7.5"),
         (

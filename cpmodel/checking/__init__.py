@@ -43,7 +43,8 @@ def checked_result(
         bishops = checked_placement(board, rules, np.concatenate([fixed, proposal.squares]), engine)
         if (count := len(bishops)) > bound:
             raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
-        if rules.weights and not side_constraints and proposal.objective != score(rules, bishops):
+        total = None if side_constraints or not rules.weights else score(rules, bishops)
+        if total is not None and proposal.objective not in (total, float(total)):
             raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")
         if proposal.covers_anti is not None:
             cover = proposal.squares, proposal.covers_anti

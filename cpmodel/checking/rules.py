@@ -8,7 +8,7 @@ from cpmodel.arrays import Ints, Mask, locate
 from cpmodel.board import Board
 from cpmodel.checking.placements import named
 from cpmodel.errors import plural
-from cpmodel.rules import Rules, exact, plain
+from cpmodel.rules import Exact, Rules, exact
 
 _MOVES: dict[str, Callable[[Mask], Mask]] = {
     "mirror": np.fliplr,
@@ -31,8 +31,8 @@ def rule_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) -> str 
     return None
 
 
-def score(rules: Rules, bishops: Ints) -> float:
+def score(rules: Rules, bishops: Ints) -> Exact:
     """What is maximised: the total of the weights, or without any the count."""
     if rules.weights is None:
         return len(bishops)
-    return plain(sum(exact(rules.weights[row][column]) for row, column in bishops.tolist()))
+    return sum(exact(rules.weights[row][column]) for row, column in bishops.tolist())

@@ -28,7 +28,7 @@ from cpmodel.experiments.table import as_frame, remarks
 from cpmodel.formats import read_all
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import board_files, known_answers
-from cpmodel.rules import Rules, rules_for
+from cpmodel.rules import Rules, plain, rules_for
 from cpmodel.solving import optimum
 
 Source: TypeAlias = Board | str | PathLike[str]
@@ -118,7 +118,10 @@ def _run(
     @cache
     def interval(board: Board) -> tuple[float, float]:
         try:
-            return optimum(board, rules, max(PROOF_SECONDS, plan[0].time_limit) if rules else None)
+            found, bound = optimum(
+                board, rules, max(PROOF_SECONDS, plan[0].time_limit) if rules else None
+            )
+            return plain(found), plain(bound)
         except InputError:  # The board is past our own limits, or the rules are impossible.
             return -math.inf, math.inf
 
@@ -140,7 +143,10 @@ def _run(
                         and not row.get("own_model")
                     ):
                         row |= held_against(row, *interval(job.board), bool(rules.weights))
-                    rows[run_key(row)] = row = complete(row)
+                    key = run_key(row)
+                    if job.contestant.identity.has_changed():  # Then no resuming may reuse the run.
+                        row["engine_hash"] += "-changed"
+                    rows[key] = row = complete(row)
                     save(row)
                     progress(done := done + 1, len(plan))
     return [rows[key] for key in keys]

@@ -15,7 +15,7 @@ import cloudpickle
 
 from cpmodel.engines import find_engine
 from cpmodel.errors import InputError, printable, quote
-from cpmodel.experiments.fingerprint import digest, function_hash, is_importable, program_hash
+from cpmodel.experiments.fingerprint import Identity, digest, is_importable, of_function, of_program
 from cpmodel.programs import require_runnable
 
 Spec: TypeAlias = str | Callable[..., Any] | Sequence[str | os.PathLike[str]]
@@ -26,7 +26,7 @@ LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
 class Contestant:
     name: str
     kind: str  # "engine", "function" or "program"
-    hash: str
+    identity: Identity
     engine: str = ""
     pickled: bytes = b""
     recursion_limit: int = 0
@@ -80,18 +80,20 @@ def _contestant(name: str, spec: Any, with_rules: bool, local: bool) -> Contesta
         if local:
             require_runnable(command)
         return Contestant(
-            name, "program", program_hash(command), command=command, folder=str(Path.cwd())
+            name, "program", of_program(command), command=command, folder=str(Path.cwd())
         )
     if not callable(spec):
         find_engine(spec, with_rules)
-        return Contestant(name, "engine", "" if name == spec else digest(spec), engine=spec)
+        return Contestant(
+            name, "engine", Identity("" if name == spec else digest(spec)), engine=spec
+        )
     try:
         _Pickler(data := io.BytesIO()).dump(spec)
     except Exception as error:
         raise InputError(f"{name} cannot be sent to a worker process: {error}") from None
     depth = sys.getrecursionlimit()
     return Contestant(
-        name, "function", function_hash(spec), pickled=data.getvalue(), recursion_limit=depth
+        name, "function", of_function(spec), pickled=data.getvalue(), recursion_limit=depth
     )
 
 
@@ -101,8 +103,18 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, type(functools.cache(len))) and not is_importable(thing):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
+        if isinstance(thing, functools.cached_property):
+            return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
+        if isinstance(thing, type) and thing.__name__ == "pybind11_type":
+            return _or_tools_metaclass, ()  # That of a solution callback, which has no module.
         return super().reducer_override(thing)
 
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
+
+
+def _or_tools_metaclass() -> type:
+    from ortools.sat.python import cp_model
+
+    return type(cp_model.CpSolverSolutionCallback)

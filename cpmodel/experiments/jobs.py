@@ -41,7 +41,7 @@ class Job:
             "usable": self.board.usable_count,
             "walls": self.board.wall_count,
             "board_hash": self.board.digest,
-            "engine_hash": self.contestant.hash,
+            "engine_hash": self.contestant.identity.hash,
             "rules": _rules_text(self.rules),
             "time_limit": self.time_limit,
             "memory_limit_mb": self.memory_limit,

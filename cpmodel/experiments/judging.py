@@ -11,6 +11,7 @@ from cpmodel.checking.rules import rule_fault, score
 from cpmodel.errors import InputError
 from cpmodel.experiments.jobs import Job, Row
 from cpmodel.result import Result
+from cpmodel.rules import plain
 
 
 def judge(job: Job, answer: Any, seconds: float) -> Row:
@@ -56,6 +57,8 @@ def _of_result(job: Job, result: Result) -> Row:
             for name in ("count", "bound", "objective", "objective_bound")
         }
     status = result.status if result.status in ("optimal", "infeasible") else "timeout"
+    if status == "timeout" and own_model:
+        row["note"] = f"its result is {result.status}"
     return row | {"status": status, "own_model": int(own_model)}
 
 
@@ -75,5 +78,5 @@ def _of_placement(job: Job, placement: Any) -> Row:
         return {"status": "error", "note": note}
     if fault := placement_fault(job.board, bishops) or rule_fault(job.board, job.rules, bishops):
         return {"status": "wrong", "note": fault}
-    total = score(job.rules, bishops) if job.rules.weights else None
+    total = plain(score(job.rules, bishops)) if job.rules.weights else None
     return {"status": "optimal", "count": len(bishops), "objective": total}

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import statistics
 import subprocess
 import sys
 from contextlib import suppress
@@ -102,7 +101,7 @@ class Runner:
         if board.shape[0] != board.shape[1] or board.wall_count or len(board.fixed_array):
             note = "BOJ form holds only square boards without walls or fixed bishops"
             return {"status": "refused", "note": note}
-        folder = contestant.folder if os.path.isdir(contestant.folder) else None  # noqa: PTH112
+        folder = contestant.folder if os.path.isdir(contestant.folder) else None
 
         def run(text: str, seconds: float) -> programs.Outcome:
             decimals = bool(job.rules.weights)
@@ -115,7 +114,7 @@ class Runner:
                 seconds = min(job.time_limit, REHEARSAL_SECONDS)
                 ends = run("1\n1\n", seconds).verdict != programs.TIME_LIMIT
                 times = [run("1\n1\n", seconds).seconds for _ in range(3 if ends else 0)]
-                self._floors[contestant] = statistics.median(times) if times else None
+                self._floors[contestant] = min(times, default=None)
             outcome = run(board.to_text("boj"), job.time_limit)
         except InputError as error:
             return {"status": "error", "note": str(error)}

@@ -32,7 +32,7 @@ def serve() -> None:
     os.dup2(2, 1)  # What a user's function prints must not mix with our replies.
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    me = psutil.Process()
+    me, folder = psutil.Process(), Path.cwd()
     reply: Row = {}
     with suppress(EOFError, BrokenPipeError):
         while os.getpid() == me.pid:  # A function that forks comes back twice.
@@ -40,6 +40,7 @@ def serve() -> None:
             pickle.dump(reply, replies)
             replies.flush()
             step, job = pickle.load(requests)
+            os.chdir(folder)  # A function may have left it.
             if step == "measure":
                 threads = me.num_threads()
                 reply = _measure(job) | {"is_clean": _is_alone(me, threads)}

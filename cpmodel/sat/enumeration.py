@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.arrays import Ints
 from cpmodel.sat import parameters
-from cpmodel.sat.runner import Attempt, run
+from cpmodel.sat.runner import Attempt, domains, narrow, run
 
 MOST_REPEATS = 16  # In a row; after that a fresh batch is quicker.
 
@@ -73,21 +73,14 @@ def _free_helpers(
     if len(solution) == squares:
         return {}
     fixed = _holding(model, dict(enumerate(solution[:squares].tolist())))
-    [report] = run([Attempt(fixed, parameters.DOMAINS)], perf_counter() + seconds)
-    variables = report.response.tightened_variables if report.response else []
-    return {
-        index: int(solution[index])
-        for index in range(squares, len(variables))
-        if len(set(variables[index].domain)) > 1
-    }
+    left = domains(fixed, perf_counter() + seconds)
+    return {index: int(solution[index]) for index, (least, most) in enumerate(left) if least < most}
 
 
 def _holding(model: cp_model.CpModel, values: dict[int, int]) -> cp_model.CpModel:
     copy = model.clone() if values else model
     for index, value in values.items():
-        domain = copy.proto.variables[index].domain
-        domain.clear()
-        domain.extend([value, value])
+        narrow(copy, index, value, value)
     return copy
 
 

@@ -14,7 +14,7 @@ from cpmodel.sat.problem import Problem
 
 # What a reader of LP files would take for a number, an exponent or a keyword.
 _RESERVED = re.compile(
-    r"\d|e(\d|$)|(bin(ary|aries)?|bounds?|end|free|gen(erals?)?|inf(inity)?|int(egers?)?|nan|"
+    r"\d|e(\d|$)|inf|nan|(bin(ary|aries)?|bounds?|end|free|gen(erals?)?|int(egers?)?|"
     r"m(ax|in)(imi[sz]e|imum)?|semis?|sos|st|subject|such|lazy|user)$",
     re.IGNORECASE,
 )

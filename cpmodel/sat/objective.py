@@ -1,22 +1,20 @@
 """A model's objective, totalled exactly. CP-SAT reports it as a double, which fails past 2^53."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model, cp_model_helper
 
 from cpmodel.arrays import Ints
 from cpmodel.errors import InputError
-from cpmodel.rules import exact, plain
+from cpmodel.rules import Exact, exact, plain
 
-Exact: TypeAlias = int | Fraction
 MOST_TOTAL = 2**61  # CP-SAT refuses an objective that could pass 2^62.
-TOLERANCE = Fraction(1, 10**9)  # For fractions with too many digits to be made whole.
+TOLERANCE = Fraction(1, 10**6)  # For fractions with too many digits to be made whole.
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Objective:
     whole: dict[int, int]
     unit: Exact = 1
     slack: Exact = 0
+    is_fractional: bool = False
 
     @classmethod
     def settle(cls, model: cp_model.CpModel) -> "Objective | None":
@@ -43,7 +42,7 @@ class Objective:
             if not all(map(math.isfinite, [given.offset, *given.coeffs])):
                 raise InputError("the objective has a coefficient that is not a finite number")
             sign = -1 if given.maximize else 1
-            costs = _merged(given.vars, (sign * exact(cost) for cost in given.coeffs))
+            costs = _merged(given.vars, (exact(sign * cost) for cost in given.coeffs))
             objective = cls._in_units(model, costs, sign * exact(given.offset), sign)
             objective.write(model)
             return objective
@@ -65,12 +64,13 @@ class Objective:
         reach = sum(
             abs(float(costs[i])) * max(1, -low, high) for i, (low, *_, high) in domains.items()
         )
-        unit = Fraction(1, math.lcm(*(cost.denominator for cost in costs.values())))
+        unit = Fraction(1, math.lcm(*{cost.denominator for cost in costs.values()}))
         if Fraction(reach) > MOST_TOTAL * unit:
             unit = Fraction(2) ** math.ceil(math.log2(reach) - math.log2(MOST_TOTAL))
-        whole = {index: cost // unit for index, cost in costs.items()}
+        up, down = unit.denominator, unit.numerator  # Fractions' own division is slow.
+        whole = {i: cost.numerator * up // (cost.denominator * down) for i, cost in costs.items()}
         slack = sum((costs[i] % unit) * -low for i, (low, *_) in domains.items() if low < 0)
-        return cls(costs, offset, scale, whole, unit, slack)
+        return cls(costs, offset, scale, whole, unit, slack, is_fractional=True)
 
     def write(self, model: cp_model.CpModel) -> None:
         model.proto.clear_floating_point_objective()
@@ -99,11 +99,17 @@ class Objective:
             self.costs[i] == cost * self.unit for i, cost in self.whole.items()
         ):
             return total == self.least(floor)
-        return total - self.least(floor) <= TOLERANCE * max(total, -total)
+        # Terms that cancel leave no more precision than a double's.
+        terms = sum(
+            abs(float(self.costs.get(i, 0)) * solution[i])
+            for i in np.flatnonzero(solution).tolist()
+        )
+        return bool(total - self.least(floor) <= max(TOLERANCE * max(total, -total), terms * 1e-15))
 
     def shown(self, total: Exact) -> float:
         """A total in the user's own terms."""
-        return plain((total + self.offset) * self.scale)
+        value = (total + self.offset) * self.scale
+        return float(value) if self.is_fractional else plain(value)
 
     def require(self, model: cp_model.CpModel, solution: Ints) -> None:
         """Replace this objective in `model` with the constraint that it ties with `solution`."""
@@ -136,13 +142,14 @@ class ExactModel(cp_model.CpModel):
 
 def maximize_exactly(model: cp_model.CpModel, weights: Mapping[int, float]) -> None:
     """Maximise the weights of booleans; as whole numbers if they fit, so that ties show."""
-    exactly = {index: exact(weight) for index, weight in weights.items()}
-    common, scale = math.lcm(*(weight.denominator for weight in exactly.values())), 1
-    while scale % common:
-        scale *= 10
+    reach, scale = sum(map(abs, weights.values())), 1
+    for weight in set(weights.values()):
+        while reach * scale <= MOST_TOTAL and scale < 10**300 and exact(weight) * scale % 1:
+            scale *= 10
     model.proto.clear_objective()
-    if sum(map(abs, weights.values())) <= Fraction(MOST_TOTAL, scale) and scale < 10**300:
-        _write_costs(model, {index: int(-weight * scale) for index, weight in exactly.items()})
+    if reach * scale <= MOST_TOTAL and scale < 10**300:
+        costs = {weight: int(-exact(weight) * scale) for weight in set(weights.values())}
+        _write_costs(model, {index: costs[weight] for index, weight in weights.items()})
         model.proto.objective.scaling_factor = -1 / scale
     elif scale == 1 or max(map(abs, weights.values())) > 2**53:
         raise InputError(f"the weights add up to more than {MOST_TOTAL:.1e}; scale them down")
@@ -153,10 +160,11 @@ def maximize_exactly(model: cp_model.CpModel, weights: Mapping[int, float]) -> N
 
 
 def _merged(variables: Iterable[int], costs: Iterable[Exact]) -> dict[int, Exact]:
-    merged: dict[int, Exact] = defaultdict(int)
+    merged: dict[int, Exact] = {}
     for index, cost in zip(variables, costs, strict=True):
-        merged[max(index, ~index)] += cost if index >= 0 else -cost  # ~i stands for −(variable i).
-    return dict(merged)
+        index, cost = (index, cost) if index >= 0 else (~index, -cost)  # ~i is −(variable i).
+        merged[index] = merged[index] + cost if index in merged else cost
+    return merged
 
 
 def _write_costs(model: cp_model.CpModel, costs: dict[int, int]) -> None:

@@ -107,11 +107,14 @@ class BishopModel:
         """A copy, which the work on it may change."""
         now, built = self.model.proto, self._built.model.proto
         # Most changes show in the first two tests, which are far quicker than the last.
-        same = (
-            len(now.constraints) == len(built.constraints)
-            and _first_costs(now) == _first_costs(built)
-            and str(now) == str(built)
+        same = len(now.constraints) == len(built.constraints) and _first_costs(now) == _first_costs(
+            built
         )
+        if same:
+            bare = self.model.clone().proto  # Advice on how to search changes no answer.
+            bare.clear_solution_hint()
+            bare.search_strategy.clear()
+            same = str(bare) == str(built)
         return replace(self._built, model=self.model.clone(), by_hand=not same)
 
 

@@ -56,7 +56,7 @@ def _by_colour(
 ) -> _Round:
     started = perf_counter()
     # Squares on long lines first: in that order the simplex method needs the fewest steps.
-    crowd = np.bincount(graph.diagonal)[graph.diagonal] + np.bincount(graph.anti)[graph.anti]
+    crowd = graph.crowding()
     colours = [at[np.argsort(-crowd[at], kind="stable")] for at in graph.colour_positions()]
     parts = [graph.subset(positions) for positions in colours]
     attempts = [Attempt(cp_model.CpModel(), parameters) for _ in parts]

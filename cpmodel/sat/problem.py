@@ -20,7 +20,7 @@ from cpmodel.sat.bulk import write_model
 from cpmodel.sat.model import build_model
 from cpmodel.sat.objective import Objective
 from cpmodel.sat.rules import add_rules, greedy_under
-from cpmodel.sat.runner import Attempt, Report, run
+from cpmodel.sat.runner import Attempt, Report, domains, narrow, run
 from cpmodel.sat.variables import SquareVariables
 
 Strategy: TypeAlias = Callable[["Search"], None]
@@ -75,10 +75,16 @@ class Problem:
         deadline: float,
         on_better: Callable[[Proposal], None] | None = None,
     ) -> Proposal:
-        """This changes how `model` spells its objective, and may give it a hint."""
+        """This changes `model`, though not its meaning."""
+        proto = self.model.proto
+        if proto.has_floating_point_objective() and len(proto.variables) > len(self.graph):
+            # A helper's needlessly wide domain would use up the digits that the fractions need.
+            for index, ends in list(enumerate(domains(self.model, deadline)))[len(self.graph) :]:
+                narrow(self.model, index, *ends)
+        any_will_do = not (self.by_hand or proto.has_solution_hint())  # Of the legal placements.
         search = Search(self, deadline, on_better)
         strategy(search)
-        if not search.is_over() and not self.by_hand:  # Then any legal placement will do.
+        if any_will_do and not search.is_over():
             search.take(Report(0, self._quick_solution()))
         return search.proposal()
 

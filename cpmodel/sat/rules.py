@@ -51,32 +51,34 @@ def add_rules(
 
 def greedy_under(board: Board, rules: Rules, graph: Graph) -> list[int]:
     """A placement that keeps the rules, for when time runs out, as positions in the whole graph."""
-    squares = as_tuples(graph.squares)
-    position = {square: index for index, square in enumerate(squares)}
-    diagonal, anti = graph.diagonal.tolist(), graph.anti.tolist()
-    room = {"diagonal": 1, "anti": 1, "row": rules.per_row, "column": rules.per_column}
-    used: Counter[tuple[str, int]] = Counter()
+    position = {square: index for index, square in enumerate(as_tuples(graph.squares))}
+    # The bishops that each line, row and column has room for, and those that each square lies on.
+    limits = [1, 1, rules.per_row, rules.per_column]
+    kinds = [graph.diagonal, graph.anti, *graph.squares.T]
+    room = [
+        [len(graph) if most is None else most] * len(np.bincount(kind))
+        for most, kind in zip(limits, kinds, strict=True)
+    ]
+    lies_on = list(zip(*(kind.tolist() for kind in kinds), strict=True))
     chosen: list[int] = []
 
     def place(orbit: list[Square]) -> None:
-        needs: Counter[tuple[str, int]] = Counter()
-        for square in orbit:
-            if (at := position.get(square)) is None:
-                return
-            needs.update(zip(room, (diagonal[at], anti[at], *square), strict=True))
-        if all(
-            room[key[0]] is None or used[key] + needs[key] <= (room[key[0]] or 0) for key in needs
-        ):
-            used.update(needs)
-            chosen.extend(position[square] for square in orbit)
+        if all(square in position for square in orbit):
+            needs = Counter(
+                need for square in orbit for need in enumerate(lies_on[position[square]])
+            )
+            if all(count <= room[kind][at] for (kind, at), count in needs.items()):
+                for (kind, at), count in needs.items():
+                    room[kind][at] -= count
+                chosen.extend(position[square] for square in orbit)
 
     place(_forced(board, rules))
     worth = np.array(rules.weights, float)[tuple(graph.squares.T)] if rules.weights else None
-    crowd = np.bincount(graph.diagonal)[graph.diagonal] + np.bincount(graph.anti)[graph.anti]
-    for at in np.argsort(crowd if worth is None else -worth, kind="stable").tolist():
-        if ("diagonal", diagonal[at]) not in used and ("anti", anti[at]) not in used:
-            orbit = _orbit(squares[at], board, rules)
-            if not rules.weights or sum(rules.weights[row][column] for row, column in orbit) > 0:
+    for index in np.argsort(graph.crowding() if worth is None else -worth, kind="stable").tolist():
+        diagonal, anti, row, column = lies_on[index]
+        if room[0][diagonal] and room[1][anti] and room[2][row] and room[3][column]:
+            orbit = _orbit((row, column), board, rules)
+            if not rules.weights or sum(rules.weights[r][c] for r, c in orbit) > 0:
                 place(orbit)
     return chosen
 

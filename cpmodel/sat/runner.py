@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.arrays import Ints
 from cpmodel.errors import InputError
-from cpmodel.sat.parameters import new_solver
+from cpmodel.sat.parameters import DOMAINS, new_solver
 
 
 class Attempt(NamedTuple):
@@ -75,6 +75,24 @@ def run(
             Thread(target=_stop, args=(solvers, futures, stopped), daemon=True).start()
             # Loading a huge model cannot be stopped. It then winds down in the background.
             stopped.wait(0.5)
+
+
+def domains(model: cp_model.CpModel, deadline: float) -> list[tuple[int, int]]:
+    """The least and the most that presolve leaves each variable; none if it stopped early."""
+    copy = model.clone()
+    copy.clear_objective()  # type: ignore[no-untyped-call]
+    [report] = run([Attempt(copy, DOMAINS)], deadline)
+    variables = report.response.tightened_variables if report.response else []
+    return [(min(variable.domain), max(variable.domain)) for variable in variables]
+
+
+def narrow(model: cp_model.CpModel, index: int, least: int, most: int) -> None:
+    domain = model.proto.variables[index].domain
+    within = cp_model.Domain.from_flat_intervals(list(domain)).intersection_with(
+        cp_model.Domain(least, most)
+    )
+    domain.clear()
+    domain.extend(within.flattened_intervals())
 
 
 class _Watcher(cp_model.CpSolverSolutionCallback):

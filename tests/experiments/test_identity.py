@@ -113,6 +113,8 @@ def test_a_module_that_was_edited_is_other_code(source, is_run, tmp_path, monkey
 def test_what_cannot_be_followed_is_run_every_time(is_run):
     mine = from_a_cell("def mine(board): return __import__('some' + 'thing').K")
     assert is_run(mine) and is_run(mine)
+    mine = from_a_cell("def mine(board):\n    import on_a_path_added_later")
+    assert is_run(mine) and is_run(mine)
 
 
 @posix_only
@@ -149,3 +151,46 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
         )
     assert counts == ["1\n", "1\n", "0\n"]
     assert list(read_runs(tmp_path / "runs.csv")["engine"]) == ["mine(kind='a')"] * 2
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("env -cp out:lib boj.Main", {"out/boj/Main.class": ""}),
+        ("env boj.Main", {"boj/Main.class": "", "boj/Aid.class": ""}),
+        ("env -m pack.main", {"pack/main.py": "from . import aid\n", "pack/aid.py": ""}),
+        ("env -m pack", {"pack/__main__.py": ""}),
+        ("./solve", {"solve": "#!/usr/bin/env python3\nimport graphlib\n", "graphlib.py": ""}),
+        (
+            "in/run",
+            {"in/run": '#!/bin/sh\nexec python3 "$(dirname "$0")/real.py"\n', "in/real.py": ""},
+        ),
+        ("env mine", {"bin/mine": ""}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_that_a_command_reaches_indirectly_count_too(
+    command, files, is_run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    for name, text in files.items():
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+    assert is_run(command.split()) and not is_run(command.split())
+    path.write_text("K = 5\n")
+    assert is_run(command.split())
+
+
+def test_neither_the_run_file_nor_a_global_named_like_an_attribute_is_part_of_a_function(is_run):
+    source = "count = {}\ndef mine(board): return 'runs.csv'.count('s')"
+    assert [is_run(from_a_cell(source.format(k))) for k in (1, 2)] == [True, False]
+
+
+def test_a_run_during_which_the_code_changed_is_not_reused(is_run, tmp_path):
+    mine, data = from_a_cell("def mine(board): return open('data').read()"), tmp_path / "data"
+    data.write_text("6")
+    assert is_run(mine, progress=lambda *_: data.write_text("55"))
+    data.write_text("6")
+    assert is_run(mine)

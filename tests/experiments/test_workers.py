@@ -3,14 +3,17 @@
 import asyncio
 import concurrent.futures
 import ctypes
+import functools
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 from helpers import empty, posix_only, python, script
+from ortools.sat.python import cp_model
 
 from cpmodel import compare, read_runs
 
@@ -155,3 +158,18 @@ def test_a_script_needs_no_main_guard_and_may_cache_its_helpers(tmp_path, surviv
     )
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, timeout=60)
     assert done.stdout == "optimal\n" and not survivors()
+
+
+def test_a_function_may_change_folder_and_use_a_solution_callback_of_its_own(tmp_path, monkeypatch):
+    class Callback(cp_model.CpSolverSolutionCallback):
+        @functools.cached_property
+        def answer(self):
+            return int(Path("answer").read_text())
+
+    monkeypatch.chdir(tmp_path)
+    Path("answer").write_text("1")
+    functions = {
+        "leaves": lambda board: os.chdir("/") or 1,
+        "stays": lambda board: Callback().answer,
+    }
+    assert list(compare(empty(1), functions)["status"]) == ["optimal"] * 2

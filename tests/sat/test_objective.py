@@ -98,3 +98,14 @@ def test_fractions_too_fine_to_tell_apart_are_not_called_optimal():
         result.status == "feasible"
         and result.objective <= 1 / 3000 + 1 / 7000 < result.objective_bound
     )
+
+
+def test_wide_helpers_and_terms_that_cancel_do_not_cost_the_proof():
+    m = BishopModel(empty(4))
+    lead = m.model.new_int_var(-(10**9), 10**9, "lead")
+    m.model.add(lead == sum(x if row < 2 else -x for (row, _), x in m.has_bishop.items()))
+    m.model.maximize(sum(m.has_bishop.values()) + lead * (1 / 3))
+    assert (m.solve().status, m.solve().objective) == ("optimal", pytest.approx(6 + 2 / 3))
+    m = BishopModel(Board.parse("BB."))
+    m.model.minimize(total([1 / 3, -1 / 3, 1e3], m))
+    assert (m.solve().status, repr(m.solve().objective)) == ("optimal", "0.0")

@@ -16,6 +16,7 @@ from cpmodel import (
     random_board,
     read,
     solve,
+    verify,
 )
 
 
@@ -142,6 +143,7 @@ def test_fixing_the_hint_never_passes_for_proof():
         m.model.add_hint(variable, 0)
     result = m.solve(fix_variables_to_their_hinted_value=True, num_search_workers=1)
     assert (result.status, result.count) == ("feasible", 0) and result.bound >= 4
+    assert "4 short" in str(verify(empty(3), result))  # A hint is no side constraint.
 
 
 def test_small_fractional_weights_are_still_proven():

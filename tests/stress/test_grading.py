@@ -1,12 +1,13 @@
 """`generate --test-set`, against the mistakes that it is meant to catch."""
 
 import subprocess
+from collections import Counter
 from itertools import product
 from random import Random
 
 import numpy as np
 import pytest
-from helpers import USABLE, attacked, cpmodel, in_process, squares_with
+from helpers import USABLE, cpmodel, in_process, squares_with
 
 from cpmodel import read, solve
 
@@ -44,25 +45,23 @@ def test_the_set_breaks_each_known_mistake(tmp_path, build):
     )
     assert {9, 10} <= {board.shape[0] for board in boards if board.usable.all()}
 
-    # The least attacked square first, with every usual tie-break and some unusual ones.
+    # The least attacked square or the shortest line first, with usual and unusual tie-breaks.
     shuffled = [Random(seed).sample(range(100), 100) for seed in range(10)]
     ties = [lambda r, c, a=a, b=b: a * r + b * c for a, b in product((-10, -1, 1, 10), repeat=2)]
     ties += [lambda r, c, order=order: order[10 * r + c] for order in shuffled]
-    for tie, recounts in product(ties, (True, False)):
-        assert any(greedy(board, tie, recounts) != answer for board, answer in boards.items())
+    for tie, (rank, recounts) in product(
+        ties, [(sum, True), (sum, False), (min, True), (sorted, True), (tuple, True)]
+    ):
+        assert any(greedy(board, rank, tie, recounts) != answer for board, answer in boards.items())
 
 
-def greedy(board, tie, recounts):
-    grid = board.squares.tolist()
-    everything = set(squares_with(grid, USABLE))
-    rivals = {square: attacked(grid, *square) & everything for square in everything}
-    left, count = set(everything), 0
+def greedy(board, rank, tie, recounts):
+    left, count = squares_with(board.squares.tolist(), USABLE), 0
     while left:
-        square = min(
-            left,
-            key=lambda at: (len(rivals[at] & (left if recounts else everything)), tie(*at), at),
-        )
-        left -= {square, *rivals[square]}
+        if recounts or not count:
+            down, up = Counter(r - c for r, c in left), Counter(r + c for r, c in left)
+        row, column = min(left, key=lambda at: (rank((down[at[0] - at[1]], up[sum(at)])), tie(*at)))
+        left = [(r, c) for r, c in left if abs(r - row) != abs(c - column)]
         count += 1
     return count
 
