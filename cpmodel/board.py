@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmodel.arrays import Ints, Mask, Square, as_tuples, locate
+from cpmodel.arrays import Ints, Mask, Square, as_tuples, locate, true_indices
 from cpmodel.attacks import first_attack
 from cpmodel.errors import InputError, TooLargeError, require_choice
 
@@ -122,6 +122,11 @@ class Board:
     @cached_property
     def usable_count(self) -> int:
         return int(np.count_nonzero(self.usable))
+
+    @cached_property
+    def few_usable(self) -> Ints | None:
+        """The flat indices of the usable squares, if so few that a list beats a pass over all."""
+        return true_indices(self.usable) if 50 * self.usable_count < self.squares.size else None
 
     @cached_property
     def wall_count(self) -> int:

@@ -32,8 +32,11 @@ class Graph:
         return [self.subset(positions) for positions in self.colour_positions()]
 
     def colour_positions(self) -> list[Ints]:
-        dark = (self.squares[:, 0] ^ self.squares[:, 1]) & 1 == 1
+        dark = self.is_dark()
         return [np.flatnonzero(keep) for keep in (~dark, dark) if keep.any()]
+
+    def is_dark(self) -> Mask:
+        return ((self.squares[:, 0] ^ self.squares[:, 1]) & 1).astype(bool)
 
     def lines(self) -> list[list[int]]:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
@@ -143,7 +146,7 @@ def renumber(lines: Ints) -> Ints:
     """The same lines in the same order, numbered from 0 without gaps."""
     present = np.zeros(lines.max(initial=0) + 1, bool)
     present[lines] = True
-    return (np.cumsum(present, dtype=np.int32) - 1)[lines]
+    return (np.cumsum(present, dtype=np.int32) - 1).take(lines)
 
 
 def members(lines: Ints) -> list[list[int]]:

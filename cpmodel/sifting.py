@@ -40,16 +40,16 @@ def sift(board: Board, solve: Solver, deadline: float, dear_rounds: bool = False
     built_at, depth, work = perf_counter(), DEPTH, 0
     while True:
         if whole := not pays(board, max(work // 2, likely_work(board))):
-            wider = true_indices(free)
+            few = board.few_usable
+            wider = true_indices(free) if few is None or len(board.fixed_array) else few
         else:
             added = [_outline(free, depth)]
             if work or board.wall_count:
                 added.append(_sample(lines, missed, depth - 1))
             elif dear_rounds:  # The outline alone does not serve a shape such as a disc.
                 added.append(_sample(lines, missed, 2))
-            wider = np.sort(
-                np.concatenate([chosen, *added]), kind="stable"
-            )  # Quick on sorted runs.
+            # A stable sort is quick on sorted runs.
+            wider = np.sort(np.concatenate([chosen, *added]), kind="stable")
             wider = wider[np.diff(wider, prepend=-1) > 0]
         held, chosen, placed = chosen[placed], wider, np.zeros(len(wider), bool)
         placed[np.searchsorted(chosen, held)] = True
@@ -110,10 +110,8 @@ def _topmost(mask: Mask, depth: int) -> tuple[Ints, Ints]:
 def _sample(lines: Lines, mask: Mask, each: int) -> Ints:
     """About `each` squares of `mask` on every line, always the same ones, as flat indices."""
     random = np.random.default_rng(0)
-    count, enough = (
-        int(np.count_nonzero(mask)),
-        each * (2 * lines.count + 6 * lines.board.wall_count),
-    )
+    count = int(np.count_nonzero(mask))
+    enough = each * (2 * lines.count + 6 * lines.board.wall_count)  # Walls make short lines.
     squares: Ints
     if count > 2 * enough and 10 * count > mask.size:  # Darts are quicker than listing them all.
         darts = random.integers(mask.size, size=enough * mask.size // count)

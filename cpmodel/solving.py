@@ -32,7 +32,7 @@ def solve(
     rules = rules_for(board, rules)
     found, parameters = find_engine(engine, bool(rules))
     found.limit.require(engine, board)
-    found.load()  # Imports are not timed.
+    found.load(bool(rules))  # Imports are not timed.
 
     started = perf_counter()
     proposal = found.run(board, Request(started + seconds, threads, rules, parameters))

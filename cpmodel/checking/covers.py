@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cpmodel.arrays import Ints, Mask, Square, locate, row_blocks
+from cpmodel.arrays import Ints, Mask, Square, row_blocks, unflatten
 from cpmodel.board import WALL, Board
 from cpmodel.checking.placements import named, off_board
 from cpmodel.errors import plural
@@ -35,8 +35,8 @@ def cover_fault(
 
 def _first_missed(board: Board, off_diagonals: Mask, off_antis: Mask) -> Square | None:
     usable = board.usable
-    if 500 * board.usable_count < usable.size:  # So few that looking each one up is quicker.
-        rows, columns = locate(usable).T
+    if board.few_usable is not None:
+        rows, columns = unflatten(board.few_usable, board.shape[1]).T
         hits = np.flatnonzero(off_diagonals[rows, columns] & off_antis[rows, columns])
         return (int(rows[hits[0]]), int(columns[hits[0]])) if len(hits) else None
     for block in row_blocks(board.shape):

@@ -52,8 +52,8 @@ def _programs(context: Any, option: Any, values: tuple[str, ...]) -> list[tuple[
     type=ENGINE,
     multiple=True,
     metavar="ENGINE",
-    help=f"Once for each: {ENGINE_HELP}  [default, without --program: cpsat and backtracking, "
-    "or under rules cpsat-textbook]",
+    help=f"Once for each: {ENGINE_HELP}  [default, without --program: cpsat and backtracking; "
+    "under rules, cpsat and cpsat-textbook]",
 )
 @click.option(
     "--program",

@@ -17,7 +17,6 @@ from cpmodel.errors import InputError
 from cpmodel.formats import FORMATS, only_board, read_stream
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import is_run_file
-from cpmodel.formats.weights import read_weights
 from cpmodel.rules import SYMMETRIES, Rules
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -44,6 +43,7 @@ class _Engine(click.Choice):  # type: ignore[type-arg]
         return str(value)
 
 
+PICTURE_FORMATS = ("svg", "png", "pdf")
 SECONDS = _Seconds()
 ENGINE = _Engine(list(ENGINES))
 ENGINE_HELP = f"{', '.join(ENGINES)}. CP-SAT's take parameters, as in cpsat:num_workers=8."
@@ -66,6 +66,8 @@ class RuleOptions:
     def on(self, board: Board) -> Rules:
         if self.weights is None:
             return self.without_weights
+        from cpmodel.formats.weights import read_weights
+
         with opened(self.weights) as stream:
             table: Any = read_weights(stream, board)
         return replace(self.without_weights, weights=table)
@@ -112,7 +114,7 @@ def reading_options(command: Command) -> Command:
         "--format",
         type=click.Choice(list(FORMATS)),
         default="auto",
-        help="How to read boards; auto takes tables, grids and JSON.",
+        help="How to read boards; auto takes tables, grids and array literals.",
     )(command)
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli.options import PATH, require_distinct, write
+from cpmodel.cli.options import PATH, PICTURE_FORMATS, require_distinct, write
 from cpmodel.cli.terminal import Progress, announce_disagreements
-from cpmodel.render.plot import PICTURE_FORMATS, figure_bytes
 
 
 @click.command("report")
@@ -25,6 +24,7 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
     RUNS is a CSV file from compare --out. This needs the plot extra.
     """
     from cpmodel.experiments.table import read_runs, remarks
+    from cpmodel.render.plot import figure_bytes
     from cpmodel.reporting.page import figures, report_html
 
     require_distinct(out, path)

@@ -13,6 +13,7 @@ from cpmodel.cli.options import (
     ENGINE,
     ENGINE_HELP,
     PATH,
+    PICTURE_FORMATS,
     SECONDS,
     STDIN,
     RuleOptions,
@@ -30,7 +31,6 @@ from cpmodel.errors import InputError, import_extra, printable
 from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import board_files
 from cpmodel.limits import MATCHING, SIFTED_MODEL, SLOW_MODEL
-from cpmodel.render.plot import PICTURE_FORMATS, picture_bytes
 from cpmodel.result import Result
 from cpmodel.rules import Rules
 from cpmodel.solving import interval, solve
@@ -136,6 +136,8 @@ class _Run:
         if (late or result.status != "optimal") and self.time_limit and self.engine != "matching":
             self._suggest(board, f"{self.engine} ran out of time")
         if self.picture:
+            from cpmodel.render.plot import picture_bytes
+
             cover = self.cover and result.cover_arrays is not None
             write(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
         if self.check:

@@ -72,7 +72,7 @@ def command(
     jobs: int,
     out: Path | None,
 ) -> int:
-    """Find the smallest boards on which your program fails, and its slowest.
+    """Find the boards on which your program fails, or is slowest.
 
     COMMAND, run without a shell, gets a board on standard input and must print the most bishops
     that fit. A finding exits 1. For example: cpmodel stress -- python3 mine.py

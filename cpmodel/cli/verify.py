@@ -18,8 +18,6 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress
 from cpmodel.formats.decoding import naming
-from cpmodel.formats.placements import read_claim
-from cpmodel.verification import judge, verify
 
 
 @click.command("verify")
@@ -44,6 +42,9 @@ def command(
     solution to our export. Either file may be -, for standard input. A JSON result is judged by
     the rules that it records, unless others are given. Nothing else in RESULT is trusted.
     """
+    from cpmodel.formats.placements import read_claim
+    from cpmodel.verification import judge, verify
+
     if board_path == result_path == STDIN:
         raise click.UsageError("only one of BOARD and RESULT can be standard input")
     board = read_board(board_path, format, blocked)

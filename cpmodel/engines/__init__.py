@@ -14,7 +14,8 @@ from cpmodel.result import Proposal
 class Engine(NamedTuple):
     run: Callable[[Board, Request], Proposal]
     limit: limits.Limit
-    load: Callable[[], object] = lambda: None  # Imports what `run` needs, before the clock starts.
+    # Imports what `run` needs, with rules or without, before the clock starts.
+    load: Callable[[bool], object] = lambda with_rules: None
     is_cp_sat: bool = False  # Then it takes rules and parameters.
 
 
@@ -23,8 +24,10 @@ ENGINES = {
     "backtracking": Engine(backtracking.squares_by_colour, limits.SEARCH),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.SEARCH),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.SEARCH),
-    "matching": Engine(matching.match_lines, limits.MATCHING, flow.load),
-    "cpsat-textbook": Engine(cpsat.textbook, limits.MODEL, cpsat.load, is_cp_sat=True),
+    "matching": Engine(matching.match_lines, limits.MATCHING, lambda _: flow.load()),
+    "cpsat-textbook": Engine(
+        cpsat.textbook, limits.MODEL, lambda _: cpsat.load(True), is_cp_sat=True
+    ),
 }
 CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.is_cp_sat]
 

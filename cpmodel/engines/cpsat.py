@@ -5,15 +5,20 @@ from cpmodel.engines.request import Request
 from cpmodel.result import Proposal
 
 
-def load() -> None:
-    from cpmodel.sat import plain, problem  # noqa: F401
+def load(whole_model: bool) -> None:
+    if whole_model:
+        from cpmodel.sat import strategies  # noqa: F401
+    else:
+        from cpmodel.sat import plain  # noqa: F401
 
 
 def tuned(board: Board, request: Request) -> Proposal:
-    from cpmodel.sat import plain, problem, strategies
-
     if not request.rules:
-        return plain.solve_plain(board, request.deadline, request.threads, request.parameters)
+        from cpmodel.sat.plain import solve_plain
+
+        return solve_plain(board, request.deadline, request.threads, request.parameters)
+    from cpmodel.sat import problem, strategies
+
     strategy = strategies.choose(request.parameters, request.threads)
     return problem.Problem.in_bulk(board, request.rules).solve(strategy, request.deadline)
 

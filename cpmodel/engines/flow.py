@@ -33,10 +33,13 @@ def maximum_matching(
 ) -> tuple[Mask, Mask] | None:
     """Grow the matching `start` on the edges (left[i], right[i]); None if time runs out first.
 
-    Returns the matched edges and, for each edge, whether a path that alternates from an unmatched
-    left vertex reaches its right end. By König's theorem, taking that end of each matched edge
-    where it does, and the left end where it does not, covers every edge.
+    Returns the matched edges and, for each edge, whether the cover takes its right end and not its
+    left. By König's theorem, it does where a path that alternates from an unmatched left vertex
+    reaches that end.
     """
+    for side in (left, right):
+        if np.count_nonzero(start) == side.max() + 1:  # All are matched, and so they are a cover.
+            return start, np.full(len(left), side is right)
     if len(left) < FORK_FROM or sys.platform != "linux":
         return _augment(left, right, start)
     shared = np.frombuffer(mmap.mmap(-1, 2 * len(left) + 1), bool)

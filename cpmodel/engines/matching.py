@@ -12,6 +12,8 @@ from cpmodel.lines import Graph, renumber
 from cpmodel.result import Proposal
 from cpmodel.sifting import sift
 
+SPLIT_FROM = 5_000  # Squares. From here on, a flow for each colour is quicker than one for both.
+
 
 def match_lines(board: Board, request: Request) -> Proposal:
     return sift(board, partial(_match, deadline=request.deadline), request.deadline)
@@ -24,7 +26,7 @@ def _match(graph: Graph, start: Mask, deadline: float) -> tuple[Mask, Mask | Non
     Both lines then leave the board, which leaves more lines with one square.
     """
     placed, covers_anti = np.zeros((2, len(graph)), bool)
-    rest, lines = np.arange(len(graph), dtype=np.int32), [graph.diagonal, graph.anti]
+    rest, lines = np.arange(len(graph)), [graph.diagonal, graph.anti]
     kind = idle = 0
     while idle < 2 and len(rest):
         own, other = lines[kind], lines[1 - kind]
@@ -32,22 +34,20 @@ def _match(graph: Graph, start: Mask, deadline: float) -> tuple[Mask, Mask | Non
         idle += 1
         if 12 * np.count_nonzero(sizes == 1) > np.count_nonzero(sizes):  # Enough to pay for a pass.
             alone = np.flatnonzero((sizes == 1).take(own))
-            bishop_on = np.full(other.max() + 1, -1, np.int32)
+            bishop_on = np.full(other.max() + 1, -1)
             bishop_on[other[alone]] = rest[alone]
             bishops, kept = bishop_on[bishop_on >= 0], np.flatnonzero((bishop_on < 0).take(other))
             placed[bishops], covers_anti[bishops] = True, kind == 0
             rest, lines, idle = rest.take(kept), [line.take(kept) for line in lines], 0
         kind = 1 - kind
-    if len(rest):
-        core: slice | Ints = slice(None)
-        if len(rest) < len(graph):
-            core, lines = rest, [renumber(line) for line in lines]
-        found = maximum_matching(
-            lines[0], lines[1], start[core] if start.any() else _first_offers(*lines), deadline
-        )
-        if found is None:
-            return start, None
-        placed[core], covers_anti[core] = found
+    dark = graph.is_dark().take(rest)
+    for part in (~dark, dark) if len(rest) >= SPLIT_FROM else (np.ones(len(rest), bool),):
+        if len(at := np.flatnonzero(part)):
+            (left, right), core = (renumber(line.take(at)) for line in lines), rest.take(at)
+            held = start.take(core) if start.any() else _first_offers(left, right)
+            if (found := maximum_matching(left, right, held, deadline)) is None:
+                return start, None
+            placed[core], covers_anti[core] = found
     return placed, covers_anti[placed]
 
 

@@ -8,9 +8,10 @@ from typing import IO
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError
-from cpmodel.formats.decoding import LineError, chunks, visible_text
+from cpmodel.formats.blanks import refuse_blanks_for_zeros
+from cpmodel.formats.decoding import LineError, chunks
 from cpmodel.formats.nested import list_start, read_nested
-from cpmodel.formats.scanning import scan, scan_line
+from cpmodel.formats.scanning import scan
 from cpmodel.formats.sizes import read_counted, read_sized, size_on
 from cpmodel.formats.tables import TwoReadingsError, read_table, skip_titles
 
@@ -21,9 +22,6 @@ _OTHER_FORMS = {
     "write.table(m, file, row.names = FALSE, col.names = FALSE)",
     rb'(?m)^\s*{\s*("[^"\n]*"\s*:|})': "a JSON object is no board; give a list of rows",
 }
-_EMPTY_CELL = re.compile(r"^ *[,;\t]|[,;\t] *$|\| *\|")
-# Spaces part its squares, brackets hold them, or a tab only indents them.
-_NO_SHEET = re.compile(r"[\w.] +[\w.]|[\[({]|^\t.*[,;|]")
 
 
 def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
@@ -45,13 +43,13 @@ def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
     try:
         boards = read_table(scan(text()), blocked, name)
     except TwoReadingsError:
-        _refuse_blanks_for_zeros(head)
+        refuse_blanks_for_zeros(head)
         raise
     except InputError as error:
         if not (boards := _second_reading(text, blocked, name)):
             raise _explained(error, head) from None
     if len(boards) == 1:
-        _refuse_blanks_for_zeros(head, boards[0])
+        refuse_blanks_for_zeros(head, boards[0])
     return boards
 
 
@@ -89,30 +87,3 @@ def _explained(error: InputError, head: bytes) -> InputError:
             "cpmodel generate --family full --size {}x{}".format(*sizes[-1]),
         )
     return error
-
-
-def _refuse_blanks_for_zeros(head: bytes, board: Board | None = None) -> None:
-    """If only one kind of square is written, empty cells and rows may stand for the other.
-
-    A size above 1 rules that out. So does a square board with empty rows or columns but not both.
-    """
-    if board and 0 < board.usable_count < board.squares.size - len(board.fixed_array):
-        return
-    padded: dict[bool, int] = {}  # The first line with an empty cell, by whether it has no other.
-    kinds: set[int] = set()
-    under_a_title = False
-    for line, raw in enumerate(head.split(b"\n"), 1):
-        rows, text = scan_line(line, raw), visible_text(raw)
-        if rows and (size_on(rows) if rows.others else rows.compact or _NO_SHEET.search(text)):
-            return
-        under_a_title = bool(rows.others) if rows else under_a_title
-        if not under_a_title:
-            kinds.update(rows.symbols.translate(None, b"B") if rows else b"")
-            if _EMPTY_CELL.search(text):
-                padded.setdefault(rows is None, line)
-    if len(kinds) < 2 and len(padded) > (
-        board is not None and 1 < board.shape[0] == board.shape[1]
-    ):
-        raise LineError(
-            min(padded.values()), "empty cells here may stand for zeros; write every square"
-        )

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-PICTURE_FORMATS = ("svg", "png", "pdf")
 MOST_TILES = 500  # Along a side. A larger board is averaged over tiles.
 HEAT = ["#f4f8fb", "#9ecae1", "#2f7fbc"]  # Light enough throughout for a bishop to show on it.
 

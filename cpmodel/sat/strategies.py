@@ -37,13 +37,10 @@ def _quick_ones_first(search: Search, threads: int) -> None:
     if len(model.proto.constraints) == problem.board_constraints:  # Its LP is still integral.
         search.race([Attempt(model, parameters.LEAN)])
     else:
-        quick = [
-            Attempt(model, briefly(kind, size)) for kind in (parameters.LIGHT, parameters.CORES)
-        ]
+        kinds = [parameters.LIGHT, parameters.CORES][:threads]
+        quick = [Attempt(model, briefly(kind, size)) for kind in kinds]
         # Without an LP the budget's clock runs slow, so the cores stop when the LP does.
-        search.race(
-            quick[:threads], threads, until=lambda end: end.attempt == 0 and bool(end.response)
-        )
+        search.race(quick, threads, until=lambda end: end.attempt == 0 and bool(end.response))
     if not search.is_over() and perf_counter() < search.deadline:
         if search.solution is not None:
             model.proto.clear_solution_hint()
@@ -59,27 +56,27 @@ def _fill_rows(search: Search, threads: int) -> None:
     The LP runs beside that for a moment. It gives a placement to show at a time limit, and its
     bound ends the asking on a board where far fewer fit.
     """
-    model, top = search.problem.model, search.most_bishops
-    relaxed = [Attempt(model, briefly(parameters.LIGHT, len(model.proto.variables)))]
+    top = search.most_bishops
     for target in range(top, max(0, top - MOST_EMPTY_ROWS - 1), -1):
-        if search.floor != -target or search.is_over():
-            continue
-        filled = _with_exactly(search.problem, target)
-        first, *others = parameters.FILLING
-        attempts = [Attempt(filled, briefly(first, 0)), *relaxed]
-        attempts += [Attempt(filled, settings) for settings in others]
+        if search.floor == -target and not search.is_over():
+            _ask_for(search, target, threads)
 
-        def is_answered(
-            report: Report, attempts: list[Attempt] = attempts, target: int = target
-        ) -> bool:
-            if attempts[report.attempt].model is model:
-                if report.response:
-                    relaxed.clear()
-            elif report.finished and report.solution is None:
-                search.floor = 1 - target
-            return search.floor != -target
 
-        search.race(attempts, threads, until=is_answered)
+def _ask_for(search: Search, bishops: int, threads: int) -> None:
+    whole, filled = search.problem.model, _with_exactly(search.problem, bishops)
+    first, *others = parameters.FILLING
+    attempts = [
+        Attempt(filled, briefly(first, 0)),
+        Attempt(whole, briefly(parameters.LIGHT, len(whole.proto.variables))),
+        *(Attempt(filled, settings) for settings in others),
+    ]
+
+    def is_answered(report: Report) -> bool:
+        if attempts[report.attempt].model is filled and report.finished and report.solution is None:
+            search.floor = 1 - bishops
+        return search.floor != -bishops
+
+    search.race(attempts, threads, until=is_answered)
 
 
 def _with_exactly(problem: Problem, bishops: int) -> cp_model.CpModel:

@@ -45,7 +45,7 @@ def test_the_set_breaks_each_known_mistake(tmp_path, build):
     )
     assert {9, 10} <= {board.shape[0] for board in boards if board.usable.all()}
 
-    # The least attacked square or the shortest line first, with usual and unusual tie-breaks.
+    # The least attacked square or the shortest line first, with many tie-breaks.
     shuffled = [Random(seed).sample(range(100), 100) for seed in range(10)]
     ties = [lambda r, c, a=a, b=b: a * r + b * c for a, b in product((-10, -1, 1, 10), repeat=2)]
     ties += [lambda r, c, order=order: order[10 * r + c] for order in shuffled]
