@@ -200,11 +200,12 @@ def matching() -> Rows:
     ]
     for board in boards:
         turns = 5 if board.usable_count > 300_000 else 41
-        # A board remembers its counts, so each turn gets a new one.
-        copies = [Board(board.squares) for _ in range(turns)]
+        # A board remembers its counts, and the processor its squares, so each run gets a new one.
+        copies = [Board(board.squares) for _ in range(2 * turns)]
+        fresh = iter(copies)
         peer, ours = race(
-            lambda board=board: peers.plain_max_flow(board),
-            lambda copies=copies: solve(copies.pop(), "matching").count,
+            lambda fresh=fresh: peers.plain_max_flow(next(fresh)),
+            lambda fresh=fresh: solve(next(fresh), "matching").count,
             turns=turns,
             same=True,
         )
@@ -282,10 +283,13 @@ def stress() -> Rows:
         run("cc", "-O2", ROOT / "tests" / "programs" / "bishops.c", "-o", program)()
         yield "the default run", shown(*race(run(CPMODEL, "stress", "--", program), turns=3))
         run("cc", "-O2", ROOT / "tests" / "programs" / "pruned.c", "-o", program)()
-        for seed in range(2):
-            search = run(CPMODEL, "stress", "--slowest", 60, "--seed", seed, "--", program)
-            lines = re.findall("The s(?:lowest|earch).*", search().stdout.decode())
-            yield f"`--slowest 60`, seed {seed}", " ".join(lines)
+        for size, seconds, seed in [(9, 20, 0), (9, 20, 1), (9, 20, 2), (10, 60, 0), (10, 60, 1)]:
+            options = ["--max-size", size, "--slowest", seconds, "--seed", seed]
+            output = run(CPMODEL, "stress", *options, "--", program)().stdout.decode()
+            figure = "; ".join(
+                re.findall(r"took [\d.]+ m?s|[\d.]+× as slow|no slower board", output)
+            )
+            yield " ".join(map(str, options)), figure
 
 
 if __name__ == "__main__":

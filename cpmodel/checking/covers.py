@@ -28,40 +28,39 @@ def cover_fault(
         return f"the cover's line through {named(squares[walled.argmax()], base)} starts in a wall"
     on_diagonals = np.concatenate([squares[~is_anti], fixed])
     on_antis = np.concatenate([squares[is_anti], fixed])
-    if missed := _first_missed(board, *_off_lines(board, on_diagonals, on_antis)):
+    find = _first_missed_among_walls if board.wall_count else _first_missed
+    if missed := find(board, on_diagonals, on_antis):
         return f"the cover misses the usable square {named(missed, base)}"
     return None
 
 
-def _first_missed(board: Board, off_diagonals: Mask, off_antis: Mask) -> Square | None:
+def _first_missed(board: Board, on_diagonals: Ints, on_antis: Ints) -> Square | None:
+    """Without walls a whole track is touched or not, so one flag serves it."""
+    height, width = board.shape
+    clear = np.ones((2, height + width - 1), bool)
+    clear[0, on_diagonals[:, 1] - on_diagonals[:, 0] + height - 1] = False
+    clear[1, on_antis[:, 1] + on_antis[:, 0]] = False
+    if board.few_usable is None:
+        off_diagonals, off_antis = sliding_window_view(clear, width, axis=1)
+        return _first_usable(board, off_diagonals[::-1], off_antis)
+    rows, columns = unflatten(board.few_usable, width).T
+    missed = clear[0].take(columns - rows + (height - 1)) & clear[1].take(columns + rows)
+    return (int(rows[missed.argmax()]), int(columns[missed.argmax()])) if missed.any() else None
+
+
+def _first_missed_among_walls(board: Board, on_diagonals: Ints, on_antis: Ints) -> Square | None:
+    passable, mirrored = ~board.walls, on_antis * (1, -1) + (0, board.shape[1] - 1)
+    off_antis = ~_walk_diagonals(mirrored, passable[:, ::-1])[:, ::-1]
+    return _first_usable(board, ~_walk_diagonals(on_diagonals, passable), off_antis)
+
+
+def _first_usable(board: Board, off_diagonals: Mask, off_antis: Mask) -> Square | None:
     usable = board.usable
-    if board.few_usable is not None:
-        rows, columns = unflatten(board.few_usable, board.shape[1]).T
-        hits = np.flatnonzero(off_diagonals[rows, columns] & off_antis[rows, columns])
-        return (int(rows[hits[0]]), int(columns[hits[0]])) if len(hits) else None
     for block in row_blocks(board.shape):
         if (missed := usable[block] & off_diagonals[block] & off_antis[block]).any():
             row, column = divmod(int(missed.argmax()), board.shape[1])
             return block.start + row, column
     return None
-
-
-def _off_lines(board: Board, on_diagonals: Ints, on_antis: Ints) -> tuple[Mask, Mask]:
-    """The squares off the diagonals through `on_diagonals`, and those off the given antis."""
-    height, width = board.shape
-    if board.wall_count:
-        walls = board.walls
-        mirrored = on_antis * (1, -1) + (0, width - 1)
-        return (
-            ~_walk_diagonals(on_diagonals, ~walls),
-            ~_walk_diagonals(mirrored, ~walls[:, ::-1])[:, ::-1],
-        )
-    # A whole track is touched or not, so a sliding window spreads its flag over the board.
-    clear = np.ones((2, height + width - 1), bool)
-    clear[0, on_diagonals[:, 1] - on_diagonals[:, 0] + height - 1] = False
-    clear[1, on_antis[:, 1] + on_antis[:, 0]] = False
-    off_diagonals, off_antis = sliding_window_view(clear, width, axis=1)
-    return off_diagonals[::-1], off_antis
 
 
 def _walk_diagonals(starts: Ints, passable: Mask) -> Mask:

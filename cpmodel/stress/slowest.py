@@ -41,13 +41,15 @@ def climb(search: Search, start: Timed, seconds: float, seed: int) -> Timed:
     random, best, deadline = np.random.default_rng(seed), start, perf_counter() + seconds
     while perf_counter() < deadline and not search.findings:
         mask = best.mask.copy()
-        squares = random.permutation(mask.size)[: random.integers(1, 5)]
+        # As likely to open a square as to close one, however few there are of either.
+        chances = 1 / np.bincount(mask.ravel())[mask.ravel().astype(int)]
+        squares = np.argsort(random.exponential(size=mask.size) / chances)[: random.integers(1, 5)]
         mask.flat[squares] = ~mask.flat[squares]
         if (time := _time(search, mask, best.seconds, _runs(best.seconds))) > best.seconds:
             # The machine may have slowed down, so a short time is held against a fresh one too.
             before = _time(search, best.mask, 0, 1) if _runs(best.seconds) > 1 else 0
             best = Timed(time, mask) if time > before else best
-        elif random.random() < 0.05:  # A time that noise has raised would bar every step.
+        elif random.random() < 0.1:  # A time that noise has raised would bar every step.
             best = Timed(min(best.seconds, _time(search, best.mask, 0, 1)), best.mask)
     if search.findings:
         return start
