@@ -6,8 +6,10 @@ BIN := .venv/bin
 demo: .venv/has-core
 	$(BIN)/cpmodel solve instances/sample.txt --show
 
+# The tests start hundreds of interpreters, and many wait on them; so compile once, and overbook.
 test: .venv/has-test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(BIN)/python -m compileall -q cpmodel
+	$(BIN)/python -m pytest -n 3 --dist worksteal
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
