@@ -63,7 +63,9 @@ def read_nested(above: bytes, chunks: Iterable[bytes], blocked: str | None, name
         if (sized := size_on(title)) and sized[0][:2] != shape:
             raise LineError(line, "the list is {}×{}, but {}".format(*shape, sized[0]))
     declared = _DECLARED.search(_COMMENT.sub(b"", above))
-    if declared and (size := (int(declared[1] or shape[0]), int(declared[2]))) != shape:
+    size = (int(declared[1] or shape[0]), int(declared[2])) if declared else shape
+    has_room = b"char" in above and size[1] > shape[1]  # For the zero that ends a string.
+    if size[0] != shape[0] or (size[1] != shape[1] and not has_room):
         raise LineError(
             line, "the list is {}×{}, but it is declared as {}×{}".format(*shape, *size)
         )

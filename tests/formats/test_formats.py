@@ -94,7 +94,7 @@ ORDINARY = {
     "line breaks from Word": table(end="\v"),
     "c": "static int board[4][4] = {\n" + table(", ", "}, // a row\n", before="  {") + "};\n",
     "c++": "std::vector<std::vector<bool>> b{" + table(",", "},", "true", "false", "{") + "};",
-    "c strings": "const char *grid[] =\n{\n" + table("", '",\n', ".", "H", '"') + "};",
+    "c strings": "const char grid[4][5] =\n{\n" + table("", '",\n', ".", "H", '"') + "};",
     "java": "int[][] board = new int[][] {" + table(", ", "}, ", before="{")[:-2] + "};",
     "matlab": "[" + table(" ", "; ")[:-2] + "]",
     "matlab in lines": "A = [\n" + table(", ", "; % a row\n") + "];\n",
