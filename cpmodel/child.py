@@ -107,8 +107,9 @@ class Child:
 
     def read(self, reader: Callable[[], None]) -> None:
         """Run `reader` beside the child, so that no pipe fills up. It may put in `news`."""
-        self._readers.append(Thread(target=reader, daemon=True))
-        self._readers[-1].start()
+        thread = Thread(target=reader, daemon=True)
+        thread.start()
+        self._readers.append(thread)  # Only now: after Ctrl-C, one not started could not be joined.
 
     def is_read(self, patience: float) -> bool:
         for reader in self._readers:

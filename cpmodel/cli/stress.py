@@ -109,7 +109,7 @@ def command(
                 shrink_time,
                 lambda finding: progress.update(f"shrinking: {_size(finding.mask)}"),
             )
-    except KeyboardInterrupt:
+    except BaseException:  # Ctrl-C, which inside `threading` may surface as another error.
         _show_findings(search, min_size, out)
         raise
     if search.findings:
