@@ -28,7 +28,7 @@ notebook: .venv/has-notebook
 
 bench: .venv/has-notebook
 	$(BIN)/jupyter execute --inplace notebooks/4-peers.ipynb
-	$(BIN)/python notebooks/targets.py
+	$(BIN)/python notebooks/benchmarks/targets.py
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -1,7 +1,12 @@
-"""The errors that we raise on purpose, and words for messages. Only `cli` makes exit codes."""
+"""The errors that cpmodel raises on purpose, and the helpers that raise them.
 
-from collections.abc import Collection
+Only `cli/` turns an error into an exit code.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from numbers import Integral
 from types import ModuleType
 
 
@@ -9,8 +14,15 @@ class InputError(ValueError):
     """A board, file or argument that cannot be used. The message says where and why."""
 
 
+class LineError(InputError):
+    """A fault at a known line of a file. `naming` adds the name of the file."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"line {line}: {cause}")
+
+
 class TooLargeError(InputError):
-    """A well-formed board that is past a stated limit."""
+    """A well-formed board that is past one of the size limits in docs/formats.md."""
 
 
 class OutOfMemoryError(TooLargeError, MemoryError):
@@ -22,14 +34,31 @@ class ImpossibleRulesError(InputError):
 
 
 class CheckError(RuntimeError):
-    """The checker rejected an engine's proposal, which is a fault in cpmodel."""
+    """The checker rejected an engine's answer. That is a fault in cpmodel, not in the input."""
 
 
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 
 
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the name of a file or board in front of every error that the block raises."""
+    prefix = f"{printable(name)}: " if name else ""
+    try:
+        yield
+    except LineError as error:
+        raise InputError(f"{prefix}{error}") from None
+    except InputError as error:
+        raise type(error)(f"{prefix}{error}") from None
+    except MemoryError:
+        raise OutOfMemoryError(f"{prefix}there is not enough memory for it") from None
+    except OSError as error:
+        raise InputError(f"{prefix}{error.strerror or error}") from None
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install the extra that brings it."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
@@ -39,25 +68,22 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:
+    """Raise an InputError that lists the choices, unless `value` is one of them."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
 
 
+def require_whole(what: str, value: object, least: int) -> None:
+    """Raise an InputError unless `value` is an integer of at least `least`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}")
+
+
 def quote(text: str) -> str:
-    """Users' text for a message: short, and with control characters spelled out."""
+    """A user's text as an error quotes it: short, and with control characters spelled out."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def printable(text: str) -> str:
-    """A name as one line of valid Unicode that cannot drive a terminal."""
+    """A user's text as one line of valid Unicode that cannot control a terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.3g} ms"
-    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"

@@ -1,60 +1,71 @@
-"""The size limits on work with a board, each with its reason. They are tested before it starts."""
+"""The limits on the time and the size of a job. A size is tested before the work starts."""
 
+import math
 from collections.abc import Callable
+from numbers import Real
 from typing import NamedTuple
 
 from cpmodel.board import Board
-from cpmodel.errors import TooLargeError
-from cpmodel.sifting import likely_work, pays
+from cpmodel.errors import InputError, TooLargeError
+
+
+def allowed_seconds(time_limit: object) -> float:
+    """A `time_limit=` argument as a number of seconds, which is infinite for None."""
+    if time_limit is None:
+        return math.inf
+    if not isinstance(time_limit, Real) or not float(time_limit) > 0:
+        raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
+    return float(time_limit)
 
 
 def _usable_squares(board: Board) -> int:
     return board.usable_count
 
 
-def _lines(board: Board) -> int:
-    """At least as many as the lines that hold a usable square."""
+def _most_lines(board: Board) -> int:
+    """An upper bound on the number of lines that hold a usable square."""
     return 2 * min(sum(board.shape) - 1 + board.wall_count, board.usable_count)
 
 
-def _sifted_squares(board: Board) -> int:
-    """About the number of variables in the models that `cpsat` builds."""
-    sifts = board.usable_count > WHOLE_MODEL and pays(board, likely_work(board))
-    return likely_work(board) if sifts else board.usable_count
-
-
 class Limit(NamedTuple):
+    """The largest board that a job takes: `size(board)` may be up to `most`."""
+
     most: int
     unit: str = "usable squares"
     size: Callable[[Board], int] = _usable_squares
 
     def admits(self, board: Board) -> bool:
+        """Whether `board` is within the limit."""
         return self.size(board) <= self.most
 
-    def require(self, who: str, board: Board, size: int | None = None) -> None:
-        if (size := self.size(board) if size is None else size) > self.most:
+    def require(self, job: str, board: Board, size: int | None = None) -> None:
+        """Raise a TooLargeError if `board`, or a `size` that is already known, is past it."""
+        if size is None:
+            size = self.size(board)
+        if size > self.most:
             advice = "no engine takes it"
             if MATCHING.admits(board):
                 advice = "for the plain problem, use --engine matching"
             raise TooLargeError(
-                f"{who} takes up to {self.most:,} {self.unit}, "
+                f"{job} takes up to {self.most:,} {self.unit}, "
                 f"and this board has {size:,}; {advice}"
             )
 
 
-WHOLE_MODEL = 30_000  # Usable squares. Up to here `cpsat` needs no sifting to be quick.
-SLOW_MODEL = 100_000  # Variables. From here on CP-SAT takes seconds.
-SIDE_BY_SIDE = 200_000  # Variables. Both colours at once take two thirds more memory.
+# A model of this size takes about 2 GB, and CP-SAT ignores its own `max_memory_in_mb`.
+MODEL = Limit(2_000_000)
 
-MODEL = Limit(2_000_000)  # About 2 GB. CP-SAT ignores its own `max_memory_in_mb`.
-SIFTED_MODEL = Limit(MODEL.most, "usable squares that sifting cannot leave out", _sifted_squares)
-SEARCH = Limit(100_000)  # Backtracking's memory. Its time runs out long before.
-MATCHING = Limit(12_000_000, "lines", _lines)  # About 4 GB.
+# This limits the memory of backtracking. Its time runs out long before.
+BACKTRACKING = Limit(100_000)
 
-OPTIMAL_SQUARES = Limit(30_000_000)  # About 4 GB, as it holds every square's lines.
+# Each of these takes about 4 GB.
+MATCHING = Limit(12_000_000, "lines", _most_lines)
+OPTIMAL_SQUARES = Limit(30_000_000)
 
-TEXT_BYTES = 500_000_000  # Of a placement or weights: more than the largest result takes.
+# The largest file of weights or of a placement. It is more than the largest result takes.
+TEXT_BYTES = 500_000_000
 
-COUNTED_SQUARES = 1_000_000  # Planning the count takes seconds for these.
-COUNTED_BISHOPS = 2_000  # The terms of a polynomial, whose products take time by their square.
-COUNTING_WORK = 400_000_000  # Additions; under a minute and about 2 GB.
+# Exact counting has three limits.
+COUNTED_SQUARES = 1_000_000  # Planning the count takes seconds for this many.
+COUNTED_BISHOPS = 2_000  # Multiplying two polynomials takes the square of this many steps.
+COUNTING_WORK = 400_000_000  # This many additions take under a minute and about 2 GB.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from cpmodel.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.board import Board
+from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.rules import NO_RULES, Rules
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
@@ -70,7 +70,7 @@ class Result:
 
     def value(self, expression: Any) -> float:
         """The value of a variable or a linear expression of the `BishopModel` that was solved."""
-        from cpmodel.sat.variables import evaluate
+        from cpmodel.cpsat.variables import evaluate
 
         return evaluate(expression, self.solution)
 
@@ -89,7 +89,7 @@ class Result:
 
     def to_svg(self, *, cover: bool = False) -> str:
         """A picture of the placement, as a notebook shows it; with `cover`, of its proof too."""
-        from cpmodel.render.svg import draw_result
+        from cpmodel.plotting.svg import draw_result
 
         return draw_result(self, cover)
 

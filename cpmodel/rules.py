@@ -10,9 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cpmodel.arguments import require_whole
 from cpmodel.board import Board
-from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice
+from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
 
 Exact: TypeAlias = int | Fraction
 Weights: TypeAlias = tuple[tuple[float, ...], ...]
@@ -104,7 +103,7 @@ def exact(number: float) -> Exact:
     return int(number) if number == int(number) else Fraction(Decimal(repr(float(number))))
 
 
-def plain(number: Exact) -> float:
+def as_number(number: Exact) -> float:
     """An exact total as users get it: an int wherever it is whole."""
     return int(number) if number.denominator == 1 else float(number)
 

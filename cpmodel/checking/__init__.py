@@ -8,11 +8,10 @@ from time import perf_counter
 
 import numpy as np
 
-from cpmodel.arrays import Ints
 from cpmodel.board import Board
-from cpmodel.checking.covers import cover_fault
-from cpmodel.checking.placements import placement_fault
-from cpmodel.checking.rules import rule_fault, score
+from cpmodel.board.arrays import Ints
+from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import CheckError
 from cpmodel.result import Proposal, Result, Status
 from cpmodel.rules import Rules
@@ -22,7 +21,7 @@ def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) ->
     """`bishops` in reading order, once the checker has passed them."""
     order = np.argsort(bishops[:, 0] * board.shape[1] + bishops[:, 1], kind="stable")
     ordered = bishops.take(order, axis=0)
-    if fault := placement_fault(board, ordered) or rule_fault(board, rules, ordered):
+    if fault := placement_fault(board, rules, ordered):
         raise CheckError(f"{engine} gave an illegal placement: {fault}")
     return ordered
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from cpmodel.board.generators import family_board
 from cpmodel.cli.options import (
     COUNT,
     ENGINE,
@@ -23,7 +24,6 @@ from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
 from cpmodel.errors import InputError
 from cpmodel.formats import read_all
 from cpmodel.formats.folders import board_files
-from cpmodel.generators import family_board
 
 MOST_BOARDS_LISTED = 60
 MOST_LISTED_PROGRAMS = 3  # With more, their grades say it better.
@@ -97,7 +97,7 @@ def command(
     """
     from cpmodel.experiments.comparing import compare
     from cpmodel.experiments.table import remarks
-    from cpmodel.reporting.tables import FLOOR_NOTE, board_table, grade_table, summary_table
+    from cpmodel.plotting.text_tables import FLOOR_NOTE, board_table, grade_table, summary_table
 
     field: dict[str, Any] = {}
     for name, contestant in [*((engine, engine) for engine in engines), *programs]:

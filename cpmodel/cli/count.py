@@ -7,7 +7,7 @@ import click
 
 from cpmodel.cli.options import PATH, STDIN, read_board, reading_options
 from cpmodel.cli.terminal import Progress
-from cpmodel.formats.decoding import naming
+from cpmodel.errors import naming
 
 
 @click.command("count")
@@ -20,7 +20,7 @@ def command(path: Path, bishops: str | None, format: str, blocked: str | None) -
     Each line gives a number of bishops, a tab, and the number of ways to place that many. Fixed
     bishops are among them. With no BOARD, standard input is read.
     """
-    from cpmodel.counting import count_placements
+    from cpmodel.solvers.counting import count_placements
 
     if bishops not in (None, "max") and not (bishops and bishops.isdecimal() and len(bishops) < 19):
         raise click.BadParameter("give a number of bishops, or max", param_hint="--bishops")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from cpmodel.board.wording import plural
 from cpmodel.cli.exits import DONE, UNPROVEN
 from cpmodel.cli.options import (
     COUNT,
@@ -17,8 +18,7 @@ from cpmodel.cli.options import (
     rule_options,
 )
 from cpmodel.cli.terminal import Progress
-from cpmodel.errors import plural, printable
-from cpmodel.formats.decoding import naming
+from cpmodel.errors import naming, printable
 
 
 @click.command("enumerate")
@@ -39,7 +39,7 @@ def command(
 
     Each line is a JSON list of 0-based [row, column] pairs. With no BOARD, standard input is read.
     """
-    from cpmodel.sat.open_model import BishopModel
+    from cpmodel.cpsat.bishop_model import BishopModel
 
     board = read_board(path, format, blocked)
     found, chosen = 0, rules.on(board)

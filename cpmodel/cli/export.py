@@ -11,14 +11,13 @@ from cpmodel.cli.options import (
     RuleOptions,
     read_board,
     reading_options,
-    require_distinct,
     rule_options,
-    write,
 )
 from cpmodel.cli.terminal import Progress
-from cpmodel.formats.decoding import naming
+from cpmodel.errors import naming
+from cpmodel.formats.output import require_not_an_input, write_file
 from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
-from cpmodel.rules import Rules, rules_for
+from cpmodel.rules import Rules
 
 FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
@@ -46,19 +45,18 @@ def command(
         raise click.UsageError(f"say what to write with --to {'|'.join(FORMATS)}")
     if rules and to in BOARD_FORMATS:
         raise click.UsageError("a board file cannot hold rules; use --to lp or --to cpsat")
-    require_distinct(out, path, rules.weights)
+    require_not_an_input(out, path, rules.weights)
     board = read_board(path, format, blocked)
     chosen = rules.on(board)
     with Progress("writing"), naming(board.name):
         text = board.to_text(to) if to in BOARD_FORMATS else _model_text(board, chosen, to)
     if out:
-        write(out, text)
+        write_file(out, text)
     else:
         click.echo(text, nl=False)
 
 
 def _model_text(board: Board, rules: Rules, format: str) -> str:
-    from cpmodel.sat.export import model_text
-    from cpmodel.sat.problem import Problem
+    from cpmodel.cpsat.bishop_model import BishopModel, export_text
 
-    return model_text(Problem.in_bulk(board, rules_for(board, rules)), format)
+    return export_text(BishopModel(board, rules=rules), format)

@@ -10,11 +10,13 @@ from typing import Any
 import click
 
 from cpmodel.board import Board
-from cpmodel.cli.options import COUNT, PATH, write
+from cpmodel.board.generators import FAMILIES, family_board, random_board
+from cpmodel.board.wording import plural
+from cpmodel.cli.options import COUNT, PATH
 from cpmodel.cli.terminal import Progress
-from cpmodel.errors import InputError, plural
-from cpmodel.generators import FAMILIES, family_board, random_board
-from cpmodel.stress.cases import case_texts
+from cpmodel.errors import InputError
+from cpmodel.experiments.cases import case_texts
+from cpmodel.formats.output import write_new_files
 
 
 def _sizes(context: Any, option: Any, values: tuple[str, ...]) -> list[int | tuple[int, int]]:
@@ -123,12 +125,12 @@ def command(
         for done, make in enumerate(makers):
             progress.update(done=done, total=len(makers))
             board = make()
-            _write_new({out / f"{board.name}.txt": _text(board)})
+            write_new_files({out / f"{board.name}.txt": _text(board)})
     click.echo(f"{plural(len(makers), 'board')} in {out}", err=True)
 
 
 def _write_test_set(size: int, seed: int, out: Path) -> None:
-    from cpmodel.stress.grading import grading_set
+    from cpmodel.experiments.grading import grading_set
 
     with Progress("choosing boards"):
         results = grading_set(size, seed)
@@ -139,18 +141,8 @@ def _write_test_set(size: int, seed: int, out: Path) -> None:
     }
     if stray := next((path for path in out.glob("[0-9][0-9]-*.in") if path not in texts), None):
         raise InputError(f"{stray} is of another test set; give another folder")
-    _write_new(texts)
+    write_new_files(texts)
     click.echo(f"{plural(len(results), 'board')} in {out}", err=True)
-
-
-def _write_new(texts: dict[Path, bytes]) -> None:
-    for path, text in texts.items():
-        # The start of this very text is what an interrupted run leaves.
-        if path.exists() and not (path.is_file() and text.startswith(path.read_bytes())):
-            raise InputError(f"{path} holds something else, and will not be overwritten")
-    for path, text in texts.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write(path, text)
 
 
 def _text(board: Board) -> bytes:

@@ -12,12 +12,10 @@ from typing import IO, Any, TypeVar
 import click
 
 from cpmodel.board import BLOCKED, Board
-from cpmodel.engines import ENGINES
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, naming
 from cpmodel.formats import FORMATS, only_board, read_stream
-from cpmodel.formats.decoding import naming
-from cpmodel.formats.folders import is_run_file
 from cpmodel.rules import SYMMETRIES, Rules
+from cpmodel.solvers.engines import ENGINES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -148,19 +146,3 @@ def read_boards(path: Path, format: str, blocked: str | None) -> list[Board]:
 
 def read_board(path: Path, format: str, blocked: str | None) -> Board:
     return only_board(read_boards(path, format, blocked), name_of(path))
-
-
-def require_distinct(out: Path | None, *inputs: Path | None) -> None:
-    if (
-        out
-        and out.exists()
-        and any(path and path.exists() and out.samefile(path) for path in inputs)
-    ):
-        raise InputError(f"{out} is an input, and will not be overwritten")
-
-
-def write(path: Path, data: str | bytes) -> None:
-    with naming(str(path)):
-        if is_run_file(path):
-            raise InputError("it holds saved runs, and will not be overwritten")
-        path.write_bytes(data.encode() if isinstance(data, str) else data)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli.options import PATH, PICTURE_FORMATS, require_distinct, write
+from cpmodel.cli.options import PATH, PICTURE_FORMATS
 from cpmodel.cli.terminal import Progress, announce_disagreements
+from cpmodel.formats.output import require_not_an_input, write_file
 
 
 @click.command("report")
@@ -24,17 +25,17 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
     RUNS is a CSV file from compare --out. This needs the plot extra.
     """
     from cpmodel.experiments.table import read_runs, remarks
-    from cpmodel.render.plot import figure_bytes
-    from cpmodel.reporting.page import figures, report_html
+    from cpmodel.plotting.boards import figure_bytes
+    from cpmodel.plotting.report import figures, report_html
 
-    require_distinct(out, path)
+    require_not_an_input(out, path)
     with Progress("drawing"):
         runs = read_runs(path)
         drawn = figures(runs)
-        write(out, report_html(runs, drawn))
+        write_file(out, report_html(runs, drawn))
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
             for stem, figure in drawn.items():
-                write(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
+                write_file(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
     click.echo(f"wrote {out}", err=True)
     return announce_disagreements(remarks(runs, "disagreement"))

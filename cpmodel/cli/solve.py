@@ -21,19 +21,18 @@ from cpmodel.cli.options import (
     name_of,
     read_boards,
     reading_options,
-    require_distinct,
     rule_options,
-    write,
 )
 from cpmodel.cli.terminal import Progress, drawing
-from cpmodel.engines import find_engine
-from cpmodel.errors import InputError, import_extra, printable
-from cpmodel.formats.decoding import naming
+from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
-from cpmodel.limits import MATCHING, SIFTED_MODEL, SLOW_MODEL
+from cpmodel.formats.output import require_not_an_input, write_file
+from cpmodel.graph.sifting import SIFTED_MODEL
+from cpmodel.limits import MATCHING
 from cpmodel.result import Result
 from cpmodel.rules import Rules
-from cpmodel.solving import interval, solve
+from cpmodel.solvers.engines import find_engine
+from cpmodel.solvers.solving import interval, solve
 
 
 @click.command("solve")
@@ -76,7 +75,7 @@ def command(
         raise click.UsageError("a picture takes one board")
     if picture and _picture_format(picture) != "svg":
         import_extra("matplotlib", "plot")  # Before the solve, whose result would be lost.
-    require_distinct(picture, *paths, options["rules"].weights)
+    require_not_an_input(picture, *paths, options["rules"].weights)
     for engine in filter(None, (options["engine"], options["check"])):
         find_engine(engine, bool(options["rules"]))
     typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
@@ -120,7 +119,7 @@ class _Run:
 
     def answer(self, board: Board) -> None:
         name, rules = printable(board.name), self.rules.on(board)
-        if self.engine == "cpsat" and SLOW_MODEL < SIFTED_MODEL.size(board) <= SIFTED_MODEL.most:
+        if self.engine == "cpsat" and 100_000 < SIFTED_MODEL.size(board) <= SIFTED_MODEL.most:
             self._suggest(board, "this board will be slow for cpsat")
         result = self._solve(board, self.engine, rules)
         best = result.objective if rules.weights else result.count
@@ -136,10 +135,10 @@ class _Run:
         if (late or result.status != "optimal") and self.time_limit and self.engine != "matching":
             self._suggest(board, f"{self.engine} ran out of time")
         if self.picture:
-            from cpmodel.render.plot import picture_bytes
+            from cpmodel.plotting.boards import picture_bytes
 
             cover = self.cover and result.cover_arrays is not None
-            write(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
+            write_file(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
         if self.check:
             self._compare(result, self._solve(board, self.check, rules))
 

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cpmodel.arrays import Mask
+from cpmodel.board.arrays import Mask
+from cpmodel.board.wording import plural
 from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
-from cpmodel.errors import InputError, duration, plural
-from cpmodel.stress.cases import save_case
+from cpmodel.errors import InputError
+from cpmodel.experiments.cases import save_case
+from cpmodel.formats.writing import duration
 
 if TYPE_CHECKING:
-    from cpmodel.stress.search import Search
-    from cpmodel.stress.slowest import Timed
-    from cpmodel.stress.trial import Trial
+    from cpmodel.experiments.slowest import Timed
+    from cpmodel.experiments.stress import Search
+    from cpmodel.experiments.trial import Trial
 
 LARGEST = {"boj": 10, "boj2570": 100, "algospot": 8}  # The default --max-size for each judge.
 MOST_PRINTED = 20  # The side of a slow board.
@@ -77,10 +79,10 @@ def command(
     COMMAND, run without a shell, gets a board on standard input and must print the most bishops
     that fit. A finding exits 1. For example: cpmodel stress -- python3 mine.py
     """
-    from cpmodel.stress.boards import trial_boards
-    from cpmodel.stress.search import Search
-    from cpmodel.stress.slowest import climb, slowest_passed
-    from cpmodel.stress.trial import Trial
+    from cpmodel.experiments.slowest import climb, slowest_passed
+    from cpmodel.experiments.stress import Search
+    from cpmodel.experiments.stress_boards import trial_boards
+    from cpmodel.experiments.trial import Trial
 
     if min_size > (max_size := max_size or LARGEST[format]):
         raise click.UsageError(f"--min-size {min_size} is above --max-size {max_size}")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cpmodel.cli.exits import CHECK_FAILED, DONE
-from cpmodel.render.text import draw_text
+from cpmodel.formats.drawing import draw_text
 from cpmodel.result import Result
 
 PATIENCE = 0.7  # Seconds before progress appears; quick work never pays for importing rich.

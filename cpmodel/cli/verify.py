@@ -17,7 +17,7 @@ from cpmodel.cli.options import (
     rule_options,
 )
 from cpmodel.cli.terminal import Progress
-from cpmodel.formats.decoding import naming
+from cpmodel.errors import naming
 
 
 @click.command("verify")
@@ -42,8 +42,8 @@ def command(
     solution to our export. Either file may be -, for standard input. A JSON result is judged by
     the rules that it records, unless others are given. Nothing else in RESULT is trusted.
     """
-    from cpmodel.formats.placements import read_claim
-    from cpmodel.verification import judge, verify
+    from cpmodel.formats.claim_files import read_claim
+    from cpmodel.solvers.verification import judge_claim, verify
 
     if board_path == result_path == STDIN:
         raise click.UsageError("only one of BOARD and RESULT can be standard input")
@@ -54,7 +54,7 @@ def command(
     if one_based and claim.from_zero:
         raise click.UsageError("only a list of pairs can count from 1; leave out --one-based")
     with Progress("verifying"), naming(name_of(result_path)):
-        verdict = judge(board, claim, chosen, one_based, time_limit)
+        verdict = judge_claim(board, claim, chosen, one_based, time_limit)
     click.echo(verdict)
     may_count_from_one = not (verdict.legal or claim.from_zero or one_based)
     if may_count_from_one and verify(board, claim.placement, one_based=True).legal:

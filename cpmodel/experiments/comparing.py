@@ -13,10 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from cpmodel.arguments import allowed_seconds, require_board, require_whole
-from cpmodel.board import Board
-from cpmodel.engines import CP_SAT_ENGINES
-from cpmodel.errors import InputError
+from cpmodel.board import Board, require_board
+from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.cluster import run_on_cluster
 from cpmodel.experiments.contestants import Spec, contestants, stored_name
 from cpmodel.experiments.dispatch import run_locally
@@ -26,10 +24,11 @@ from cpmodel.experiments.runs_csv import complete, run_key
 from cpmodel.experiments.store import open_store
 from cpmodel.experiments.table import as_frame, remarks
 from cpmodel.formats import read_all
-from cpmodel.formats.decoding import naming
 from cpmodel.formats.folders import board_files, known_answers
-from cpmodel.rules import Rules, plain, rules_for
-from cpmodel.solving import optimum
+from cpmodel.limits import allowed_seconds
+from cpmodel.rules import Rules, as_number, rules_for
+from cpmodel.solvers.engines import CP_SAT_ENGINES
+from cpmodel.solvers.solving import optimum
 
 Source: TypeAlias = Board | str | PathLike[str]
 PROOF_SECONDS = 60  # The least time that we take to prove a user's answer under rules.
@@ -121,7 +120,7 @@ def _run(
             found, bound = optimum(
                 board, rules, max(PROOF_SECONDS, plan[0].time_limit) if rules else None
             )
-            return plain(found), plain(bound)
+            return as_number(found), as_number(bound)
         except InputError:  # The board is past our own limits, or the rules are impossible.
             return -math.inf, math.inf
 

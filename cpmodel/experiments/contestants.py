@@ -13,10 +13,10 @@ from typing import Any, TypeAlias
 
 import cloudpickle
 
-from cpmodel.engines import find_engine
 from cpmodel.errors import InputError, printable, quote
 from cpmodel.experiments.fingerprint import Identity, digest, is_importable, of_function, of_program
-from cpmodel.programs import require_runnable
+from cpmodel.experiments.programs import require_runnable
+from cpmodel.solvers.engines import find_engine
 
 Spec: TypeAlias = str | Callable[..., Any] | Sequence[str | os.PathLike[str]]
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.

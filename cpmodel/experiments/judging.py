@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from cpmodel.checking.claims import as_squares
-from cpmodel.checking.placements import placement_fault
-from cpmodel.checking.rules import rule_fault, score
+from cpmodel.checking.legality import placement_fault, score
 from cpmodel.errors import InputError
 from cpmodel.experiments.jobs import Job, Row
+from cpmodel.formats.claims import as_squares
 from cpmodel.result import Result
-from cpmodel.rules import plain
+from cpmodel.rules import as_number
 
 
 def judge(job: Job, answer: Any, seconds: float) -> Row:
@@ -76,7 +75,7 @@ def _of_placement(job: Job, placement: Any) -> Row:
     except InputError as error:
         note = f"it must return a count, a placement or a Result: {error}"
         return {"status": "error", "note": note}
-    if fault := placement_fault(job.board, bishops) or rule_fault(job.board, job.rules, bishops):
-        return {"status": "wrong", "note": fault}
-    total = plain(score(job.rules, bishops)) if job.rules.weights else None
+    if fault := placement_fault(job.board, job.rules, bishops):
+        return {"status": "wrong", "note": str(fault)}
+    total = as_number(score(job.rules, bishops)) if job.rules.weights else None
     return {"status": "optimal", "count": len(bishops), "objective": total}

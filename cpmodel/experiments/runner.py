@@ -11,12 +11,12 @@ from typing import Any
 
 import psutil
 
-from cpmodel import programs
-from cpmodel.child import EXITED, Family, PastLimit
 from cpmodel.errors import InputError
+from cpmodel.experiments import programs
 from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.jobs import Job, Row, provenance
 from cpmodel.experiments.judging import judge
+from cpmodel.experiments.processes import EXITED, Family, PastLimit
 
 START_SECONDS = 120
 REHEARSAL_SECONDS = 10

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import IO, Any
 
-from cpmodel.errors import InputError, plural, printable, quote
+from cpmodel.board.wording import plural
+from cpmodel.errors import InputError, LineError, printable, quote
 from cpmodel.experiments.jobs import Row
-from cpmodel.formats.decoding import LineError, chunks, decode
+from cpmodel.formats.decoding import chunks, decode
 
 FORMAT_VERSION = 2
 STATUSES = (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import portalocker
 
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, naming
 from cpmodel.experiments.jobs import Row
 from cpmodel.experiments.runs_csv import (
     HEADER,
@@ -21,7 +21,6 @@ from cpmodel.experiments.runs_csv import (
     parse_runs,
     row_line,
 )
-from cpmodel.formats.decoding import naming
 
 _IN_USE = "another `cpmodel compare` is writing to it"
 

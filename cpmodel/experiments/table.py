@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cpmodel.errors import InputError, plural
+from cpmodel.board.wording import plural
+from cpmodel.errors import InputError, naming
 from cpmodel.experiments.jobs import Row
 from cpmodel.experiments.runs_csv import COLUMNS, SOLVED, parse_runs
-from cpmodel.formats.decoding import naming
 
 Answers = Iterable[tuple[str, int, str]]  # A board's hash, its known optimum, and who says so.
 

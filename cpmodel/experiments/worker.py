@@ -22,7 +22,7 @@ from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
 from cpmodel.experiments.jobs import Job, Row
 from cpmodel.experiments.judging import judge
 from cpmodel.rules import NO_RULES, Rules
-from cpmodel.solving import solve
+from cpmodel.solvers.solving import solve
 
 
 def serve() -> None:

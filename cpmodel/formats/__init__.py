@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from cpmodel.board import BLOCKED, Board
-from cpmodel.errors import InputError, require_choice
+from cpmodel.errors import InputError, naming, require_choice
 from cpmodel.formats.auto import read_auto
-from cpmodel.formats.decoding import naming
 from cpmodel.formats.judges import read_algospot, read_boj2570
 
 FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {

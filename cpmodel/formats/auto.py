@@ -7,9 +7,9 @@ from itertools import islice
 from typing import IO
 
 from cpmodel.board import Board
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, LineError
 from cpmodel.formats.blanks import refuse_blanks_for_zeros
-from cpmodel.formats.decoding import LineError, chunks
+from cpmodel.formats.decoding import chunks
 from cpmodel.formats.nested import list_start, read_nested
 from cpmodel.formats.scanning import scan
 from cpmodel.formats.sizes import read_counted, read_sized, size_on

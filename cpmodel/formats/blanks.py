@@ -3,7 +3,8 @@
 import re
 
 from cpmodel.board import Board
-from cpmodel.formats.decoding import LineError, visible_text
+from cpmodel.errors import LineError
+from cpmodel.formats.decoding import visible_text
 from cpmodel.formats.scanning import scan_line
 from cpmodel.formats.sizes import size_on
 

@@ -4,11 +4,10 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from typing import IO
 
-from cpmodel.errors import InputError, OutOfMemoryError, printable
+from cpmodel.errors import InputError, LineError
 from cpmodel.limits import TEXT_BYTES
 
 CHUNK = 2**20
@@ -39,28 +38,6 @@ _LINE_ENDS = (
     "\x85".encode(),
 )
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-
-class LineError(InputError):
-    """A fault at a known line of a file whose name `naming` will add."""
-
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(f"line {line}: {cause}")
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Put the file's name in front of every error that reading it raises."""
-    prefix = f"{printable(name)}: " if name else ""
-    try:
-        yield
-    except InputError as error:
-        kind = InputError if isinstance(error, LineError) else type(error)
-        raise kind(f"{prefix}{error}") from None
-    except MemoryError:
-        raise OutOfMemoryError(f"{prefix}there is not enough memory for it") from None
-    except OSError as error:
-        raise InputError(f"{prefix}{error.strerror or error}") from None
 
 
 def chunks(stream: IO[bytes]) -> Iterator[bytes]:

@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from cpmodel.errors import InputError, plural, quote
+from cpmodel.board.wording import plural
+from cpmodel.errors import InputError, LineError, naming, quote
 from cpmodel.formats.cells import whole_number
-from cpmodel.formats.decoding import LineError, naming, text_lines
+from cpmodel.formats.decoding import text_lines
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
 _NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}

@@ -6,9 +6,10 @@ from typing import IO
 import numpy as np
 
 from cpmodel.board import BLOCKED, USABLE, Board
-from cpmodel.errors import plural, quote
+from cpmodel.board.wording import plural
+from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import split_cells, whole_number
-from cpmodel.formats.decoding import LineError, chunks, text_lines
+from cpmodel.formats.decoding import chunks, text_lines
 from cpmodel.formats.scanning import scan
 from cpmodel.formats.sizes import Size, read_counted
 from cpmodel.formats.tables import skip_titles

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from cpmodel.board import Board
-from cpmodel.errors import quote
-from cpmodel.formats.decoding import CHUNK, LineError, visible_text
+from cpmodel.errors import LineError, quote
+from cpmodel.formats.decoding import CHUNK, visible_text
 from cpmodel.formats.scanning import Rows, scan, scan_line
 from cpmodel.formats.sizes import size_on
 from cpmodel.formats.squares import Squares

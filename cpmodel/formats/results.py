@@ -2,10 +2,10 @@
 
 import json
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
-from cpmodel.errors import InputError, quote
-from cpmodel.formats.decoding import LineError
+from cpmodel.errors import InputError, LineError, quote
+from cpmodel.formats.claims import Claim
 from cpmodel.result import Result
 from cpmodel.rules import Rules
 
@@ -23,21 +23,6 @@ _FIELDS = (
     "cover",
 )
 _SINCE_2 = ("objective", "objective_bound", "side_constraints")
-
-
-class Claim(NamedTuple):
-    """What somebody says of a board, none of it checked."""
-
-    placement: Any
-    count: Any = None
-    bound: Any = None
-    cover: Any = None
-    objective: Any = None
-    objective_bound: Any = None
-    side_constraints: Any = False
-    status: Any = None
-    rules: Rules | None = None  # What it was solved under, if it says.
-    from_zero: bool = False  # Whether its form says that rows and columns count from 0.
 
 
 def result_json(result: Result) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cpmodel.errors import quote
+from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import GRID_SYMBOLS, is_compact, is_remark, split_cells, symbol
-from cpmodel.formats.decoding import CHUNK, LineError, visible_text
+from cpmodel.formats.decoding import CHUNK, visible_text
 
 _SEPARATORS = b" \t,;\n"
 _GRID = (GRID_SYMBOLS + GRID_SYMBOLS.lower()).encode()

@@ -7,9 +7,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from cpmodel.board import Board, require_size
-from cpmodel.errors import InputError, plural, quote
+from cpmodel.board.wording import plural
+from cpmodel.errors import InputError, LineError, quote
 from cpmodel.formats.cells import split_cells, whole_number
-from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows
 from cpmodel.formats.squares import Squares
 

@@ -16,9 +16,10 @@ from cpmodel.board import (
     Board,
     adopt_codes,
 )
-from cpmodel.errors import TooLargeError, plural
+from cpmodel.board.wording import plural
+from cpmodel.errors import LineError, TooLargeError
 from cpmodel.formats.cells import GRID_SYMBOLS, JUDGE_SYMBOLS, TABLE_SYMBOLS
-from cpmodel.formats.decoding import CHUNK, LineError
+from cpmodel.formats.decoding import CHUNK
 from cpmodel.formats.scanning import Rows
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from cpmodel.board import Board
-from cpmodel.errors import InputError, quote
+from cpmodel.errors import InputError, LineError, quote
 from cpmodel.formats.cells import split_cells, whole_number
-from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows
 from cpmodel.formats.sizes import WORD, Size, is_lone_number, read_counted, read_sized, size_on
 from cpmodel.formats.squares import Squares

@@ -3,9 +3,8 @@
 import re
 from itertools import groupby
 
-from cpmodel.errors import quote
+from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import GRID_SYMBOLS, TABLE_SYMBOLS, counts_up, split_cells, symbol
-from cpmodel.formats.decoding import LineError
 from cpmodel.formats.scanning import Rows
 
 _INDEX_HEADINGS = {"#", "id", "idx", "index", "row", "rows", "unnamed: 0"}

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from cpmodel.board import HOLE, WALL, Board
-from cpmodel.errors import InputError, plural, quote
+from cpmodel.board.wording import plural
+from cpmodel.errors import InputError, LineError, quote
 from cpmodel.formats.cells import counts_up, is_remark
-from cpmodel.formats.decoding import LineError, text_lines
+from cpmodel.formats.decoding import text_lines
 from cpmodel.rules import MOST_WEIGHT
 
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u201c": '"', "\u201d": '"'})

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cpmodel.arrays import locate
 from cpmodel.board import Board
+from cpmodel.board.arrays import locate
 from cpmodel.errors import InputError, require_choice
 
 BOARD_FORMATS = ("boj", "grid", "boj2570", "algospot")
@@ -37,3 +37,12 @@ def _rows(board: Board, symbols: bytes, spaced: bool = False) -> str:
     text[:, : -1 : 1 + spaced] = np.frombuffer(symbols, np.uint8)[board.squares]
     text[:, -1] = ord("\n")
     return str(text.data, "ascii")
+
+
+def duration(seconds: float) -> str:
+    """A time to three significant digits, such as "12.5 ms" or "3 s"."""
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    if seconds < 100:
+        return f"{seconds:.3g} s"
+    return f"{seconds:.0f} s"

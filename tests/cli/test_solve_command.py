@@ -89,7 +89,7 @@ def test_check_fails_when_an_engine_is_wrong():
     done = python(
         "import sys, numpy\n"
         "from cpmodel.cli import main\n"
-        "from cpmodel.engines import ENGINES\n"
+        "from cpmodel.solvers.engines import ENGINES\n"
         "from cpmodel.result import Proposal\n"
         "short = Proposal(numpy.array([[0, 0]]), 1, 0)\n"
         "ENGINES['backtracking'] = ENGINES['backtracking']._replace(run=lambda *_: short)\n"

@@ -1,0 +1,54 @@
+# The public names. lazy_loader reads this file, and so do type checkers and editors.
+
+from .board import Board
+from .board.generators import family_board, random_board
+from .cpsat.bishop_model import BishopModel
+from .errors import CheckError, InputError, TooLargeError
+from .experiments.comparing import compare
+from .experiments.summary import summarise
+from .experiments.table import read_runs
+from .formats import read, read_all
+from .plotting.boards import plot_board
+from .plotting.plots import (
+    plot_cactus,
+    plot_head_to_head,
+    plot_nodes_by_size,
+    plot_time_by_share,
+    plot_time_by_size,
+)
+from .result import Result
+from .rules import Rules
+from .solvers.counting import count_placements
+from .solvers.optima import optimal_squares
+from .solvers.solving import solve
+from .solvers.verification import Verdict, verify
+
+__version__: str
+
+__all__ = [
+    "BishopModel",
+    "Board",
+    "CheckError",
+    "InputError",
+    "Result",
+    "Rules",
+    "TooLargeError",
+    "Verdict",
+    "compare",
+    "count_placements",
+    "family_board",
+    "optimal_squares",
+    "plot_board",
+    "plot_cactus",
+    "plot_head_to_head",
+    "plot_nodes_by_size",
+    "plot_time_by_share",
+    "plot_time_by_size",
+    "random_board",
+    "read",
+    "read_all",
+    "read_runs",
+    "solve",
+    "summarise",
+    "verify",
+]

@@ -1,0 +1,82 @@
+"""From a square to its variable, and from a variable to its value."""
+
+from collections.abc import Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model, cp_model_helper
+
+from cpmodel.board import HOLE, Board
+from cpmodel.board.arrays import Ints, Square, as_tuples
+from cpmodel.errors import InputError, quote
+from cpmodel.rules import as_number, exact
+
+
+class NoVariableError(InputError, KeyError):
+    """Also a KeyError, as from a dict."""
+
+    __str__ = InputError.__str__
+
+
+class SquareVariables(Mapping[Square, cp_model.IntVar]):
+    """Makes each variable's Python object on request, so that a large model builds quickly."""
+
+    def __init__(self, model: cp_model.CpModel, board: Board, squares: Ints) -> None:
+        self._proto, self._board = model.proto, board
+        self._index = {square: index for index, square in enumerate(as_tuples(squares))}
+
+    def __getitem__(self, square: Square) -> cp_model.IntVar:
+        try:
+            return cp_model.IntVar(self._proto, self._index[square])
+        except (KeyError, TypeError):
+            raise NoVariableError(self._why_not(square)) from None
+
+    def get(self, square: Square, default: Any = None) -> Any:
+        return default if square not in self else self[square]  # noqa: SIM401 (this is `get`)
+
+    def __contains__(self, square: object) -> bool:
+        return isinstance(square, tuple) and square in self._index
+
+    def __iter__(self) -> Iterator[Square]:
+        return iter(self._index)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} boolean variables by (row, column)>"
+
+    def _why_not(self, square: Any) -> str:
+        is_pair = isinstance(square, tuple) and len(square) == 2
+        if not (is_pair and all(isinstance(number, int | np.integer) for number in square)):
+            return f"expected a square as [row, column], not {square!r}"
+        (row, column), (rows, columns) = square, self._board.shape
+        if not (0 <= row < rows and 0 <= column < columns):
+            reason = f"off the {rows}×{columns} board, whose rows and columns count from 0"
+        else:
+            reason = "a hole" if self._board.squares[row, column] == HOLE else "a wall"
+        return f"({row}, {column}) has no variable: it is {reason}"
+
+
+def evaluate(expression: Any, solution: Ints | None) -> float:
+    if solution is None:
+        raise InputError("only a result of BishopModel.solve that has a placement holds values")
+    if isinstance(expression, Real):  # Such as the sum of no variables.
+        return expression  # type: ignore[return-value]
+    if not isinstance(expression, cp_model.LinearExpr):
+        raise InputError(
+            f"expected a variable or a linear expression, not {quote(str(expression))}"
+        )
+    flatten = (
+        cp_model_helper.FlatIntExpr if expression.is_integer() else cp_model_helper.FlatFloatExpr
+    )
+    flat = flatten(expression)
+    total = exact(flat.offset)
+    for variable, coefficient in zip(flat.vars, flat.coeffs, strict=True):
+        if variable.index >= len(solution):
+            raise InputError(
+                f"the variable {quote(str(variable))} was not in the model that was solved"
+            )
+        total += exact(coefficient) * int(solution[variable.index])
+    return as_number(total)

@@ -1,0 +1,121 @@
+"""A claimed placement: our JSON or drawing, an LP solver's solution, or a list of pairs."""
+
+import re
+from typing import IO
+
+from cpmodel.board import Board
+from cpmodel.board.wording import plural
+from cpmodel.errors import LineError, quote
+from cpmodel.formats.cells import whole_number
+from cpmodel.formats.claims import Claim
+from cpmodel.formats.decoding import text_lines
+from cpmodel.formats.results import json_claim
+
+Lines = list[tuple[int, str]]
+
+_PUNCTUATION = re.compile(r"""(?:array\(|[\s,;|(){}\[\]"'])+""")
+_GROUP = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_COUNT = re.compile(r"(?i)(?:(?:count|bishops|answer)\W*)?([0-9]{1,18})[,;]*")
+_VARIABLE = re.compile(r"\bx_(\d{1,9})_(\d{1,9})\b")
+_VALUE = re.compile(
+    r"""(?:"[^>]*?\bvalue=)?[\s*:=,;"']+([+-]?\d+\.?\d*(?:[eE][+-]?\d+)?)(?![\w.]|,\d)"""
+)
+_DRAWN = re.compile(r"[BF.HW\s]+")
+_LEGEND = re.compile(r"\([BF.HW] (bishop|fixed bishop|usable|hole|wall)\b.*\)")
+_HEADING = re.compile(r"\D*[^\W\d]\D*|.*[^\W\d]{3}.*")
+
+
+def read_claim(stream: IO[bytes], board: Board) -> Claim:
+    lines = [
+        (line, text.strip()) for line, text in text_lines(stream) if not text.startswith("```")
+    ]
+    if not lines:
+        return Claim([])
+    if re.match(r"{\s*(?![({\s])", lines[0][1]):
+        return json_claim(lines, board.name)
+    if any(_VARIABLE.search(text) for _, text in lines):
+        return Claim(_solved_squares(lines), from_zero=True)
+    if any(
+        _LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines
+    ):
+        return Claim(_drawn_squares(lines, board), from_zero=True)
+    return _listed_claim(lines)
+
+
+def _solved_squares(lines: Lines) -> list[tuple[int, int]]:
+    """Each `x_2_3` with the value after it. Other lines are the solver's own business."""
+    values: dict[tuple[int, int], int] = {}
+    for line, text in lines:
+        if re.match(r"# (Dual|Basis)", text):  # HiGHS goes on to list every name again.
+            break
+        for match in _VARIABLE.finditer(text):
+            square, number = (int(match[1]), int(match[2])), _VALUE.match(text, match.end())
+            if not number or min(abs(float(number[1]) - whole) for whole in (0, 1)) > 1e-4:
+                raise LineError(line, f"expected 0 or 1 after {match[0]} in {quote(text)}")
+            if square in values:
+                raise LineError(line, f"{match[0]} is given twice")
+            values[square] = round(float(number[1]))
+    return [square for square, value in values.items() if value]
+
+
+def _drawn_squares(lines: Lines, board: Board) -> list[tuple[int, int]]:
+    """What `solve --show` prints: the count, a line of marks for each row, and the legend."""
+    rows = [(line, text) for line, text in lines if not _LEGEND.fullmatch(text)]
+    while rows and not _DRAWN.fullmatch(rows[0][1]):
+        rows.pop(0)
+    for line, text in rows:
+        if not _DRAWN.fullmatch(text):
+            raise LineError(line, f"{quote(text)} is not a row of the drawing")
+    marks = ["".join(text.split()) for _, text in rows]
+    odd = next((at for at, row in enumerate(marks) if len(row) != board.shape[1]), -1)
+    if odd >= 0 or len(marks) != board.shape[0]:
+        raise LineError(
+            (rows or lines)[odd][0],
+            "the drawing has {}, and {} here, but the board is {}×{}".format(
+                plural(len(marks), "row"),
+                plural(len(marks[odd]) if marks else 0, "square"),
+                *board.shape,
+            ),
+        )
+    return [(r, c) for r, row in enumerate(marks) for c, mark in enumerate(row) if mark in "BF"]
+
+
+def _listed_claim(lines: Lines) -> Claim:
+    """Pairs, after optional headings and an optional count on a line of its own."""
+    count = None
+    numbers: list[int] = []
+    last = depth = 0
+    for line, text in lines:
+        if not numbers and count is None and not depth and (match := _COUNT.fullmatch(text)):
+            count = int(match[1])
+            continue
+        cells = _cells(text)
+        found = [number for cell in cells if (number := whole_number(cell)) is not None]
+        if len(found) < len(cells):
+            may_be_a_pair = len(found) > 1 or (len(cells) == 2 and found and ":" not in text)
+            if numbers or may_be_a_pair or not _HEADING.fullmatch(text[:200]):
+                stray = next(cell for cell in cells if whole_number(cell) is None)
+                raise LineError(line, f"{quote(stray)} is not a whole number")
+            if cells[0].lower() in ("c", "col", "column"):
+                raise LineError(line, "the column comes first here; give the row first")
+            continue
+        depth += sum(map(text.count, "[({")) - sum(map(text.count, "])}"))
+        odd_group = any(len(_cells(group)) not in (0, 2) for group in _GROUP.findall(text))
+        if odd_group or (len(numbers) % 2 and line != last and not depth):
+            raise LineError(line if odd_group else last, "expected pairs of a row and a column")
+        numbers += found
+        last = line
+    if depth or len(numbers) % 2:
+        cause = "the brackets do not match" if depth else "expected pairs of a row and a column"
+        raise LineError(last, cause)
+    if (
+        not numbers
+        and count != 0
+        and not re.fullmatch(r"(?i)[\[\](){}\s]+|r(ow)?\W+c(ol(umn)?)?", text)
+    ):
+        raise LineError(line, f"expected pairs of a row and a column, not {quote(text)}")
+    return Claim(list(zip(numbers[::2], numbers[1::2], strict=True)), count)
+
+
+def _cells(text: str) -> list[str]:
+    return [cell for cell in _PUNCTUATION.split(text) if cell]

@@ -1,0 +1,80 @@
+"""What somebody claims about a board, and the conversion of its parts to arrays."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, Mask
+from cpmodel.errors import InputError, quote
+from cpmodel.result import ANTI_DIAGONAL, DIRECTIONS, Result
+from cpmodel.rules import Rules
+
+
+class Claim(NamedTuple):
+    """The fields of a `Result` as a user or a file gives them. Not even their types are checked."""
+
+    placement: Any
+    count: Any = None
+    bound: Any = None
+    cover: Any = None
+    objective: Any = None
+    objective_bound: Any = None
+    side_constraints: Any = False
+    status: Any = None
+    rules: Rules | None = None  # What it was solved under, if it says so.
+    from_zero: bool = False  # Whether its file format says that rows and columns count from 0.
+
+
+def claim_of(result: Result) -> Claim:
+    """Everything that a result claims."""
+    fields = [name for name in Claim._fields if name != "from_zero"]
+    return Claim(**{name: getattr(result, name) for name in fields})
+
+
+def require_numbers(claim: Claim) -> None:
+    """Raise an InputError if a count, a bound or an objective is not a number of its kind."""
+    for what, value in (("count", claim.count), ("bound", claim.bound)):
+        if value is not None and not _is_whole(value):
+            raise InputError(f"the {what} must be a whole number, not {quote(str(value))}")
+    for value in (claim.objective, claim.objective_bound):
+        if not isinstance(value, Real | None):
+            raise InputError(f"an objective must be a number, not {quote(str(value))}")
+
+
+def as_squares(pairs: Any) -> Ints:
+    """A list of (row, column) pairs as an array of two columns."""
+    squares = [_items(pair, "a [row, column] pair", 2) for pair in _items(pairs, "a list")]
+    for pair in squares:
+        if not all(map(_is_whole, pair)):
+            raise InputError(
+                f"expected a row and a column as whole numbers, not {quote(str(pair))}"
+            )
+    return np.array(squares, np.int64).reshape(-1, 2)
+
+
+def as_lines(cover: Any) -> tuple[Ints, Mask]:
+    """A cover as a square on each of its lines, and whether that line is an anti-diagonal."""
+    lines = [_items(line, "a [direction, row, column] line", 3) for line in _items(cover, "a list")]
+    for direction, _, _ in lines:
+        if direction not in DIRECTIONS:
+            raise InputError(
+                f"a line runs along a {' or '.join(DIRECTIONS)}, not {quote(str(direction))}"
+            )
+    is_anti = np.array([line[0] == ANTI_DIAGONAL for line in lines], bool)
+    return as_squares([line[1:] for line in lines]), is_anti
+
+
+def _items(value: Any, what: str, length: int | None = None) -> list[Any]:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | dict):
+        items = list(value)
+        if length is None or len(items) == length:
+            return items
+    raise InputError(f"expected {what}, not {quote(str(value))}")
+
+
+def _is_whole(value: object) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        return False
+    return abs(int(value)) < 2**62  # It must fit NumPy's integers.

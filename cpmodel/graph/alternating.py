@@ -1,0 +1,66 @@
+"""What a maximum placement says about its board, read off its alternating paths.
+
+Such a path goes from a diagonal to an anti-diagonal by an empty square, and back by a bishop.
+SciPy is imported inside the calls, since few solves need it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, Mask
+from cpmodel.graph.lines import Graph
+
+
+def cover_of(graph: Graph, placed: Mask) -> Mask:
+    """For each bishop, whether König's cover takes its anti-diagonal and not its diagonal."""
+    return _reached(graph.diagonal, graph.anti, placed)[placed]
+
+
+def exchangeable(graph: Graph, placed: Mask) -> Mask:
+    """The squares that are in some maximum placement but not in all (Dulmage and Mendelsohn).
+
+    They lie on an alternating cycle, or on an alternating path from a line without a bishop.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    network, tails, heads = _network(graph.diagonal, graph.anti, placed)
+    _, component = connected_components(network, connection="strong")
+    mask: Mask = component[tails] == component[heads]
+    mask |= _reached(graph.diagonal, graph.anti, placed)
+    mask |= _reached(graph.anti, graph.diagonal, placed)
+    return mask
+
+
+def groups(graph: Graph) -> Ints:
+    """For each square, the number of the group of squares that its lines join it to."""
+    from scipy.sparse.csgraph import connected_components
+
+    network, tails, _ = _network(graph.diagonal, graph.anti, np.zeros(len(graph), bool))
+    component: Ints = connected_components(network, directed=False)[1]
+    return component[tails]
+
+
+def _reached(left: Ints, right: Ints, placed: Mask) -> Mask:
+    """The squares on an alternating path from a `left` line without a bishop."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    empty = np.bincount(left, placed) == 0
+    network, tails, _ = _network(left, right, placed, sources=np.flatnonzero(empty))
+    seen = np.zeros(network.shape[0], bool)
+    seen[breadth_first_order(network, len(seen) - 1, return_predecessors=False)] = True
+    return seen[tails]
+
+
+def _network(
+    left: Ints, right: Ints, placed: Mask, sources: Ints | None = None
+) -> tuple[Any, Ints, Ints]:
+    """The directed graph of lines, and the ends of each square. A last vertex feeds `sources`."""
+    from scipy.sparse import csr_array
+
+    sources = left[:0] if sources is None else sources
+    right = right + left.max(initial=0) + 1
+    root = int(right.max(initial=0)) + 1
+    tails, heads = np.where(placed, right, left), np.where(placed, left, right)
+    arcs = np.append(tails, np.full(len(sources), root)), np.append(heads, sources)
+    return csr_array((np.ones(len(arcs[0])), arcs), shape=(root + 1, root + 1)), tails, heads

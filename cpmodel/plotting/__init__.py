@@ -1,0 +1,1 @@
+"""Pictures of boards, plots of timed runs, and the HTML report."""

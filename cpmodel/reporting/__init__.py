@@ -1,1 +1,0 @@
-"""Summaries, plots and the page, from a table of runs alone."""

@@ -1,0 +1,1 @@
+"""The questions that cpmodel answers about a board. Start at `solve` in solving.py."""

@@ -1,0 +1,103 @@
+"""Maximum bipartite matching with its cover, on OR-Tools' max flow.
+
+SciPy's `maximum_bipartite_matching` would be the obvious choice, but takes minutes on these graphs.
+"""
+
+import mmap
+import os
+import signal
+import sys
+import warnings
+from contextlib import suppress
+from time import perf_counter, sleep
+from typing import Any
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, Mask
+
+# OR-Tools' max flow has no time limit and holds the interpreter, so not even Ctrl-C gets through.
+# A graph with more edges than this is solved in a child process that can be killed. A fork
+# shares the graph at no cost, but only Linux makes it safe.
+FORK_FROM = 500_000
+
+
+def load() -> Any:
+    from ortools.graph.python import max_flow
+
+    return max_flow
+
+
+def maximum_matching(
+    left: Ints, right: Ints, start: Mask, deadline: float
+) -> tuple[Mask, Mask] | None:
+    """Grow the matching `start` on the edges (left[i], right[i]); None if time runs out first.
+
+    Returns the matched edges and, for each edge, whether the cover takes its right end and not its
+    left. By König's theorem, it does where a path that alternates from an unmatched left vertex
+    reaches that end.
+    """
+    for side in (left, right):
+        if np.count_nonzero(start) == side.max() + 1:  # All are matched, and so they are a cover.
+            return start, np.full(len(left), side is right)
+    if len(left) < FORK_FROM or sys.platform != "linux":
+        return _augment(left, right, start)
+    shared = np.frombuffer(mmap.mmap(-1, 2 * len(left) + 1), bool)
+    done, answer = shared[:1], shared[1:].reshape(2, -1)
+    with warnings.catch_warnings():
+        # Python warns of locks that other threads hold; the child takes none.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        try:
+            answer[:], done[:] = _augment(left, right, start), True
+        finally:
+            os._exit(0)
+    running = True
+    try:
+        while running := _is_running(child):
+            if perf_counter() >= deadline:
+                return None
+            sleep(0.001)
+    finally:
+        if running:
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+    if not done[0]:
+        raise MemoryError("the max-flow process died, most likely for lack of memory")
+    return answer[0], answer[1]
+
+
+def _is_running(child: int) -> bool:
+    try:
+        return os.waitpid(child, os.WNOHANG)[0] == 0
+    except ChildProcessError:  # With SIGCHLD ignored, a child that has ended leaves no trace.
+        return False
+
+
+def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
+    lefts = int(left.max(initial=0)) + 1
+    right = right + lefts
+    source = int(right.max(initial=lefts)) + 1
+    sink = source + 1
+
+    # In the residual network of `start`, matched edges point back and have no arcs to the ends.
+    unmatched = np.ones(source, bool)
+    unmatched[left[start]] = unmatched[right[start]] = False
+    fed, drained = np.flatnonzero(unmatched[:lefts]), np.flatnonzero(unmatched[lefts:]) + lefts
+    tails = [np.where(start, right, left), np.full(len(fed), source), drained]
+    heads = [np.where(start, left, right), fed, np.full(len(drained), sink)]
+    network = load().SimpleMaxFlow()
+    arcs = network.add_arcs_with_capacity(
+        np.concatenate(tails, dtype=np.int32),
+        np.concatenate(heads, dtype=np.int32),
+        np.ones(len(left) + len(fed) + len(drained), np.int64),
+    )
+    network.add_arc_with_capacity(sink, source, 0)  # Both exist even when no arc touches them.
+    if (status := network.solve(source, sink)) != network.OPTIMAL:
+        raise RuntimeError(f"max flow failed with {status}")
+
+    reached = np.zeros(sink + 1, bool)
+    reached[network.get_source_side_min_cut()] = True
+    return start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]

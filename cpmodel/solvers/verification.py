@@ -1,0 +1,210 @@
+"""`verify`: judge anybody's placement, trusting nothing that comes with it.
+
+The checker finds what is illegal or false. This module adds what takes a solve: whether the
+placement is the best.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from cpmodel.board import Board, require_board
+from cpmodel.board.wording import plural
+from cpmodel.checking.faults import Fault, FaultKind
+from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.proofs import cover_fault
+from cpmodel.formats.claims import Claim, as_lines, as_squares, claim_of, require_numbers
+from cpmodel.result import Line, Result
+from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
+from cpmodel.solvers.solving import optimum
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What `verify` found. `str(verdict)` says it in a sentence.
+
+    A verdict is true for a legal maximum placement that comes with no false claim. Constraints
+    that were added by hand cannot be checked, so under them a legal placement is enough.
+
+    Attributes:
+        legal: Whether the placement is legal and keeps the rules.
+        count: The number of squares that the placement lists.
+        maximum: The best count, or the best total of the weights, if that was proven.
+        faults: A sentence for each thing that is wrong.
+        objective: The placement's total of the weights, or None without weights.
+        rules: The rules that it was judged by.
+        side_constraints: Whether it was solved under constraints that were added by hand.
+    """
+
+    legal: bool
+    count: int
+    maximum: float | None
+    faults: tuple[str, ...]
+    objective: float | None = None
+    rules: Rules = NO_RULES
+    side_constraints: bool = False
+    fault_kinds: tuple[FaultKind, ...] = field(default=(), compare=False, repr=False)
+
+    def __bool__(self) -> bool:
+        return not self.faults and (self.maximum is not None or self.side_constraints)
+
+    def __str__(self) -> str:
+        if FaultKind.NO_PLACEMENT in self.fault_kinds:
+            return self.faults[0]
+        if not self.legal:
+            return f"illegal: {self.faults[0]}"
+
+        has = plural(self.count, "bishop")
+        if self.objective is not None:
+            has += f" that total {self.objective}"
+        under = f" (rules: {self.rules})" if self.rules else ""
+
+        if self.maximum is not None and FaultKind.NOT_MAXIMUM not in self.fault_kinds:
+            sentence = f"legal and maximum: {has}{under}"
+            if self.side_constraints:
+                sentence += "; its own constraints were not checked"
+            return "; but ".join([sentence, *self.faults])
+        if self.faults:
+            return f"legal, but {'; '.join(self.faults)}{under}"
+        if self.side_constraints:
+            unchecked = "its own constraints, and that it is the best under them"
+            return f"legal: {has}{under}; not checked: {unchecked}"
+        return f"legal: {has}{under}; time ran out before the best was proven"
+
+
+class _BestKnown(NamedTuple):
+    """The best score that some placement is known to reach, and whether none can do better."""
+
+    score: Exact
+    is_proven: bool
+
+
+def verify(
+    board: Board,
+    placement: Result | Iterable[Iterable[int]],
+    *,
+    rules: Rules | None = None,
+    count: int | None = None,
+    bound: int | None = None,
+    cover: Iterable[Line] | None = None,
+    one_based: bool = False,
+    time_limit: float | None = None,
+) -> Verdict:
+    """Check that a placement is legal and maximum, and that what is claimed about it is true.
+
+    Args:
+        board: The board that the placement is on.
+        placement: (row, column) pairs, fixed bishops included; or a `Result`, all of whose claims
+            are checked.
+        rules: The rules to judge by. For a `Result` the default is those it was solved under.
+        count: A claimed number of bishops.
+        bound: A claimed upper bound on the number of bishops.
+        cover: A claimed proof of the maximum, as in `Result.cover`. A true one saves the solve
+            that otherwise finds the maximum.
+        one_based: Whether the rows and columns of the pairs count from 1.
+        time_limit: The most seconds for that solve.
+
+    Returns:
+        A `Verdict`, which is true if all is well.
+    """
+    require_board(board)
+    if isinstance(placement, Result):
+        return judge_claim(board, claim_of(placement), rules, False, time_limit)
+    return judge_claim(board, Claim(placement, count, bound, cover), rules, one_based, time_limit)
+
+
+def judge_claim(
+    board: Board, claim: Claim, rules: Rules | None, one_based: bool, time_limit: float | None
+) -> Verdict:
+    """As `verify`, for a claim that may have been read from a file."""
+    if rules is not None and claim.rules not in (None, rules):
+        # Its status, bounds and objective are about another problem.
+        claim = Claim(claim.placement, claim.count, cover=claim.cover)
+    rules = rules_for(board, rules or claim.rules)
+    base = int(one_based)
+    bishops = as_squares(claim.placement) - base
+    cover = None if claim.cover is None else as_lines(claim.cover)
+    require_numbers(claim)
+    verdict = Verdict(
+        legal=False,
+        count=len(bishops),
+        maximum=None,
+        faults=(),
+        rules=rules,
+        side_constraints=claim.side_constraints is True,
+    )
+
+    if not len(bishops) and claim.status in ("infeasible", "unknown"):
+        message = "not checked: the result has no placement"
+        return _with_faults(verdict, [Fault(FaultKind.NO_PLACEMENT, message)])
+    if fault := placement_fault(board, rules, bishops, base):
+        return _with_faults(verdict, [fault])
+
+    reached = score(rules, bishops)
+    proof_fault = cover and cover_fault(board, cover[0] - base, cover[1], len(bishops), base)
+    if cover and not proof_fault and not rules.weights:
+        best = _BestKnown(reached, is_proven=True)
+    else:
+        best = _solve_for_best(board, rules, claim, reached, time_limit)
+
+    faults = list(_false_claims(claim, rules, len(bishops), reached, best))
+    if proof_fault:
+        faults.append(proof_fault)
+    verdict = replace(
+        verdict,
+        legal=True,
+        maximum=as_number(best.score) if best.is_proven else None,
+        objective=as_number(reached) if rules.weights else None,
+    )
+    return _with_faults(verdict, faults)
+
+
+def _solve_for_best(
+    board: Board, rules: Rules, claim: Claim, reached: Exact, time_limit: float | None
+) -> _BestKnown:
+    if claim.side_constraints is True:
+        # Whatever was added by hand, no more bishops fit than on the board without it.
+        counts_bishops = claim.objective is None and not rules.weights
+        is_proven = counts_bishops and reached == optimum(board, NO_RULES, None)[0]
+        return _BestKnown(reached, is_proven)
+    found, upper_bound = optimum(board, rules, time_limit)
+    best = max(reached, found)
+    return _BestKnown(best, is_proven=best >= upper_bound)
+
+
+def _false_claims(
+    claim: Claim, rules: Rules, count: int, reached: Exact, best: _BestKnown
+) -> Iterator[Fault]:
+    total, maximum = as_number(reached), as_number(best.score)
+    if reached < best.score:
+        at_least = "" if best.is_proven else "at least "
+        short = as_number(best.score - reached)
+        yield Fault(
+            FaultKind.NOT_MAXIMUM,
+            f"{at_least}{short} short: it has {total} and the maximum is {at_least}{maximum}",
+        )
+
+    if claim.count not in (None, count):
+        yield _false_claim(f"the count says {claim.count} and the placement has {count}")
+    known_to_fit = count if rules.weights else maximum
+    if claim.bound is not None and claim.bound < known_to_fit:
+        yield _false_claim(f"the bound {claim.bound} is below the maximum")
+
+    if rules.weights and claim.side_constraints is not True:
+        if claim.objective not in (None, total):
+            yield _false_claim(
+                f"the objective says {claim.objective} and the weights total {total}"
+            )
+        if claim.objective_bound is not None and claim.objective_bound < maximum:
+            yield _false_claim(
+                f"the objective's bound {claim.objective_bound} is below the maximum"
+            )
+
+
+def _false_claim(message: str) -> Fault:
+    return Fault(FaultKind.FALSE_CLAIM, message)
+
+
+def _with_faults(verdict: Verdict, faults: list[Fault]) -> Verdict:
+    messages = tuple(fault.message for fault in faults)
+    return replace(verdict, faults=messages, fault_kinds=tuple(fault.kind for fault in faults))

@@ -1,0 +1,313 @@
+"""Measures the speed and memory figures of docs/performance.md, and prints them as Markdown.
+
+    python notebooks/benchmarks/targets.py [SECTION...]
+
+It needs Linux, a C compiler and about 4 GB. Rivals take turns within one run, and their ratio is
+the figure to trust.
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import peers
+import side_constraints
+
+from cpmodel import (
+    Board,
+    Rules,
+    compare,
+    count_placements,
+    family_board,
+    optimal_squares,
+    random_board,
+    solve,
+)
+
+ROOT = Path(__file__).resolve().parents[2]
+CPMODEL = str(Path(sys.executable).with_name("cpmodel"))
+Rows = Iterator[tuple[str, str]]
+
+
+def race(*rivals: Callable[[], object], turns: int = 5, same: bool = False) -> list[float]:
+    """The median seconds of each rival; with `same`, their answers must agree."""
+    times: list[list[float]] = [[] for _ in rivals]
+    answers = set()
+    for _ in range(turns):
+        for rival, own in zip(rivals, times, strict=True):
+            started = time.perf_counter()
+            answer = rival()
+            own.append(time.perf_counter() - started)
+            answers.add(answer if same else None)
+    if len(answers) > 1:
+        sys.exit(f"the answers disagree: {answers}")
+    return [statistics.median(own) for own in times]
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def run(*command: object) -> Callable[[], object]:
+    return lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+
+def peak_mb(code: str) -> float:
+    """The peak memory of a new interpreter that runs `code`."""
+    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    program = f"import atexit; atexit.register(lambda: {report})\n{code}"
+    output = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout
+    return int(output.split()[-1]) / 1024
+
+
+def cpsat() -> Rows:
+    solve(random_board(5))
+    ratios = []
+    for board in (family_board("full", 100), random_board(100), random_board(200)):
+        textbook, ours, one_thread = race(
+            lambda board=board: solve(board, "cpsat-textbook").count,
+            lambda board=board: solve(board).count,
+            lambda board=board: solve(board, threads=1).count,
+            same=True,
+        )
+        ratios.append((textbook / ours, textbook / one_thread))
+        yield board.name, f"{shown(ours)} against {shown(textbook)}: {textbook / ours:.1f}×"
+    both, one = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    yield "geometric mean", f"{both:.1f}× ({one:.1f}× with `threads=1`)"
+    code = "from cpmodel import random_board, solve; solve(random_board({}))"
+    idle = peak_mb(code.format(5))
+    for side, walls in ((200, 0), (550, 0.2)):
+        board = random_board(side, walls=walls)
+        each = (peak_mb(code.format(f"{side}, walls={walls}")) - idle) * 1024 / board.usable_count
+        yield f"memory a variable, {board.name}", f"{each:.2f} KB"
+
+
+def sifting() -> Rows:
+    families = ("full", "disc", "one-colour", "empty-rim")
+    boards = [
+        random_board(1000),
+        random_board(3000),
+        *(family_board(name, 1000) for name in families),
+    ]
+    textbook, *times = race(
+        lambda: solve(random_board(300), "cpsat-textbook"),
+        *(lambda board=board: solve(board) for board in boards),
+        turns=3,
+    )
+    yield "the textbook model, 300×300", shown(textbook)
+    for board, ours in zip(boards, times, strict=True):
+        yield (
+            board.name,
+            f"{shown(ours)}: {ours / textbook:.3f} of that, {ours / times[0]:.1f}× the first",
+        )
+    code = "from cpmodel import random_board, solve; solve(random_board(3000))"
+    yield "peak memory, 3000×3000", f"{peak_mb(code):.0f} MB"
+    for walls in (0.2, 0.01):
+        board = random_board(400, walls=walls)
+        yield board.name, shown(*race(lambda board=board: solve(board), turns=3))
+
+
+def by_hand() -> Rows:
+    ratios = []
+    sizes = {
+        "nothing": 200,
+        "weights": 200,
+        "mirror": 200,
+        "block_quotas": 100,
+        "one_a_row": 100,
+        "queens": 60,
+    }
+    for name, size in sizes.items():
+        problem = random_board(size), getattr(side_constraints, name)
+        raw, ours = race(
+            lambda problem=problem: side_constraints.raw(*problem),
+            lambda problem=problem: side_constraints.on_bishop_model(*problem),
+            same=True,
+        )
+        ratios.append(raw / ours)
+        yield f"{size}×{size}, {name}", f"{shown(ours)} against {shown(raw)}: {raw / ours:.1f}×"
+    yield "geometric mean", f"{statistics.geometric_mean(ratios):.1f}×"
+
+
+def queens() -> Rows:
+    rules = Rules(per_row=1, per_column=1)
+    for size, share in ((28, 0.24), (28, 0.12), (48, 0.08), (48, 0.04), (100, 0.02)):
+        boards = [random_board(size, usable=share, seed=seed) for seed in range(10)]
+        raw, ours = race(
+            lambda boards=boards: sum(
+                side_constraints.raw(b, side_constraints.queens) for b in boards
+            ),
+            lambda boards=boards: sum(solve(b, rules=rules).count for b in boards),
+            turns=1,
+            same=True,
+        )
+        figure = f"{shown(ours / 10)} against {shown(raw / 10)}: {raw / ours:.1f}×"
+        yield f"{size}×{size} at {share}, mean of 10", figure
+    boards = [random_board(48, usable=0.15, seed=seed) for seed in range(10)]
+    results = [solve(board, rules=rules, time_limit=20) for board in boards]
+    times = [
+        each.build_seconds + each.solve_seconds for each in results if each.status == "optimal"
+    ]
+    figure = f"median {shown(statistics.median(times))}, worst {shown(max(times))}"
+    yield "48×48 at 0.15, in 20 s", f"{len(times)} of 10 proven, {figure}"
+    proven = [side_constraints.raw(board, side_constraints.queens, 20) for board in boards[:3]]
+    yield "raw on the first three", f"{sum(count is not None for count in proven)} proven"
+
+
+def backtracking() -> Rows:
+    holes = [
+        random_board(10, usable=u / 100, seed=s)
+        for u in (30, 50, 70, 90, 95, 98)
+        for s in range(20)
+    ]
+    walls = [random_board(10, walls=w / 100, seed=s) for w in (3, 6, 10, 20, 30) for s in range(10)]
+    for kind, boards in (("holes", [family_board("full", 10), *holes]), ("walls", walls)):
+        for engine in ("backtracking", "backtracking-diagonal"):
+            results = [solve(board, engine) for board in boards]
+            times = [result.build_seconds + result.solve_seconds for result in results]
+            figure = f"median {shown(statistics.median(times))}, worst {shown(max(times))}"
+            yield f"`{engine}`, {len(boards)} boards with {kind}", figure
+
+
+def start() -> Rows:
+    command, bare = race(
+        run(CPMODEL, "solve", ROOT / "instances" / "sample.txt"),
+        run(sys.executable, "-c", "from ortools.sat.python import cp_model"),
+        turns=21,
+    )
+    yield "solving the sample", f"{shown(command)} against {shown(bare)}: {command / bare:.2f}×"
+
+
+def matching() -> Rows:
+    half = random_board(3000)
+    boards = [
+        *(random_board(3000, seed=seed) for seed in range(3)),
+        *(random_board(3000, usable=share) for share in (0.1, 0.01, 0.001, 0.00001)),
+        *(random_board(1000, walls=share) for share in (0.2, 0.01)),
+        Board(family_board("empty-rim", 3000).usable & half.usable, name="empty rim, half usable"),
+        *(
+            family_board(family, 3000)
+            for family in ("empty-rim", "disc", "one-colour", "bottleneck")
+        ),
+        # Two rows: the lines form two chains, each as long as the board.
+        Board(np.ones((2, 100_000), bool), name="long augmenting paths, 2×100,000"),
+    ]
+    for board in boards:
+        turns = 5 if board.usable_count > 300_000 else 41
+        # A board remembers its counts, and the processor its squares, so each run gets a new one.
+        copies = [Board(board.squares) for _ in range(2 * turns)]
+        fresh = iter(copies)
+        peer, ours = race(
+            lambda fresh=fresh: peers.plain_max_flow(next(fresh)),
+            lambda fresh=fresh: solve(next(fresh), "matching").count,
+            turns=turns,
+            same=True,
+        )
+        yield board.name, f"{shown(ours)} against {shown(peer)}: {peer / ours:.2f}×"
+    walled = random_board(1000, walls=0.2)
+    peer, ours = race(
+        lambda: peers.scipy_matching(walled),
+        lambda: solve(walled, "matching").count,
+        turns=9,
+        same=True,
+    )
+    yield (
+        f"{walled.name}, against SciPy",
+        f"{shown(ours)} against {shown(peer)}: {peer / ours:.2f}×",
+    )
+
+
+def reading() -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        for side in (3162, 10_000):
+            path = Path(folder, "board.txt")
+            path.write_text(random_board(side).to_text("boj"))
+            arguments = ["solve", str(path), "--engine", "matching"]
+            command, wc = race(run(CPMODEL, *arguments), run("wc", "-w", path))
+            memory = peak_mb(
+                f"import sys, cpmodel.cli; sys.argv[1:] = {arguments}; cpmodel.cli.main()"
+            )
+            figure = (
+                f"{shown(command)} against {shown(wc)}: {command / wc:.2f}×, in {memory:.0f} MB"
+            )
+            yield f"{side:,}×{side:,}", figure
+
+
+def counting() -> Rows:
+    groups = {
+        "20×20 with holes": [
+            random_board(20, usable=u, seed=s) for u in (0.3, 0.6, 0.8, 0.97) for s in range(3)
+        ],
+        "empty 100×100": [family_board("full", 100)],
+        "10×10 with walls": [
+            random_board(10, walls=w, seed=s) for w in (0.03, 0.1, 0.2, 0.4) for s in range(25)
+        ],
+    }
+    for name, boards in groups.items():
+        times = race(*(lambda board=board: count_placements(board) for board in boards), turns=1)
+        yield f"{name}, worst of {len(boards)}", shown(max(times))
+    for name, board, bishops in (
+        ("the maxima of 30×30, half usable", random_board(30), "max"),
+        ("5 bishops on 3×20,000", family_board("full", (3, 20_000)), 5),
+        ("every count of the empty 500×500", family_board("full", 500), None),
+    ):
+        yield name, shown(*race(lambda b=board, k=bishops: count_placements(b, bishops=k), turns=3))
+    board = random_board(1000)
+    peer, ours = race(lambda: peers.plain_max_flow(board), lambda: optimal_squares(board))
+    yield (
+        "`optimal_squares`, 1000×1000",
+        f"{shown(ours)} against {shown(peer)}: {ours / peer:.1f}× the time",
+    )
+
+
+def overhead() -> Rows:
+    for count in (1000, 10_000):
+        boards = [random_board(3, seed=seed) for seed in range(count)]
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            runs = compare(boards, "backtracking", out=Path(folder, "runs.csv"))
+            wall = time.perf_counter() - started
+        extra = (wall - runs["seconds"].sum()) / count
+        yield f"{count:,} runs", f"{shown(wall)} in all, {shown(extra)} of overhead a run"
+
+
+def stress() -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "right")
+        run("cc", "-O2", ROOT / "tests" / "programs" / "bishops.c", "-o", program)()
+        yield "the default run", shown(*race(run(CPMODEL, "stress", "--", program), turns=3))
+        run("cc", "-O2", ROOT / "tests" / "programs" / "pruned.c", "-o", program)()
+        for size, seconds, seed in [(9, 20, 0), (9, 20, 1), (9, 20, 2), (10, 60, 0), (10, 60, 1)]:
+            options = ["--max-size", size, "--slowest", seconds, "--seed", seed]
+            output = run(CPMODEL, "stress", *options, "--", program)().stdout.decode()
+            figure = "; ".join(
+                re.findall(r"took [\d.]+ m?s|[\d.]+× as slow|no slower board", output)
+            )
+            yield " ".join(map(str, options)), figure
+
+
+if __name__ == "__main__":
+    sections = [
+        cpsat,
+        sifting,
+        by_hand,
+        queens,
+        backtracking,
+        start,
+        matching,
+        reading,
+        counting,
+        overhead,
+        stress,
+    ]
+    for section in sections:
+        if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(f"\n## {section.__name__}\n\n| case | measured |\n| --- | --- |")
+            for case, figure in section():
+                print(f"| {case} | {figure} |", flush=True)
