@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,18 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals,
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
-def cpmodel(*arguments, input="", **options):
+def cpmodel(*arguments, input="", cwd=".", env=None):
+    """Run the real command in this interpreter, which is far quicker than starting another."""
+    words = list(map(str, arguments))
+    with chdir(cwd):
+        done = CliRunner().invoke(
+            group, words, input, env, catch_exceptions=False, prog_name="cpmodel"
+        )
+    return subprocess.CompletedProcess(words, done.exit_code, done.stdout, done.stderr)
+
+
+def in_subprocess(*arguments, input="", **options):
+    """Run the command in a new interpreter, to test its start-up, signals, pipes or limits."""
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         input=input,
@@ -41,11 +53,6 @@ def cpmodel(*arguments, input="", **options):
     )
     assert "Traceback" not in done.stderr
     return done
-
-
-def in_process(*arguments, input=""):
-    """The same command without a new interpreter, for tables of many small cases."""
-    return CliRunner().invoke(group, list(map(str, arguments)), input, catch_exceptions=False)
 
 
 def start(*arguments, **options):

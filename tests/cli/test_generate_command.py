@@ -1,5 +1,5 @@
 import pytest
-from helpers import cpmodel, in_process
+from helpers import cpmodel
 
 from cpmodel import Board, family_board, random_board, read
 
@@ -35,4 +35,4 @@ def test_a_sweep_fills_a_folder_repeatably_and_overwrites_nothing_else(tmp_path)
     "flags", [["9-4"], ["big"], ["4-5"], ["0"], ["4", "--usable", "50"], ["4", "--test-set"]]
 )
 def test_bad_sweeps_exit_2(flags):
-    assert in_process("generate", "--size", *flags).exit_code == 2
+    assert cpmodel("generate", "--size", *flags).returncode == 2

@@ -6,7 +6,17 @@ from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, in_process, linux_only, posix_only, python, save, start
+from helpers import (
+    SAMPLE,
+    cpmodel,
+    empty,
+    in_subprocess,
+    linux_only,
+    posix_only,
+    python,
+    save,
+    start,
+)
 
 from cpmodel import random_board, read, solve
 
@@ -14,7 +24,7 @@ HARD = SAMPLE.with_stem("bottleneck-32")
 
 
 def test_one_board_gives_the_bare_count_like_a_judge_solution():
-    for done in (cpmodel("solve", SAMPLE), cpmodel("solve", input=SAMPLE.read_text())):
+    for done in (cpmodel("solve", SAMPLE), in_subprocess("solve", input=SAMPLE.read_text())):
         assert (done.returncode, done.stdout, done.stderr) == (0, "7\n", "")
 
 
@@ -70,7 +80,7 @@ def test_a_time_limit_exits_3_with_the_interval_and_a_hint():
 
 def test_only_a_board_that_is_slow_for_cpsat_gets_that_hint():
     for board, is_slow in ((random_board(400, walls=0.2), True), (random_board(600), False)):
-        done = in_process("solve", "--time-limit", 1e-9, input=board.to_text())
+        done = cpmodel("solve", "--time-limit", 1e-9, input=board.to_text())
         assert (
             done.stderr.count("--engine matching") == 1
             and ("will be slow" in done.stderr) == is_slow
@@ -113,12 +123,12 @@ def test_check_fails_when_an_engine_is_wrong():
     ],
 )
 def test_bad_usage_exits_2(flags):
-    assert in_process("solve", SAMPLE, *flags).exit_code == 2
+    assert cpmodel("solve", SAMPLE, *flags).returncode == 2
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["solve", SAMPLE, "--engine", "backtracking"]])
 def test_light_work_loads_no_heavy_library(arguments):
-    imports = cpmodel(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = in_subprocess(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "click" in imports
     assert not [
         name
@@ -153,7 +163,7 @@ def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_p
 
 
 def test_json_is_what_to_json_gives():
-    printed = json.loads(in_process("solve", SAMPLE, "--json").stdout)
+    printed = json.loads(cpmodel("solve", SAMPLE, "--json").stdout)
     given = json.loads(solve(read(SAMPLE)).to_json())
     assert {name for name in printed | given if printed[name] != given[name]} == {
         "build_seconds",
@@ -176,8 +186,8 @@ def test_several_boards_in_a_file_give_a_line_each():
     ],
 )
 def test_a_pictures_format_follows_its_suffix(flag, name, start, tmp_path):
-    done = in_process("solve", SAMPLE, flag, tmp_path / name, "--engine", "matching", "--cover")
-    assert done.exit_code == 0 and (tmp_path / name).read_bytes().startswith(start)
+    done = cpmodel("solve", SAMPLE, flag, tmp_path / name, "--engine", "matching", "--cover")
+    assert done.returncode == 0 and (tmp_path / name).read_bytes().startswith(start)
 
 
 def test_rules_combine_and_travel_with_the_json_to_verify(tmp_path):
@@ -187,13 +197,13 @@ def test_rules_combine_and_travel_with_the_json_to_verify(tmp_path):
     assert (
         cpmodel("solve", tmp_path, *rules, "--check", "cpsat-textbook").stdout == f"{board}\t9.5\n"
     )
-    done = in_process(
-        "verify", board, "-", input=in_process("solve", board, *rules, "--json").stdout
+    done = cpmodel("verify", board, "-", input=cpmodel("solve", board, *rules, "--json").stdout)
+    assert (
+        done.returncode == 0 and "2 bishops that total 9.5 (rules: at most 2 a row" in done.stdout
     )
-    assert done.exit_code == 0 and "2 bishops that total 9.5 (rules: at most 2 a row" in done.stdout
-    assert in_process("enumerate", board, *rules).stdout == "[[1, 0], [1, 3]]\n"
-    done = in_process("solve", board, *rules, "--time-limit", 1e-9)
-    assert done.exit_code == 3 and "matching" not in done.stderr
+    assert cpmodel("enumerate", board, *rules).stdout == "[[1, 0], [1, 3]]\n"
+    done = cpmodel("solve", board, *rules, "--time-limit", 1e-9)
+    assert done.returncode == 3 and "matching" not in done.stderr
 
 
 @posix_only
@@ -209,8 +219,8 @@ def test_a_link_loop_in_a_folder_gets_a_message_and_a_pipe_is_passed_over(tmp_pa
 
 def test_running_out_of_memory_names_the_file(monkeypatch):
     monkeypatch.setattr("cpmodel.cli.solve.solve", lambda *_, **__: bytearray(2**62))
-    done = in_process("solve", SAMPLE)
-    assert (done.exit_code, done.stderr) == (
+    done = cpmodel("solve", SAMPLE)
+    assert (done.returncode, done.stderr) == (
         2,
         f"error: {SAMPLE}: there is not enough memory for it\n",
     )
@@ -223,7 +233,7 @@ def test_the_shell_completes_commands_and_engines():
             "COMP_WORDS": words,
             "COMP_CWORD": str(words.count(" ")),
         }
-        assert cpmodel(env=os.environ | asked).stdout == f"plain,{wanted}\n"
+        assert cpmodel(env=asked).stdout == f"plain,{wanted}\n"
 
 
 @linux_only

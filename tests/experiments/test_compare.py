@@ -3,7 +3,7 @@
 from functools import partial
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, in_process, python, save
+from helpers import SAMPLE, cpmodel, empty, python, save
 
 from cpmodel import (
     BishopModel,
@@ -167,7 +167,7 @@ def test_models_of_the_users_own_may_differ_and_none_is_wrong(tmp_path):
         "capped(most=3) gives 3 bishops, capped(most=-1) gives infeasible" in runs["difference"][1]
     )
     assert list(summarise(runs)["solved"]) == [1] * 5
-    assert in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html").exit_code == 0
+    assert cpmodel("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html").returncode == 0
     assert "queens gives 2 bishops" in (tmp_path / "r.html").read_text("utf-8")
 
 

@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from helpers import USABLE, cpmodel, in_process, squares_with
+from helpers import USABLE, cpmodel, squares_with
 
 from cpmodel import read, solve
 
@@ -69,7 +69,7 @@ def greedy(board, rank, tie, recounts):
 @pytest.mark.parametrize("size", [1, 2])
 def test_a_set_is_seeded_keeps_to_its_size_and_mixes_with_no_other(size, tmp_path):
     command = ["generate", "--test-set", "--size", size, "--out", tmp_path]
-    assert in_process(*command).exit_code == in_process(*command).exit_code == 0
+    assert cpmodel(*command).returncode == cpmodel(*command).returncode == 0
     assert max(read(path).shape[0] for path in tmp_path.glob("*.in")) == size
     (tmp_path / "77-mine.in").write_text("1\n1\n")
-    assert "another test set" in in_process(*command).stderr
+    assert "another test set" in cpmodel(*command).stderr

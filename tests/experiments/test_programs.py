@@ -2,7 +2,7 @@
 
 import shlex
 
-from helpers import SAMPLE, cpmodel, empty, in_process, posix_only, save, script
+from helpers import SAMPLE, cpmodel, empty, posix_only, save, script
 
 from cpmodel import Board, compare, plot_cactus, plot_head_to_head, plot_time_by_size, summarise
 
@@ -52,14 +52,14 @@ def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_pat
     assert " 3 of 3 " in grades["right"] and grades["right"].endswith("none")
     assert " 1 of 3 " in grades["one"] and grades["one"].endswith("2.in: wrong answer")
     assert "1.in: unreadable output" in grades["shell"] and not (tmp_path / "oops").exists()
-    in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "report.html")
+    cpmodel("report", tmp_path / "runs.csv", "--out", tmp_path / "report.html")
     assert "2.in: wrong answer" in (tmp_path / "report.html").read_text("utf-8")
 
     (tmp_path / "3.out").write_text("5\n")
-    done = in_process("compare", tmp_path, "--program", programs[0])
-    assert done.exit_code == 1 and "the .out file says 5 but right says 4" in done.stderr
+    done = cpmodel("compare", tmp_path, "--program", programs[0])
+    assert done.returncode == 1 and "the .out file says 5 but right says 4" in done.stderr
 
 
 def test_a_bad_program_is_refused_before_any_run():
     for program in ("mine", "=./a.out", "mine=", "mine='open", "mine=./no-such-program"):
-        assert in_process("compare", SAMPLE, "--program", program).exit_code == 2
+        assert cpmodel("compare", SAMPLE, "--program", program).returncode == 2

@@ -9,7 +9,7 @@ from pathlib import Path
 import portalocker
 import psutil
 import pytest
-from helpers import cpmodel, empty, eventually, in_process, posix_only, save, start
+from helpers import cpmodel, empty, eventually, in_subprocess, posix_only, save, start
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,7 +65,7 @@ def test_a_full_disk_is_a_clear_error_and_the_command_resumes(command, out):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    done = cpmodel(*command, preexec_fn=small_disk)
+    done = in_subprocess(*command, preexec_fn=small_disk)
     assert done.returncode == 2 and "runs.csv: File too large" in done.stderr
     assert cpmodel(*command).returncode == 0
     assert list(read_runs(out)["repeat"]) == list(range(1, 13))
@@ -122,9 +122,7 @@ def test_only_a_lock_that_is_held_is_blamed_on_another_compare(out, monkeypatch)
 def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
     shutil.copy(VERSION_1, out)
     before = read_runs(out)
-    assert (
-        len(before) == 9 and in_process("report", out, "--out", tmp_path / "r.html").exit_code == 0
-    )
+    assert len(before) == 9 and cpmodel("report", out, "--out", tmp_path / "r.html").returncode == 0
     boards = {"two": empty(2), "é, three": empty(3), "new": empty(4)}
     runs = compare(boards, ["backtracking", "matching"], out=out)
     assert list(runs["solve_seconds"][:4]) == list(before["solve_seconds"][:4])

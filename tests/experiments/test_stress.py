@@ -3,7 +3,7 @@ import signal
 from random import Random
 
 import pytest
-from helpers import brute_force, cpmodel, eventually, in_process, posix_only, script, start
+from helpers import brute_force, cpmodel, eventually, posix_only, script, start
 
 from cpmodel import read, solve
 from cpmodel.experiments.programs import Outcome
@@ -17,8 +17,8 @@ def stress(tmp_path):
     """What is printed, and each saved board with its answer, by verdict."""
 
     def run(*arguments, format="auto", code=1):
-        done = in_process("stress", "--out", tmp_path / "cases", *arguments)
-        assert done.exit_code == code, done.output
+        done = cpmodel("stress", "--out", tmp_path / "cases", *arguments)
+        assert done.returncode == code, done.stderr
         return done.stdout, {
             case.stem[:-2]: (read(case, format=format), int(case.with_suffix(".out").read_text()))
             for case in tmp_path.glob("cases/*.in")
@@ -152,14 +152,14 @@ def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, surv
 def test_a_command_that_cannot_run_gets_the_right_advice(name, advice, tmp_path):
     for source in ("x.cpp", "x.py"):
         (tmp_path / source).write_text("code")
-    done = in_process("stress", "--", tmp_path / name)
-    assert done.exit_code == 2 and advice in done.stderr and "./" not in done.stderr
+    done = cpmodel("stress", "--", tmp_path / name)
+    assert done.returncode == 2 and advice in done.stderr and "./" not in done.stderr
 
 
 def test_saving_overwrites_nothing(tmp_path):
     (tmp_path / "wrong-answer-1.out").write_text("mine")
     for _ in range(2):
-        in_process("stress", *FEW, "--out", tmp_path, "--", "echo", "5")
+        cpmodel("stress", *FEW, "--out", tmp_path, "--", "echo", "5")
     saved = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert saved == {
         "wrong-answer-1.out": "mine",

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 import pytest
-from helpers import in_process
+from helpers import cpmodel
 
 TABLE = [[1, -2.5, 0], [40, 0.25, 1200]]
 FRAME = pd.DataFrame(TABLE)
@@ -31,7 +31,7 @@ def solve_with(tmp_path):
     def run(content):
         path = tmp_path / "w.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return in_process("solve", "--weights", path, "--json", input="..H\n...\n")
+        return cpmodel("solve", "--weights", path, "--json", input="..H\n...\n")
 
     return run
 
@@ -63,4 +63,4 @@ def test_ordinary_files_give_the_same_weights(content, solve_with):
 )
 def test_faults_name_the_file_the_line_and_the_cause(content, message, solve_with):
     done = solve_with(content)
-    assert done.exit_code == 2 and f"w.csv: {message}" in done.stderr
+    assert done.returncode == 2 and f"w.csv: {message}" in done.stderr

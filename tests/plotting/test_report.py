@@ -5,7 +5,7 @@ import math
 import re
 
 import pytest
-from helpers import cpmodel, empty, in_process
+from helpers import cpmodel, empty
 
 from cpmodel import (
     InputError,
@@ -158,7 +158,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
 )
 def test_the_plots_can_be_saved(load, tmp_path, format, start):
     load(RUNS)
-    in_process(
+    cpmodel(
         "report",
         tmp_path / "runs.csv",
         "--out",
@@ -197,7 +197,7 @@ def test_nodes_are_plotted_for_the_boards_that_were_solved(load):
 def test_the_page_has_the_worst_time_and_shares_only_where_they_vary(load, tmp_path):
     def page(text):
         load(text)
-        in_process("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html")
+        cpmodel("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html")
         return (tmp_path / "r.html").read_text("utf-8")
 
     plain = page(RUNS)

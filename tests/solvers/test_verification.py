@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import SAMPLE, boards, brute_force, cpmodel, empty, in_process, is_legal
+from helpers import SAMPLE, boards, brute_force, cpmodel, empty, is_legal
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -143,8 +143,8 @@ def test_a_result_stored_in_format_version_1_still_opens():
     ids=lambda value: repr(value)[:20],
 )
 def test_the_command_on_anybodys_placement(text, flags, code, said):
-    done = in_process("verify", SAMPLE.with_stem("full-2"), "-", *flags, input=text)
-    assert done.exit_code == code and said in done.output
+    done = cpmodel("verify", SAMPLE.with_stem("full-2"), "-", *flags, input=text)
+    assert done.returncode == code and said in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
@@ -170,8 +170,8 @@ def test_the_command_on_anybodys_placement(text, flags, code, said):
     ids=lambda value: repr(value)[:20],
 )
 def test_drawings_solution_files_and_text_that_is_neither(text, code, said):
-    done = in_process("verify", SAMPLE.with_stem("full-2"), "-", input=text)
-    assert done.exit_code == code and said in done.output
+    done = cpmodel("verify", SAMPLE.with_stem("full-2"), "-", input=text)
+    assert done.returncode == code and said in done.stdout + done.stderr
 
 
 def test_what_show_prints_is_read_back():
@@ -187,8 +187,8 @@ def test_a_result_under_side_constraints_is_not_held_to_the_plain_maximum():
     verdict = verify(board, result := m.solve())
     assert verdict and (verdict.count, verdict.maximum) == (12, None)
     assert str(verdict).startswith("legal: 12 bishops; not checked: its own constraints")
-    done = in_process("verify", SAMPLE.with_stem("full-8"), "-", input=result.to_json())
-    assert (done.exit_code, done.output) == (3, f"{verdict}\n")
+    done = cpmodel("verify", SAMPLE.with_stem("full-8"), "-", input=result.to_json())
+    assert (done.returncode, done.stdout) == (3, f"{verdict}\n")
     assert verify(board, result, rules=Rules(symmetry="half-turn")).maximum == 12
     m.model.add(m.has_bishop[0, 0] == 1)
     verdict = verify(board, m.solve())
