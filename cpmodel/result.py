@@ -1,6 +1,7 @@
-"""What an engine proposes, and what a solve returns once that is checked."""
+"""What an engine is asked, what it proposes, and the result once that has been checked."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -15,26 +16,51 @@ DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
 
 
 @dataclass(frozen=True)
-class Proposal:
-    """What an engine says, without the fixed bishops. The checker makes a `Result` of it."""
+class Request:
+    """What an engine is given besides the board."""
 
-    squares: Ints | None  # None if side constraints left it without a placement.
-    bound: int
+    deadline: float  # On `time.perf_counter`. It is infinite if there is no time limit.
+    threads: int = 2
+    rules: Rules = NO_RULES
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # For CP-SAT.
+    on_solution: Callable[["Proposal"], object] | None = None  # Called with each better placement.
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An engine's answer before it is checked. It leaves out the fixed bishops."""
+
+    squares: Ints | None  # None if side constraints left the engine without a placement.
+    bound: int  # No placement has more bishops.
     built_at: float  # When building ended and solving began, on `time.perf_counter`.
     nodes: int | None = None
-    covers_anti: Mask | None = None  # For each square, which of its two lines is in the cover.
-    proven: bool | None = None  # Optimal, or infeasible. If left out, a met bound is the proof.
+    # The proof: for each bishop, whether the cover takes its anti-diagonal or else its diagonal.
+    covers_anti: Mask | None = None
+    # Whether it is proven optimal, or infeasible. If this is None, meeting `bound` is the proof.
+    proven: bool | None = None
     objective: float | None = None
     objective_bound: float | None = None
-    solution: Ints | None = None
+    solution: Ints | None = None  # The value of every variable of the CP-SAT model.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """A checked answer. docs/library.md describes each field.
+    """An answer that has passed the checker. It draws itself in a notebook.
 
-    Only side constraints can make it infeasible or unknown. Then there is no placement and
-    `count` is None; an infeasible result has no `bound` either.
+    Attributes:
+        status: "optimal" if that is proven, and otherwise "feasible". Constraints added to a
+            `BishopModel` can also make it "infeasible", or "unknown" if time ran out first.
+        count: The number of bishops in the placement, or None if there is no placement.
+        bound: No placement has more bishops than this. It is None if the model is infeasible.
+        engine: The name of the engine that was asked.
+        build_seconds: The time taken to build the model, without imports.
+        solve_seconds: The time taken to solve it, without the checker.
+        board: The board that was solved.
+        nodes: The nodes of a backtracking search, or CP-SAT's branches.
+        objective: The value of any objective other than the count, such as a total of weights.
+        objective_bound: No placement does better than this under that objective.
+        rules: The named rules that it was solved under.
+        side_constraints: Whether the model was also changed by hand.
     """
 
     status: Status
@@ -48,8 +74,8 @@ class Result:
     objective: float | None = None
     objective_bound: float | None = None
     rules: Rules = NO_RULES
-    side_constraints: bool = False  # Whether the model was changed by hand, beyond `rules`.
-    # Kept as arrays: on a huge board, making the tuples takes as long as solving.
+    side_constraints: bool = False
+    # These stay arrays until they are asked for: on a huge board, tuples take as long as the solve.
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None
     solution: Ints | None = None  # The value of every variable of a `BishopModel`.
@@ -61,7 +87,10 @@ class Result:
 
     @cached_property
     def cover(self) -> tuple[Line, ...] | None:
-        """The matching engine's proof: one line for each bishop that is not fixed."""
+        """The proof of the maximum, or None: a (direction, row, column) for each placed bishop.
+
+        These lines touch every square that could take a bishop, and a line holds at most one.
+        """
         if self.cover_arrays is None:
             return None
         squares, is_anti = self.cover_arrays
@@ -69,7 +98,7 @@ class Result:
         return tuple(zip(directions, *squares.T.tolist(), strict=True))
 
     def value(self, expression: Any) -> float:
-        """The value of a variable or a linear expression of the `BishopModel` that was solved."""
+        """The value of `expression`: a variable, or a linear expression, of the solved model."""
         from cpmodel.cpsat.variables import evaluate
 
         return evaluate(expression, self.solution)
@@ -88,7 +117,7 @@ class Result:
         return result_json(self)
 
     def to_svg(self, *, cover: bool = False) -> str:
-        """A picture of the placement, as a notebook shows it; with `cover`, of its proof too."""
+        """The placement as SVG text, as a notebook shows it. With `cover`, its proof is drawn."""
         from cpmodel.plotting.svg import draw_result
 
         return draw_result(self, cover)

@@ -21,11 +21,16 @@ MOST_WEIGHT = 10**18  # CP-SAT's numbers have 64 bits.
 
 @dataclass(frozen=True, init=False, repr=False)
 class Rules:
-    """Side constraints with names. They combine, and one that is left out does not apply.
+    """Side constraints with names, as in `solve(board, rules=Rules(per_row=1))`.
 
-    `per_row`, `per_column`: at most this many bishops in each, fixed ones too, whatever the walls.
-    `symmetry`, of the placement: "mirror" (left to right), "half-turn" or "quarter-turn".
-    `weights`: a number for each square. Their total is maximised, and not the count.
+    They combine, and one that is left out does not apply.
+
+    Args:
+        per_row: At most this many bishops in each row, fixed ones included, whatever the walls.
+        per_column: The same for each column.
+        symmetry: The placement must be unchanged by a "mirror" (left to right), a "half-turn" or a
+            "quarter-turn".
+        weights: A number for each square, in rows. Their total is maximised instead of the count.
     """
 
     per_row: int | None
@@ -99,12 +104,14 @@ def rules_for(board: Board, rules: Rules | None) -> Rules:
 
 
 def exact(number: float) -> Exact:
-    """A fraction counts as the decimal that it prints as, so that 0.1 + 0.2 ties with 0.3."""
-    return int(number) if number == int(number) else Fraction(Decimal(repr(float(number))))
+    """A float as the decimal that it prints as, so that 0.1 + 0.2 ties with 0.3."""
+    if number == int(number):
+        return int(number)
+    return Fraction(Decimal(repr(float(number))))
 
 
 def as_number(number: Exact) -> float:
-    """An exact total as users get it: an int wherever it is whole."""
+    """An exact total as users get it: an int if it is whole, and otherwise a float."""
     return int(number) if number.denominator == 1 else float(number)
 
 

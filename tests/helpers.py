@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import strategies as st
 
-from cpmodel import Board
+from cpmodel import Board, Rules
 from cpmodel.cli.group import group
 
 ROOT = Path(__file__).parent.parent
@@ -158,3 +158,22 @@ def boards(draw, most=(4, 5), codes=(USABLE, USABLE, USABLE, USABLE, HOLE, WALL,
     rows, columns = draw(st.integers(1, most[0])), draw(st.integers(1, most[1]))
     row = st.lists(st.sampled_from(codes), min_size=columns, max_size=columns)
     return without_attacks(draw(st.lists(row, min_size=rows, max_size=rows)))
+
+
+@st.composite
+def problems(draw):
+    """A small board with any mix of rules."""
+    board = draw(boards(most=(4, 4), codes=[1] * 9 + [0, 2, 3]))
+    rows, columns = board.shape
+    most = st.sampled_from([None, None, 0, 1, 1, 2])
+    symmetries = [None, None, "mirror", "half-turn"] + ["quarter-turn"] * 2 * (rows == columns)
+    weight = st.sampled_from([1, 1, 0, 7, -2, 0.1, 0.2, 0.3, 10**12])
+    table = st.lists(
+        st.lists(weight, min_size=columns, max_size=columns), min_size=rows, max_size=rows
+    )
+    return board, Rules(
+        per_row=draw(most),
+        per_column=draw(most),
+        symmetry=draw(st.sampled_from(symmetries)),
+        weights=draw(st.none() | table),
+    )

@@ -1,4 +1,4 @@
-"""The board: immutable, and validated when made."""
+"""`Board`: a rectangle of squares, which is checked when it is made and never changes."""
 
 import hashlib
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from cpmodel.errors import InputError, TooLargeError, require_choice
 
 HOLE, USABLE, WALL, FIXED = range(4)
 BLOCKED = {"hole": HOLE, "wall": WALL}
-MAX_SQUARES = 100_000_000  # A byte each. The limits of what is done with a board are in limits.py.
+MAX_SQUARES = 100_000_000  # Each takes a byte. limits.py has the limits on solving a board.
 
 
 class AttackError(InputError):
@@ -26,6 +26,7 @@ class AttackError(InputError):
 
 
 def require_size(rows: int, columns: int) -> None:
+    """Raise an InputError unless a board can have this size."""
     if rows < 1 or columns < 1:
         raise InputError(f"a board needs at least one row and one column, not {rows}×{columns}")
     if rows * columns > MAX_SQUARES:
@@ -34,14 +35,19 @@ def require_size(rows: int, columns: int) -> None:
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Board:
-    """A rectangle of squares: 0 a hole, 1 usable, 2 a wall, 3 a fixed bishop.
+    """A rectangle of squares. Boards with the same squares are equal.
 
-    `name` only labels results. Boards with the same squares are equal.
+    `read`, `Board.parse` and `Board.from_array` are the usual ways to make one.
+
+    Args:
+        squares: Rows of codes: 0 for a hole, which takes no bishop but lets attacks pass; 1 for a
+            usable square; 2 for a wall, which stops attacks; and 3 for a fixed bishop.
+        name: A label for results and messages.
     """
 
     squares: NDArray[np.uint8]
     name: str
-    _top_code: int
+    _highest_code: int
 
     def __init__(self, squares: ArrayLike, *, name: str = "") -> None:
         self._adopt(_as_codes(squares, FIXED), name)
@@ -50,8 +56,9 @@ class Board:
         codes.flags.writeable = False
         object.__setattr__(self, "squares", codes)
         object.__setattr__(self, "name", name)
-        object.__setattr__(self, "_top_code", int(codes.max()))
-        if pair := first_attack(self.fixed_array, self.walls if self.wall_count else None):
+        object.__setattr__(self, "_highest_code", int(codes.max()))
+        pair = first_attack(self.fixed_array, self.walls if self.wall_count else None)
+        if pair:
             error = AttackError(
                 f"the fixed bishops at {pair[0]} and {pair[1]} attack each other "
                 "(row, column, from 0)"
@@ -61,22 +68,33 @@ class Board:
 
     @classmethod
     def from_array(cls, array: ArrayLike, *, blocked: str = "hole", name: str = "") -> "Board":
-        """A board from rows of 1 or True (usable) and 0 or False (a hole, or a wall)."""
+        """Make a board from a table of zeros and ones.
+
+        Args:
+            array: Rows of 1 or True for a usable square, and 0 or False for a blocked one.
+            blocked: What a blocked square is: "hole" or "wall".
+            name: A label for results and messages.
+        """
         require_choice("kind of blocked square", blocked, BLOCKED)
         codes = _as_codes(array, USABLE)
-        return adopt_codes(WALL - codes if blocked == "wall" else codes, name)
+        if blocked == "wall":
+            codes[codes == HOLE] = WALL
+        return adopt_codes(codes, name)
 
     @classmethod
     def parse(
         cls, text: str | bytes, *, format: str = "auto", blocked: str | None = None, name: str = ""
     ) -> "Board":
-        """A board from the contents of a file. The options are those of `read`."""
+        """Make a board from `text`, the contents of a board file, such as "..H\\nW..".
+
+        `format` and `blocked` are as for `read`, and `name` labels results and messages.
+        """
         from cpmodel.formats import parse
 
         return parse(text, format=format, blocked=blocked, name=name)
 
     def to_text(self, format: str = "grid") -> str:
-        """The board as a character "grid", as a "boj" table, or for "boj2570" or "algospot"."""
+        """The board as the text of a file, in the format "grid", "boj", "boj2570" or "algospot"."""
         from cpmodel.formats.writing import board_text
 
         return board_text(self, format)
@@ -94,14 +112,16 @@ class Board:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(rows, columns)"""
+        """The number of rows and the number of columns."""
         return self.squares.shape[0], self.squares.shape[1]
 
     @property
     def usable(self) -> Mask:
-        """True at each usable square, which those of fixed bishops are not."""
-        # Zeros and ones already are the mask, which saves a pass over a huge board.
-        return self.squares.view(bool) if self._top_code <= USABLE else self.squares == USABLE
+        """True at each usable square. A square that holds a fixed bishop is not usable."""
+        if self._highest_code <= USABLE:
+            return self.squares.view(bool)  # This saves a pass over a huge board.
+        mask: Mask = self.squares == USABLE
+        return mask
 
     @property
     def walls(self) -> Mask:
@@ -117,20 +137,31 @@ class Board:
     @cached_property
     def fixed_array(self) -> Ints:
         """`fixed` as an array of two columns."""
-        return locate(self.squares == FIXED) if self._top_code == FIXED else np.empty((0, 2), int)
+        if self._highest_code < FIXED:
+            return np.empty((0, 2), int)
+        return locate(self.squares == FIXED)
 
     @cached_property
     def usable_count(self) -> int:
+        """The number of usable squares."""
         return int(np.count_nonzero(self.usable))
 
     @cached_property
     def few_usable(self) -> Ints | None:
-        """The flat indices of the usable squares, if so few that a list beats a pass over all."""
-        return true_indices(self.usable) if 50 * self.usable_count < self.squares.size else None
+        """The flat indices of the usable squares if under 2% are usable, and otherwise None.
+
+        On so sparse a board, working from this list is quicker than a pass over every square.
+        """
+        if 50 * self.usable_count >= self.squares.size:
+            return None
+        return true_indices(self.usable)
 
     @cached_property
     def wall_count(self) -> int:
-        return int(np.count_nonzero(self.walls)) if self._top_code >= WALL else 0
+        """The number of walls."""
+        if self._highest_code < WALL:
+            return 0
+        return int(np.count_nonzero(self.walls))
 
     @cached_property
     def digest(self) -> str:
@@ -156,7 +187,7 @@ class Board:
         )
 
     def to_svg(self) -> str:
-        """A picture of the board, as a notebook shows it."""
+        """The board as SVG text, as a notebook shows it."""
         from cpmodel.plotting.svg import draw_svg
 
         return draw_svg(self)
@@ -174,7 +205,7 @@ def require_board(board: object) -> None:
 
 
 def adopt_codes(codes: NDArray[np.uint8], name: str) -> Board:
-    """A board of valid codes that nobody else holds, which need no copy."""
+    """A board that takes over `codes` without a copy. They must be valid, and not used again."""
     board = Board.__new__(Board)
     board._adopt(codes, name)  # noqa: SLF001
     return board

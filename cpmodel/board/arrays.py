@@ -1,4 +1,4 @@
-"""Short names for the NumPy array types, and for one square."""
+"""Sets of squares as NumPy arrays: a mask in the board's shape, or a list of (row, column)."""
 
 from typing import Any, TypeAlias
 
@@ -16,26 +16,31 @@ def locate(mask: Mask) -> Ints:
 
 
 def true_indices(mask: Mask) -> Ints:
-    """`np.flatnonzero`, but twice as fast on a sparse mask, where it skips eight squares a step."""
+    """`np.flatnonzero`, but twice as fast on a sparse mask, which it reads 8 squares at a time."""
     flat = mask.ravel()
-    whole = len(flat) - len(flat) % 8
-    occupied = flat[:whole].view(np.uint64) != 0
-    if 20 * np.count_nonzero(occupied) >= len(occupied):
+    whole_words = len(flat) - len(flat) % 8
+    words = flat[:whole_words].view(np.uint64)
+    is_occupied = words != 0
+    if 20 * np.count_nonzero(is_occupied) >= len(words):
         return np.flatnonzero(flat)
-    words = np.flatnonzero(occupied)
-    within = np.flatnonzero(flat[:whole].view(np.uint64)[words].view(bool))
-    rest = np.flatnonzero(flat[whole:]) + whole
-    return np.concatenate([words[within >> 3] * 8 + (within & 7), rest])
+    occupied = np.flatnonzero(is_occupied)
+    found = np.flatnonzero(words[occupied].view(bool))
+    word, offset = found >> 3, found & 7
+    left_over = np.flatnonzero(flat[whole_words:]) + whole_words
+    return np.concatenate([occupied[word] * 8 + offset, left_over])
 
 
-def unflatten(indices: Ints, columns: int) -> Ints:
-    squares = np.empty((2, len(indices)), int)  # Stored by column, as it is nearly always read.
-    np.floor_divide(indices, columns, out=squares[0])
-    np.subtract(indices, squares[0] * columns, out=squares[1])  # Much quicker than a remainder.
+def unflatten(indices: Ints, width: int) -> Ints:
+    """The (row, column) of each flat index, which is row × width + column."""
+    # All the rows are stored together, and then all the columns, since that is how they are read.
+    squares = np.empty((2, len(indices)), int)
+    np.floor_divide(indices, width, out=squares[0])
+    np.subtract(indices, squares[0] * width, out=squares[1])  # A remainder is much slower.
     return squares.T
 
 
 def as_tuples(squares: Ints) -> tuple[Square, ...]:
+    """An array of two columns as (row, column) pairs of Python integers."""
     return tuple(zip(squares[:, 0].tolist(), squares[:, 1].tolist(), strict=True))
 
 

@@ -1,7 +1,7 @@
-"""The checker: it judges from the board alone, with none of the engines' geometry or model.
+"""The checker, which every answer passes through on its way from an engine to the user.
 
-Each `…_fault` function returns the first fault as a sentence, or None. `base` is the number that
-the sentence gives to the first row and column.
+It works from the board and the rules alone. It uses none of the engines' geometry and none of the
+model's constraints, so that one mistake cannot fool both.
 """
 
 from time import perf_counter
@@ -17,15 +17,6 @@ from cpmodel.result import Proposal, Result, Status
 from cpmodel.rules import Rules
 
 
-def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) -> Ints:
-    """`bishops` in reading order, once the checker has passed them."""
-    order = np.argsort(bishops[:, 0] * board.shape[1] + bishops[:, 1], kind="stable")
-    ordered = bishops.take(order, axis=0)
-    if fault := placement_fault(board, rules, ordered):
-        raise CheckError(f"{engine} gave an illegal placement: {fault}")
-    return ordered
-
-
 def checked_result(
     board: Board,
     rules: Rules,
@@ -34,23 +25,35 @@ def checked_result(
     started: float,
     side_constraints: bool = False,
 ) -> Result:
-    """The only way from a proposal to a result. The clock stops before the checks begin."""
-    finished, fixed = perf_counter(), board.fixed_array
-    bishops, count, bound, cover = fixed[:0], None, proposal.bound + len(fixed), None
-    status: Status = "infeasible" if proposal.proven else "unknown"
-    if proposal.squares is not None:
+    """Check an engine's proposal and make a result of it, or raise a CheckError.
+
+    `started` is when the engine was called. `side_constraints` says that the model was changed by
+    hand, so that its objective may be any.
+    """
+    finished = perf_counter()  # The checks are not part of an engine's time.
+    fixed = board.fixed_array
+    bound = proposal.bound + len(fixed)
+    status: Status
+    count = cover = None
+    if proposal.squares is None:
+        bishops = fixed[:0]
+        status = "infeasible" if proposal.proven else "unknown"
+    else:
         bishops = checked_placement(board, rules, np.concatenate([fixed, proposal.squares]), engine)
-        if (count := len(bishops)) > bound:
+        count = len(bishops)
+        if count > bound:
             raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
-        total = None if side_constraints or not rules.weights else score(rules, bishops)
-        if total is not None and proposal.objective not in (total, float(total)):
-            raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")
+        if rules.weights and not side_constraints:
+            total = score(rules, bishops)
+            if proposal.objective not in (total, float(total)):
+                raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")
         if proposal.covers_anti is not None:
             cover = proposal.squares, proposal.covers_anti
             if fault := cover_fault(board, *cover, count):
                 raise CheckError(f"{engine} gave a false proof: {fault}")
         proven = count == bound if proposal.proven is None else proposal.proven
         status = "optimal" if proven else "feasible"
+
     return Result(
         status=status,
         count=count,
@@ -68,3 +71,12 @@ def checked_result(
         cover_arrays=cover,
         solution=proposal.solution,
     )
+
+
+def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) -> Ints:
+    """`bishops` in reading order if they are legal and keep the rules; otherwise a CheckError."""
+    order = np.argsort(bishops[:, 0] * board.shape[1] + bishops[:, 1], kind="stable")
+    ordered = bishops.take(order, axis=0)
+    if fault := placement_fault(board, rules, ordered):
+        raise CheckError(f"{engine} gave an illegal placement: {fault}")
+    return ordered

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from cpmodel.board import Board
 from cpmodel.cli.options import (
     PATH,
     STDIN,
@@ -17,7 +16,6 @@ from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming
 from cpmodel.formats.output import require_not_an_input, write_file
 from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
-from cpmodel.rules import Rules
 
 FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
@@ -41,7 +39,9 @@ def command(
     The model, with any rules, as lp (CPLEX LP) or cpsat (CP-SAT's text format). The board as boj
     (a 0/1 table), grid, boj2570 or algospot. With no BOARD, standard input is read.
     """
-    if not (to := to or MODEL_FORMATS.get(out.suffix.lower() if out else "")):
+    if out and not to:
+        to = MODEL_FORMATS.get(out.suffix.lower())
+    if not to:
         raise click.UsageError(f"say what to write with --to {'|'.join(FORMATS)}")
     if rules and to in BOARD_FORMATS:
         raise click.UsageError("a board file cannot hold rules; use --to lp or --to cpsat")
@@ -49,14 +49,13 @@ def command(
     board = read_board(path, format, blocked)
     chosen = rules.on(board)
     with Progress("writing"), naming(board.name):
-        text = board.to_text(to) if to in BOARD_FORMATS else _model_text(board, chosen, to)
+        if to in BOARD_FORMATS:
+            text = board.to_text(to)
+        else:
+            from cpmodel.cpsat.bishop_model import exported_text
+
+            text = exported_text(board, chosen, to)
     if out:
         write_file(out, text)
     else:
         click.echo(text, nl=False)
-
-
-def _model_text(board: Board, rules: Rules, format: str) -> str:
-    from cpmodel.cpsat.bishop_model import BishopModel, export_text
-
-    return export_text(BishopModel(board, rules=rules), format)

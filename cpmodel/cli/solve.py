@@ -1,7 +1,9 @@
 """`cpmodel solve`"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +29,11 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_file
-from cpmodel.graph.sifting import SIFTED_MODEL
 from cpmodel.limits import MATCHING
 from cpmodel.result import Result
 from cpmodel.rules import Rules
 from cpmodel.solvers.engines import find_engine
-from cpmodel.solvers.solving import interval, solve
+from cpmodel.solvers.solving import Agreement, cross_check, interval, is_slow_for_cpsat, solve
 
 
 @click.command("solve")
@@ -67,38 +68,50 @@ def command(
     """
     if picture and (svg or picture.suffix[1:].lower() not in PICTURE_FORMATS):
         raise click.UsageError("give one --picture, which ends in .svg, .png or .pdf")
-    picture, paths = picture or svg, paths or (STDIN,)
-    several = len(paths) > 1 or paths[0].is_dir()
+    picture = picture or svg
+    paths = paths or (STDIN,)
+    several_files = len(paths) > 1 or paths[0].is_dir()
+    rules: RuleOptions = options["rules"]
     if options["cover"] and not (picture and options["engine"] == "matching"):
         raise click.UsageError("--cover needs --picture and --engine matching")
-    if picture and several:
+    if picture and several_files:
         raise click.UsageError("a picture takes one board")
+
+    # Whatever can be refused is refused now, before a long solve whose result would be lost.
     if picture and _picture_format(picture) != "svg":
-        import_extra("matplotlib", "plot")  # Before the solve, whose result would be lost.
-    require_not_an_input(picture, *paths, options["rules"].weights)
+        import_extra("matplotlib", "plot")
+    require_not_an_input(picture, *paths, rules.weights)
     for engine in filter(None, (options["engine"], options["check"])):
-        find_engine(engine, bool(options["rules"]))
+        find_engine(engine, bool(rules))
+    # A board that is being typed is read first, so that no progress display runs into it.
     typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
 
     with Progress("reading") as progress:
-        run = _Run(progress, several and format == "auto", {DONE}, picture=picture, **options)
-        files = [file for path in paths for file in run.attempt(board_files, path)]
-        files = [file for file in files if not (several and run.rules.is_weights(file))]
+        printer = _Printer(progress, several_files and format == "auto", picture=picture, **options)
+        files = []
+        for path in paths:
+            with printer.reporting_errors():
+                files += board_files(path)
+        if several_files:
+            files = [file for file in files if not rules.is_weights(file)]
         for done, file in enumerate(files):
-            progress.update(printable(name_of(file)), done, len(files) if several else None)
-            boards = typed.get(file) or run.attempt(read_boards, file, format, blocked)
-            if picture and len(boards) > 1:
-                raise click.UsageError("a picture takes one board")
-            for board in boards:
-                run.attempt(run.answer, board)
-    return min(run.codes - {DONE}, default=DONE)
+            progress.update(printable(name_of(file)), done, len(files) if several_files else None)
+            with printer.reporting_errors():
+                boards = typed.get(file) or read_boards(file, format, blocked)
+                if picture and len(boards) > 1:
+                    raise click.UsageError("a picture takes one board")
+                for board in boards:
+                    with printer.reporting_errors():
+                        printer.solve_and_print(board)
+    return min(printer.exit_codes - {DONE}, default=DONE)
 
 
 @dataclass
-class _Run:
+class _Printer:
+    """Prints the answer for each board as the options ask, and collects the exit codes."""
+
     progress: Progress
-    named: bool
-    codes: set[int]
+    prints_names: bool
     engine: str
     rules: RuleOptions
     time_limit: float | None
@@ -107,67 +120,82 @@ class _Run:
     as_json: bool
     picture: Path | None
     cover: bool
-    suggested: bool = False
+    exit_codes: set[int] = field(default_factory=set)
+    has_suggested_matching: bool = False
 
-    def attempt(self, step: Any, *arguments: Any) -> Any:
-        """One bad file does not stop the others."""
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        """Print the error of a bad file or board, and go on with the others."""
         try:
-            return step(*arguments)
+            yield
         except InputError as error:
             self._say(BAD_INPUT, f"error: {error}")
-            return []
 
-    def answer(self, board: Board) -> None:
-        name, rules = printable(board.name), self.rules.on(board)
-        if self.engine == "cpsat" and 100_000 < SIFTED_MODEL.size(board) <= SIFTED_MODEL.most:
-            self._suggest(board, "this board will be slow for cpsat")
+    def solve_and_print(self, board: Board) -> None:
+        rules = self.rules.on(board)
+        if self.engine == "cpsat" and is_slow_for_cpsat(board):
+            self._suggest_matching(board, "this board will be slow for cpsat")
         result = self._solve(board, self.engine, rules)
-        best = result.objective if rules.weights else result.count
-        line = f"{name}\t{best}" if self.named else str(best)
-        self.progress.echo(result.to_json() if self.as_json else line)
-        if self.show:
-            self.progress.echo(drawing(result), err=self.as_json)
-        late = result.build_seconds + result.solve_seconds > (self.time_limit or math.inf)
-        if result.status != "optimal":
-            self._say(UNPROVEN, f"{name}: stopped before proof; the maximum is {_says(result)}")
-        elif late:
-            self._say(DONE, f"{name}: time ran out, but the count meets a true bound")
-        if (late or result.status != "optimal") and self.time_limit and self.engine != "matching":
-            self._suggest(board, f"{self.engine} ran out of time")
+        self._print_answer(result)
+        self._print_shortfall(result)
         if self.picture:
             from cpmodel.plotting.boards import picture_bytes
 
             cover = self.cover and result.cover_arrays is not None
             write_file(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
         if self.check:
-            self._compare(result, self._solve(board, self.check, rules))
+            self._print_check(result, self._solve(board, self.check, rules))
 
     def _solve(self, board: Board, engine: str, rules: Rules) -> Result:
         with naming(board.name):
             return solve(board, engine, rules=rules, time_limit=self.time_limit)
 
-    def _compare(self, result: Result, other: Result) -> None:
+    def _print_answer(self, result: Result) -> None:
+        reached, _ = interval(result)
+        if self.as_json:
+            self.progress.echo(result.to_json())
+        elif self.prints_names:
+            self.progress.echo(f"{printable(result.board.name)}\t{reached}")
+        else:
+            self.progress.echo(str(reached))
+        if self.show:
+            self.progress.echo(drawing(result), err=self.as_json)
+
+    def _print_shortfall(self, result: Result) -> None:
         name = printable(result.board.name)
-        claims = " and ".join(f"{one.engine} says {_says(one)}" for one in (result, other))
-        found, bounds = zip(interval(result), interval(other), strict=True)
-        if max(found) > min(bounds):
+        is_late = result.build_seconds + result.solve_seconds > (self.time_limit or math.inf)
+        if result.status != "optimal":
+            self._say(UNPROVEN, f"{name}: stopped before proof; the maximum is {_maximum(result)}")
+        elif is_late:
+            self._say(DONE, f"{name}: time ran out, but the count meets a true bound")
+        else:
+            return
+        if self.time_limit and self.engine != "matching":
+            self._suggest_matching(result.board, f"{self.engine} ran out of time")
+
+    def _print_check(self, result: Result, second: Result) -> None:
+        name = printable(result.board.name)
+        claims = " and ".join(f"{each.engine} says {_maximum(each)}" for each in (result, second))
+        agreement = cross_check(result, second)
+        if agreement is Agreement.CONTRADICTED:
             self._say(CHECK_FAILED, f"error: {name}: the engines disagree: {claims}")
-        elif other.status != "optimal":
+        elif agreement is Agreement.UNDECIDED:
             self._say(UNPROVEN, f"{name}: the check stopped before proof: {claims}")
 
-    def _suggest(self, board: Board, reason: str) -> None:
-        if not (self.suggested or self.rules) and MATCHING.admits(board):
-            self.suggested = True
+    def _suggest_matching(self, board: Board, reason: str) -> None:
+        if not (self.has_suggested_matching or self.rules) and MATCHING.admits(board):
+            self.has_suggested_matching = True
             self._say(DONE, f"hint: {reason}; --engine matching is exact too, and much faster")
 
-    def _say(self, code: int, message: str) -> None:
-        self.codes.add(code)
+    def _say(self, exit_code: int, message: str) -> None:
+        self.exit_codes.add(exit_code)
         self.progress.echo(message, err=True)
 
 
-def _says(result: Result) -> str:
-    found, bound = interval(result)
-    return str(found) if result.status == "optimal" else f"between {found} and {bound}"
+def _maximum(result: Result) -> str:
+    """What a result says the maximum is, such as "7" or "between 7 and 9"."""
+    reached, bound = interval(result)
+    return str(reached) if result.status == "optimal" else f"between {reached} and {bound}"
 
 
 def _picture_format(path: Path) -> str:

@@ -1,1 +1,4 @@
-"""Everything that talks to CP-SAT. Start at model.py. Importing any module here loads OR-Tools."""
+"""Everything that talks to CP-SAT. Start at model.py, and go on to search.py.
+
+Importing any module of this folder loads OR-Tools, which takes about half a second.
+"""

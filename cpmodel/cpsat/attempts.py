@@ -1,145 +1,174 @@
-"""Runs CP-SAT so that Ctrl-C works, and reads back only what it has established."""
+"""Runs CP-SAT so that Ctrl-C works, and reads back only what it has established.
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+An attempt is one call of CP-SAT: a model and a set of parameters. Attempts run on other threads,
+so that the calling thread stays free to take Ctrl-C and to print CP-SAT's log.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from time import perf_counter, sleep
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
-from cpmodel.cpsat.parameters import DOMAINS, new_solver
+from cpmodel.cpsat import parameters, protos
 from cpmodel.errors import InputError
+from cpmodel.result import Request
 
 
-class Attempt(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One call of CP-SAT."""
+
     model: cp_model.CpModel
     parameters: Mapping[str, Any]
-    # Sees each solution in CP-SAT's own thread, and says whether that is enough.
-    on_solution: Callable[[Ints], bool] | None = None
+    # It is called with each solution, on CP-SAT's own thread, and stops the search by being true.
+    is_enough: Callable[[Ints], bool] | None = None
 
 
-class Report(NamedTuple):
+@dataclass(frozen=True)
+class Report:
     """What an attempt has established, on its way or at its end."""
 
-    attempt: int
+    attempt: Attempt
     solution: Ints | None = None  # The value of every variable.
-    floor: int | None = None  # No solution has a lower total of the proto's integer objective.
-    finished: bool = False  # The search ran to its end: without a solution, there is none.
-    response: Any = None  # CP-SAT's own, at the end of an attempt that was begun.
+    inner_bound: int | None = None  # CP-SAT's own form of the bound; see `Objective.bound`.
+    is_complete: bool = False  # Whether the search ran to its end.
+    is_last: bool = True  # Whether this is the attempt's last report.
+    response: Any = None  # CP-SAT's whole response, in the last report of an attempt that began.
+
+    @property
+    def is_infeasible(self) -> bool:
+        """Whether the attempt proved that its model has no solution."""
+        return self.is_complete and self.solution is None
 
     @property
     def branches(self) -> int:
+        """The number of branches that the search took."""
         return int(self.response.num_branches) if self.response else 0
 
 
-def run(
-    attempts: Sequence[Attempt], deadline: float, threads: int = 1, every_solution: bool = False
-) -> Generator[Report, None, None]:
-    """Make `attempts` in order, `threads` at a time. Closing the generator stops the rest.
+# What the threads send to the caller: a report, a line of the log, or an attempt that has ended.
+Message: TypeAlias = Report | str | Future[Report]
 
-    They run off the calling thread, which stays free to take Ctrl-C and to print CP-SAT's log.
+
+@contextmanager
+def running(
+    attempts: Sequence[Attempt], request: Request, at_once: int = 1
+) -> Iterator[Iterator[Report]]:
+    """Make `attempts` in order, `at_once` at a time, and give their reports as they come.
+
+    Each attempt reports at its end and, if the request has `on_solution`, at each solution too.
+    Leaving the `with` block stops any that are still running.
     """
-    news: SimpleQueue[Report | str | Future[Report]] = SimpleQueue()
-    solvers = [new_solver(attempt.parameters) for attempt in attempts]
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="cpmodel-cpsat")
+    messages: SimpleQueue[Message] = SimpleQueue()
+    solvers = [parameters.new_solver(attempt.parameters) for attempt in attempts]
+    pool = ThreadPoolExecutor(at_once, thread_name_prefix="cpmodel-cpsat")
     futures: list[Future[Report]] = []
     try:
-        for index, (attempt, solver) in enumerate(zip(attempts, solvers, strict=True)):
+        for attempt, solver in zip(attempts, solvers, strict=True):
             if solver.parameters.log_search_progress and solver.parameters.log_to_stdout:
-                # CP-SAT writes to the process's output, which a notebook does not show.
-                solver.parameters.log_to_stdout, solver.log_callback = False, news.put
-            watcher = None
-            if every_solution or attempt.on_solution:
-                watcher = _Watcher(index, attempt, news.put if every_solution else None)
-            futures.append(pool.submit(_solve, index, attempt, solver, deadline, watcher))
-            futures[-1].add_done_callback(news.put)
-        waiting = len(futures)
-        while waiting:
-            try:
-                item = news.get(timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
-            except Empty:
-                continue
-            if isinstance(item, str):
-                print(item)
-            else:
-                waiting -= isinstance(item, Future)
-                yield item.result() if isinstance(item, Future) else item
+                # CP-SAT would write to the process's output, which a notebook does not show.
+                solver.parameters.log_to_stdout = False
+                solver.log_callback = messages.put
+            callback = None
+            if request.on_solution or attempt.is_enough:
+                callback = _SolutionCallback(attempt, messages.put)
+            future = pool.submit(_solve, attempt, solver, request.deadline, callback)
+            futures.append(future)
+            future.add_done_callback(messages.put)
+        yield _reports(messages, len(attempts))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         if not all(future.done() for future in futures):
             stopped = Event()
             Thread(target=_stop, args=(solvers, futures, stopped), daemon=True).start()
-            # Loading a huge model cannot be stopped. It then winds down in the background.
+            # CP-SAT cannot be stopped while it loads a huge model. It then ends in the background.
             stopped.wait(0.5)
 
 
-def domains(model: cp_model.CpModel, deadline: float) -> list[tuple[int, int]]:
-    """The least and the most that presolve leaves each variable; none if it stopped early."""
+def run_alone(attempt: Attempt, deadline: float) -> Report:
+    """Make one attempt, and return its last report."""
+    with running([attempt], Request(deadline)) as reports:
+        return list(reports)[-1]
+
+
+def presolved_domains(model: cp_model.CpModel, deadline: float) -> list[tuple[int, int]]:
+    """The least and the greatest value that presolve leaves each variable; [] if time ran out."""
     copy = model.clone()
-    copy.clear_objective()  # type: ignore[no-untyped-call]
-    [report] = run([Attempt(copy, DOMAINS)], deadline)
+    protos.clear_objective(copy)
+    report = run_alone(Attempt(copy, parameters.PRESOLVE_ONLY), deadline)
     variables = report.response.tightened_variables if report.response else []
     return [(min(variable.domain), max(variable.domain)) for variable in variables]
 
 
-def narrow(model: cp_model.CpModel, index: int, least: int, most: int) -> None:
-    domain = model.proto.variables[index].domain
-    within = cp_model.Domain.from_flat_intervals(list(domain)).intersection_with(
-        cp_model.Domain(least, most)
-    )
-    domain.clear()
-    domain.extend(within.flattened_intervals())
+def _reports(messages: SimpleQueue[Message], unfinished: int) -> Iterator[Report]:
+    while unfinished:
+        try:
+            message = messages.get(timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
+        except Empty:
+            continue
+        if isinstance(message, str):
+            print(message)
+        elif isinstance(message, Report):
+            yield message
+        else:
+            unfinished -= 1
+            yield message.result()
 
 
-class _Watcher(cp_model.CpSolverSolutionCallback):
-    def __init__(self, index: int, attempt: Attempt, tell: Callable[[Report], None] | None) -> None:
+class _SolutionCallback(cp_model.CpSolverSolutionCallback):
+    def __init__(self, attempt: Attempt, send: Callable[[Report], None]) -> None:
         super().__init__()
-        self._index, self._attempt, self._tell = index, attempt, tell
+        self._attempt = attempt
+        self._send = send
 
     def on_solution_callback(self) -> None:
-        report = _read(self._index, self._attempt, self.response_proto, solved=True)
-        if self._tell:
-            self._tell(report._replace(finished=False, response=None))
+        report = _read_response(self._attempt, self.response_proto, has_solution=True)
         assert report.solution is not None
-        if self._attempt.on_solution and self._attempt.on_solution(report.solution):
+        if self._attempt.is_enough is None:
+            self._send(replace(report, is_complete=False, is_last=False, response=None))
+        elif self._attempt.is_enough(report.solution):
             self.stop_search()
 
 
 def _solve(
-    index: int,
-    attempt: Attempt,
-    solver: cp_model.CpSolver,
-    deadline: float,
-    watcher: _Watcher | None,
+    attempt: Attempt, solver: cp_model.CpSolver, deadline: float, callback: _SolutionCallback | None
 ) -> Report:
-    if (left := deadline - perf_counter()) <= 0:
-        return Report(index)
-    solver.parameters.max_time_in_seconds = min(left, solver.parameters.max_time_in_seconds)
-    status = solver.solve(attempt.model, watcher)
+    seconds_left = deadline - perf_counter()
+    if seconds_left <= 0:
+        return Report(attempt)
+    solver.parameters.max_time_in_seconds = min(seconds_left, solver.parameters.max_time_in_seconds)
+    status = solver.solve(attempt.model, callback)
     if status == cp_model.MODEL_INVALID:
         raise InputError(f"CP-SAT rejects the model or a parameter: {solver.solution_info()}")
-    solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    return _read(index, attempt, solver.response_proto, solved)
+    has_solution = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+    return _read_response(attempt, solver.response_proto, has_solution)
 
 
-def _read(index: int, attempt: Attempt, response: Any, solved: bool) -> Report:
-    """Without a solution, CP-SAT's values are garbage and its bound can be a false 0."""
-    solution = np.fromiter(response.solution, np.int64, len(response.solution)) if solved else None
+def _read_response(attempt: Attempt, response: Any, has_solution: bool) -> Report:
+    # Without a solution, CP-SAT's values are garbage and its bound can be a false 0.
+    solution = inner_bound = None
+    if has_solution:
+        solution = np.fromiter(response.solution, np.int64, len(response.solution))
     if attempt.parameters.get("fix_variables_to_their_hinted_value"):
-        return Report(index, solution, response=response)  # It proved things of the hint alone.
-    # OPTIMAL may mean "within a gap", so only this bound is taken for proof of an objective.
-    bounded = solved and attempt.model.proto.has_objective()
-    floor = response.inner_objective_lower_bound if bounded else None
-    finished = response.status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
-    return Report(index, solution, floor, finished, response)
+        # Whatever CP-SAT proved is true only of the hint.
+        return Report(attempt, solution, response=response)
+    # OPTIMAL may mean "within the gap limit", so only the bound counts as proof of an optimum.
+    if has_solution and attempt.model.has_objective():
+        inner_bound = response.inner_objective_lower_bound
+    is_complete = response.status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
+    return Report(attempt, solution, inner_bound, is_complete, response=response)
 
 
 def _stop(solvers: list[cp_model.CpSolver], futures: list[Future[Report]], stopped: Event) -> None:
-    # A request made before a solve begins is lost, so keep asking.
+    # A request to stop is lost if it comes before the solve begins, so keep asking.
     while not all(future.done() for future in futures):
         for solver in solvers:
             solver.stop_search()

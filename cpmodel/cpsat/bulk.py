@@ -1,27 +1,88 @@
-"""The model of model.py, written straight into the proto: many times quicker, and without names."""
+"""The fast twin of model.py: the same model, written straight into CP-SAT's protocol buffer.
 
-from collections.abc import Iterable
+It makes no Python object for each variable, and gives the variables no names. At 200×200 that is
+about twenty times as fast. tests/cpsat/test_model.py holds the two builders equal.
+"""
 
+import numpy as np
 from ortools.sat.python import cp_model
 
-from cpmodel.graph.lines import Graph
+from cpmodel.board import FIXED, Board
+from cpmodel.cpsat.objective import divide_objective, scale_to_whole_numbers
+from cpmodel.graph.lines import Graph, members, renumber
+from cpmodel.graph.symmetry import image_of
+from cpmodel.rules import NO_RULES, Rules
 
 
-def write_model(model: cp_model.CpModel, graph: Graph, fixed: Iterable[int] = ()) -> None:
-    """Variable i says that square i of `graph` holds a bishop. `model` must be empty."""
-    proto = model.proto
+def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_model.CpModel:
+    """The model of the squares in `graph`. Variable i says that its square i holds a bishop."""
+    model = cp_model.CpModel()
+    rows, columns = graph.squares.T
 
-    template = cp_model.CpModel()
-    template.new_bool_var("")
-    proto.variables.extend([template.proto.variables[0]] * len(graph))
+    one_boolean = cp_model.CpModel()
+    one_boolean.new_bool_var("")
+    model.proto.variables.extend([one_boolean.proto.variables[0]] * len(graph))
 
-    for squares in graph.lines():
-        proto.constraints.add().at_most_one.literals.extend(squares)
+    for line in graph.lines():
+        model.proto.constraints.add().at_most_one.literals.extend(line)
 
-    for square in fixed:
-        proto.constraints.add().bool_and.literals.append(square)
+    for square in np.flatnonzero(board.squares[rows, columns] == FIXED).tolist():
+        model.proto.constraints.add().bool_and.literals.append(square)
 
-    # The proto only minimises, so the sum is negated and scaled back.
-    proto.objective.vars.extend(range(len(graph)))
-    proto.objective.coeffs.extend([-1] * len(graph))
-    proto.objective.scaling_factor = -1
+    for name, most, numbers in (
+        ("per_row", rules.per_row, rows),
+        ("per_column", rules.per_column, columns),
+    ):
+        if most is not None:
+            for group in members(renumber(numbers)):
+                domain = [cp_model.INT_MIN, min(most, len(group))]
+                _add_linear(model, name, dict.fromkeys(group, 1), domain)
+
+    if rules.symmetry:
+        _add_symmetry(model, board, graph, rules.symmetry)
+
+    if rules.weights is None:
+        _maximize(model, list(range(len(graph))), [1] * len(graph))
+    else:
+        table = rules.weights
+        weights, scale = scale_to_whole_numbers([table[r][c] for r, c in graph.squares.tolist()])
+        variables = np.flatnonzero(weights).tolist()
+        _maximize(model, variables, [weights[variable] for variable in variables])
+        divide_objective(model, scale)
+    return model
+
+
+def _add_symmetry(model: cp_model.CpModel, board: Board, graph: Graph, symmetry: str) -> None:
+    rows, columns = graph.squares.T
+    variable_at = np.full(board.shape, -1, np.int32)
+    variable_at[rows, columns] = np.arange(len(graph))
+    images = variable_at[image_of(rows, columns, symmetry, board.shape)]
+    for variable, image in enumerate(images.tolist()):
+        if image < 0:  # The image can take no bishop.
+            _add_linear(model, "symmetry", {variable: 1}, [0, 0])
+        elif image != variable:
+            terms = dict(sorted([(variable, 1), (image, -1)]))
+            _add_linear(model, "symmetry", terms, [0, 0])
+
+
+def _add_linear(
+    model: cp_model.CpModel, name: str, terms: dict[int, int], domain: list[int]
+) -> None:
+    constraint = model.proto.constraints.add()
+    constraint.name = name
+    linear = constraint.linear
+    linear.vars.extend(list(terms))
+    linear.coeffs.extend(list(terms.values()))
+    linear.domain.extend(domain)
+
+
+def _maximize(model: cp_model.CpModel, variables: list[int], weights: list[float]) -> None:
+    if weights and isinstance(weights[0], float):
+        model.proto.floating_point_objective.vars.extend(variables)
+        model.proto.floating_point_objective.coeffs.extend(weights)
+        model.proto.floating_point_objective.maximize = True
+    else:
+        # The protocol buffer only minimises, so it holds the negated sum and a factor of -1.
+        model.proto.objective.vars.extend(variables)
+        model.proto.objective.coeffs.extend([-int(weight) for weight in weights])
+        model.proto.objective.scaling_factor = -1

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from cpmodel.cpsat import protos
 from cpmodel.cpsat.constraints import describe
 from cpmodel.cpsat.export import variable_names
 from cpmodel.cpsat.problem import Problem
-from cpmodel.cpsat.search import choose
+from cpmodel.cpsat.search import find_best
+from cpmodel.result import Request
 
 
 def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
@@ -16,7 +18,7 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
     switch for some kinds.
     """
     whole = problem.model
-    whole.clear_objective()  # type: ignore[no-untyped-call]
+    protos.clear_objective(whole)
     for literal in whole.proto.assumptions:
         whole.proto.constraints.add().bool_and.literals.append(literal)
     whole.proto.assumptions.clear()
@@ -27,7 +29,7 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
         constraint = proto.constraints[index]
         if not constraint.has_interval():  # That defines a variable, which others refer to.
             name = constraint.name or describe(
-                index - problem.first_own + 1, constraint, proto.variables, names
+                index - problem.built_constraints + 1, constraint, proto.variables, names
             )
             groups[name].append(index)
 
@@ -35,8 +37,9 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
         model = whole.clone()
         for name in groups.keys() - kept:
             for index in groups[name]:
-                model.proto.constraints[index].parse_text_format("")
-        found = replace(problem, model=model, by_hand=True).solve(choose({}, 2), deadline)
+                protos.remove_constraint(model, index)
+        without_others = replace(problem, model=model, is_changed_by_hand=True)
+        found = find_best(without_others, Request(deadline, rules=problem.rules))
         if found.squares is None and not found.proven:
             raise TimeoutError("time ran out before a minimal conflict was found")
         return found.squares is not None

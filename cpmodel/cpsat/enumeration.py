@@ -1,8 +1,10 @@
-"""Every solution of a model without an objective, once for each placement of its bishops.
+"""Every optimal placement of a model, once each.
 
-CP-SAT's own enumeration cannot pause, so it runs in batches that grow, and what a batch found is
-forbidden before the next. It also repeats a placement for each value of a helper variable that the
-bishops leave free. So such helpers are held still for as long as that gives new placements.
+The optimum becomes a constraint, and CP-SAT enumerates the solutions. Its enumeration cannot pause,
+so it runs in growing batches, and the placements of one batch are forbidden before the next.
+
+A helper is a variable that the user added. CP-SAT repeats a placement for every value of a helper
+that the bishops leave free, so free helpers are fixed for as long as that gives new placements.
 """
 
 from collections.abc import Iterator
@@ -12,56 +14,90 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
-from cpmodel.cpsat import parameters
-from cpmodel.cpsat.attempts import Attempt, domains, narrow, run
+from cpmodel.cpsat import parameters, protos
+from cpmodel.cpsat.attempts import Attempt, presolved_domains, run_alone
+from cpmodel.cpsat.objective import take_objective
+from cpmodel.cpsat.problem import Problem
+from cpmodel.cpsat.search import find_best
+from cpmodel.result import Request
 
-MOST_REPEATS = 16  # In a row; after that a fresh batch is quicker.
+MOST_REPEATS = 16  # After this many repeated placements in a row, a fresh batch is quicker.
+
+
+def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
+    """The squares of each optimal placement. This changes `problem.model`.
+
+    `seconds` limits the search alone, and not what the caller does between placements.
+    """
+    started = perf_counter()
+    model, squares = problem.model, problem.graph.squares
+    # With one thread, the order is the same every time.
+    first = find_best(problem, Request(started + seconds, threads=1, rules=problem.rules))
+    objective = take_objective(model)
+    if first.solution is None and first.proven:
+        return
+    if first.solution is None or (objective and not first.proven):
+        raise TimeoutError("time ran out before the first placement was proven optimal")
+    if objective:
+        objective.require_tie(model, first.solution)
+    model.clear_hints()  # type: ignore[no-untyped-call]
+    same_count = objective is not None and objective.counts_bishops(len(squares))
+    seconds -= perf_counter() - started
+
+    yield squares[np.flatnonzero(first.solution[: len(squares)])]
+    for chosen in _other_placements(model, len(squares), first.solution, same_count, seconds):
+        yield squares[chosen]
 
 
 class _Batch:
+    """Collects the distinct placements of one enumeration, until there are `size` of them."""
+
     def __init__(self, squares: int, size: int) -> None:
-        self.squares, self.size = squares, size
-        self.found: dict[bytes, Ints] = {}
-        self.last: Ints | None = None
+        self.squares = squares
+        self.size = size
+        self.placements: dict[bytes, Ints] = {}
+        self.last_solution: Ints | None = None
         self.repeats = 0
-        self.is_full = False
+        self.was_stopped = False
 
     def add(self, solution: Ints) -> bool:
-        chosen, self.last = np.flatnonzero(solution[: self.squares]), solution
-        self.repeats = self.repeats + 1 if chosen.tobytes() in self.found else 0
-        self.found[chosen.tobytes()] = chosen
-        self.is_full |= len(self.found) >= self.size or self.repeats >= MOST_REPEATS
-        return self.is_full
+        """Take a solution, and say whether the enumeration should stop."""
+        self.last_solution = solution
+        chosen = np.flatnonzero(solution[: self.squares])
+        self.repeats = self.repeats + 1 if chosen.tobytes() in self.placements else 0
+        self.placements[chosen.tobytes()] = chosen
+        if len(self.placements) >= self.size or self.repeats >= MOST_REPEATS:
+            self.was_stopped = True
+        return self.was_stopped
 
 
-def other_placements(
+def _other_placements(
     model: cp_model.CpModel, squares: int, first: Ints, same_count: bool, seconds: float
 ) -> Iterator[Ints]:
-    """The placements besides that of the solution `first`, as the true among `squares` variables.
-
-    `model` is changed. `seconds` limits the search alone, not the caller's work between items.
-    """
-    held = _free_helpers(model, squares, first, seconds)
+    """Each placement but that of `first`, as the true ones of the first `squares` variables."""
+    fixed_helpers = _free_helpers(model, squares, first, seconds)
     found: list[Ints] = [np.flatnonzero(first[:squares])]
     total = 1
     while True:
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
-        batch, started = _Batch(squares, size=max(4, total)), perf_counter()
-        attempt = Attempt(_holding(model, held), parameters.ENUMERATION, batch.add)
-        [report] = run([attempt], started + seconds)
+        batch = _Batch(squares, size=max(4, total))
+        started = perf_counter()
+        attempt = Attempt(_with_values(model, fixed_helpers), parameters.ENUMERATION, batch.add)
+        report = run_alone(attempt, started + seconds)
         seconds -= perf_counter() - started
-        found = list(batch.found.values())
+        found = list(batch.placements.values())
         total += len(found)
         yield from found
-        if batch.last is not None and batch.repeats >= MOST_REPEATS:
-            held |= _free_helpers(model, squares, batch.last, seconds)
-        elif batch.is_full:
+
+        if batch.last_solution is not None and batch.repeats >= MOST_REPEATS:
+            fixed_helpers |= _free_helpers(model, squares, batch.last_solution, seconds)
+        elif batch.was_stopped:
             continue
-        elif not report.finished:
+        elif not report.is_complete:
             raise TimeoutError(f"time ran out after {total:,} placements; there may be more")
-        elif held:
-            held = {}
+        elif fixed_helpers:  # Other placements may need other values of the helpers.
+            fixed_helpers = {}
         else:
             return
 
@@ -69,24 +105,26 @@ def other_placements(
 def _free_helpers(
     model: cp_model.CpModel, squares: int, solution: Ints, seconds: float
 ) -> dict[int, int]:
-    """The variables that may take other values beside these bishops, with those they have."""
+    """The helpers that could take other values beside these bishops, and their present values."""
     if len(solution) == squares:
         return {}
-    fixed = _holding(model, dict(enumerate(solution[:squares].tolist())))
-    left = domains(fixed, perf_counter() + seconds)
-    return {index: int(solution[index]) for index, (least, most) in enumerate(left) if least < most}
+    with_bishops = _with_values(model, dict(enumerate(solution[:squares].tolist())))
+    domains = presolved_domains(with_bishops, perf_counter() + seconds)
+    return {index: int(solution[index]) for index, (low, high) in enumerate(domains) if low < high}
 
 
-def _holding(model: cp_model.CpModel, values: dict[int, int]) -> cp_model.CpModel:
-    copy = model.clone() if values else model
+def _with_values(model: cp_model.CpModel, values: dict[int, int]) -> cp_model.CpModel:
+    if not values:
+        return model
+    copy = model.clone()
     for index, value in values.items():
-        narrow(copy, index, value, value)
+        protos.narrow(copy, index, value, value)
     return copy
 
 
 def _forbid(model: cp_model.CpModel, squares: int, chosen: Ints, same_count: bool) -> None:
     """Some bishop must leave its square or, if the count can vary, another must be added."""
-    literals = (-chosen - 1).tolist()
+    literals = (~chosen).tolist()
     if not same_count:
         literals += np.setdiff1d(np.arange(squares), chosen).tolist()
-    model.proto.constraints.add().bool_or.literals.extend(literals)
+    protos.add_clause(model, literals)

@@ -8,7 +8,7 @@ from typing import Any
 from cpmodel.board.arrays import as_tuples
 from cpmodel.cpsat.constraints import Row, as_row, count_of, describe, kind_of, reach, spelled
 from cpmodel.cpsat.model import variable_name
-from cpmodel.cpsat.objective import Objective
+from cpmodel.cpsat.objective import take_objective
 from cpmodel.cpsat.problem import Problem
 from cpmodel.errors import InputError
 
@@ -43,7 +43,7 @@ def _lp_text(problem: Problem) -> str:
     """The CPLEX LP format. CP-SAT's `export_to_file("m.lp")` would write binary protobuf."""
     proto = problem.model.proto
     names = _for_lp(variable_names(problem)) or ["nothing"]  # Readers need a variable.
-    objective = Objective.settle(problem.model)
+    objective = take_objective(problem.model)
     counts = objective is not None and objective.counts_bishops(len(problem.graph))
     labels, rows = zip(("bishops" if counts else "objective", None), *_rows(problem), strict=True)
     labels = tuple(_for_lp(list(labels)))
@@ -55,9 +55,9 @@ def _lp_text(problem: Problem) -> str:
     if objective:
         sense = "Maximize" if objective.scale < 0 else "Minimize"
         goal = total(
-            {i: objective.shown(cost - objective.offset) for i, cost in objective.costs.items()}
+            {i: objective.as_number(cost * objective.scale) for i, cost in objective.costs.items()}
         )
-        if offset := objective.shown(0):
+        if offset := objective.as_number(objective.offset * objective.scale):
             goal += f" {'-' if offset < 0 else '+'} {abs(offset)}"
     lines = [sense, f" {labels[0]}: {goal}", "Subject To"]
     for label, row in zip(labels[1:], rows[1:], strict=True):
@@ -93,7 +93,7 @@ def _rows(problem: Problem) -> Iterator[tuple[str, Row]]:
     ] + [f"fixed_{row}_{column}" for row, column in problem.board.fixed]
     for index, constraint in enumerate(proto.constraints):
         name = constraint.name or (
-            ours[index] if index < len(ours) else f"c{index - problem.first_own + 1}"
+            ours[index] if index < len(ours) else f"c{index - problem.built_constraints + 1}"
         )
         if (row := as_row(constraint, proto.variables)) is None:
             if not kind_of(constraint):
@@ -101,7 +101,7 @@ def _rows(problem: Problem) -> Iterator[tuple[str, Row]]:
             what = f"the constraint {constraint.name!r} ({kind_of(constraint)})"
             if not constraint.name:
                 what = describe(
-                    index - problem.first_own + 1,
+                    index - problem.built_constraints + 1,
                     constraint,
                     proto.variables,
                     variable_names(problem),

@@ -1,7 +1,11 @@
-"""A model's objective, totalled exactly. CP-SAT reports it as a double, which fails past 2^53."""
+"""A model's objective, totalled exactly and in the user's own sign.
+
+CP-SAT always minimises a sum of whole numbers, and reports the user's objective as a double, which
+is wrong past 2^53. This is the one module that converts between the two.
+"""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,115 +17,148 @@ from cpmodel.board.arrays import Ints
 from cpmodel.errors import InputError
 from cpmodel.rules import Exact, as_number, exact
 
-MOST_TOTAL = 2**61  # CP-SAT refuses an objective that could pass 2^62.
-TOLERANCE = Fraction(1, 10**6)  # For fractions with too many digits to be made whole.
+LARGEST_TOTAL = 2**61  # CP-SAT refuses an objective that could pass 2^62.
+LARGEST_SCALE = 10**300  # The model holds the scale in a double.
+TOLERANCE = 1e-6  # The relative gap that proves an optimum if costs were rounded.
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The user's objective is `scale` × (`offset` + the total of `costs`), and that is minimised.
+    """The user's objective, which is `scale` × (`offset` + the total of `costs`).
 
-    CP-SAT is given `whole`, the costs in units of `unit`. They are rounded only if they must be,
-    and then so that a floor under their total is, less `slack`, still one under the true total.
+    A negative `scale` means that the user maximises. CP-SAT minimises the total of `whole_costs`,
+    which are the costs in multiples of `unit`. Costs with too many digits for that are rounded
+    down, so that CP-SAT's bound, less `slack`, still holds for the true costs.
     """
 
-    costs: dict[int, Exact]
+    costs: dict[int, Exact]  # By the index of the variable.
     offset: Exact
     scale: Exact
-    whole: dict[int, int]
+    whole_costs: dict[int, int]
     unit: Exact = 1
     slack: Exact = 0
     is_fractional: bool = False
+    is_rounded: bool = False
 
-    @classmethod
-    def settle(cls, model: cp_model.CpModel) -> "Objective | None":
-        """Read any objective, and leave it in `model` as whole numbers, each listed once."""
-        proto = model.proto
-        if proto.has_floating_point_objective():
-            given = proto.floating_point_objective
-            if not all(map(math.isfinite, [given.offset, *given.coeffs])):
-                raise InputError("the objective has a coefficient that is not a finite number")
-            sign = -1 if given.maximize else 1
-            costs = _merged(given.vars, (exact(sign * cost) for cost in given.coeffs))
-            objective = cls._in_units(model, costs, sign * exact(given.offset), sign)
-            objective.write(model)
-            return objective
-        if not proto.has_objective():
-            return None
-        variables, coefficients = list(proto.objective.vars), list(proto.objective.coeffs)
-        whole = dict(zip(variables, coefficients, strict=True))
-        if len(whole) < len(variables) or min(variables, default=0) < 0:
-            whole = {index: int(cost) for index, cost in _merged(variables, coefficients).items()}
-            _write_costs(model, whole)
-        scale = exact(proto.objective.scaling_factor or 1)
-        return cls(dict(whole), exact(proto.objective.offset), scale, whole)
+    def value(self, solution: Ints) -> Exact:
+        """The objective's value, given the value of every variable."""
+        return (self._total_cost(solution) + self.offset) * self.scale
 
-    @classmethod
-    def _in_units(
-        cls, model: cp_model.CpModel, costs: dict[int, Exact], offset: Exact, scale: Exact
-    ) -> "Objective":
-        domains = {index: list(model.proto.variables[index].domain) for index in costs}
-        reach = sum(
-            abs(float(costs[i])) * max(1, -low, high) for i, (low, *_, high) in domains.items()
-        )
-        unit = Fraction(1, math.lcm(*{cost.denominator for cost in costs.values()}))
-        if Fraction(reach) > MOST_TOTAL * unit:
-            unit = Fraction(2) ** math.ceil(math.log2(reach) - math.log2(MOST_TOTAL))
-        up, down = unit.denominator, unit.numerator  # Fractions' own division is slow.
-        whole = {i: cost.numerator * up // (cost.denominator * down) for i, cost in costs.items()}
-        slack = sum((costs[i] % unit) * -low for i, (low, *_) in domains.items() if low < 0)
-        return cls(costs, offset, scale, whole, unit, slack, is_fractional=True)
+    def bound(self, inner_bound: int) -> Exact:
+        """The bound that follows from CP-SAT's lower bound on the sum that it minimises."""
+        return (inner_bound * self.unit - self.slack + self.offset) * self.scale
 
-    def write(self, model: cp_model.CpModel) -> None:
-        model.proto.clear_floating_point_objective()
-        _write_costs(model, self.whole)
-        # These serve only CP-SAT's log, and any gap that the user sets.
-        if scale := float(self.scale * self.unit):
-            model.proto.objective.scaling_factor = scale
-            model.proto.objective.offset = float(self.offset) / abs(scale)
+    def bound_without_search(self, model: cp_model.CpModel, diagonals: Ints) -> Exact:
+        """The bound if each diagonal took its best square, and any other variable its best value.
+
+        `diagonals` has the diagonal of each square, and the squares are the first variables.
+        """
+        diagonal_of = diagonals.tolist()
+        cheapest = [0] * len(diagonal_of)
+        others = 0
+        for index, cost in self.whole_costs.items():
+            if index >= len(diagonal_of):
+                others += min(cost * end for end in model.proto.variables[index].domain)
+            elif cost < cheapest[diagonal_of[index]]:
+                cheapest[diagonal_of[index]] = cost
+        return self.bound(sum(cheapest) + others)
+
+    def is_better(self, value: Exact, other: Exact) -> bool:
+        """Whether the user prefers `value` to `other`."""
+        return value > other if self.scale < 0 else value < other
+
+    def is_optimal(self, solution: Ints, value: Exact, bound: Exact) -> bool:
+        """Whether `bound` proves `solution`, which has this `value`, optimal."""
+        if not self.is_rounded:
+            return value == bound
+        # Where large terms cancel each other, no more precision is left than a double has.
+        used = np.flatnonzero(solution).tolist()
+        magnitude = sum(abs(float(self.costs.get(index, 0)) * solution[index]) for index in used)
+        allowed_gap = max(TOLERANCE * abs(float(self._total_cost(solution))), 1e-15 * magnitude)
+        return bool(abs(float(bound - value)) <= allowed_gap)
 
     def counts_bishops(self, squares: int) -> bool:
+        """Whether it maximises the number of true variables among the first `squares`."""
         maximises = self.scale == -1 or not squares  # OR-Tools minimises an empty sum.
         return maximises and not self.offset and self.costs == dict.fromkeys(range(squares), -1)
 
-    def total(self, solution: Ints) -> Exact:
-        used = np.flatnonzero(solution)
-        pairs = zip(used.tolist(), solution[used].tolist(), strict=True)
-        return sum(self.costs.get(index, 0) * value for index, value in pairs)
-
-    def least(self, floor: int) -> Exact:
-        """A floor under the true total, from one under that of `whole`."""
-        return floor * self.unit - self.slack
-
-    def is_proven(self, solution: Ints, floor: int) -> bool:
-        total = self.total(solution)
-        if self.unit == 1 or all(
-            self.costs[i] == cost * self.unit for i, cost in self.whole.items()
-        ):
-            return total == self.least(floor)
-        # Terms that cancel leave no more precision than a double's.
-        terms = sum(
-            abs(float(self.costs.get(i, 0)) * solution[i])
-            for i in np.flatnonzero(solution).tolist()
-        )
-        return bool(total - self.least(floor) <= max(TOLERANCE * max(total, -total), terms * 1e-15))
-
-    def shown(self, total: Exact) -> float:
-        """A total in the user's own terms."""
-        value = (total + self.offset) * self.scale
+    def as_number(self, value: Exact) -> float:
+        """A value as the user gets it: always a float if the user's objective had floats."""
         return float(value) if self.is_fractional else as_number(value)
 
-    def require(self, model: cp_model.CpModel, solution: Ints) -> None:
-        """Replace this objective in `model` with the constraint that it ties with `solution`."""
+    def require_tie(self, model: cp_model.CpModel, solution: Ints) -> None:
+        """Replace the objective of `model` with the constraint that it ties with `solution`."""
         model.proto.clear_objective()
         linear = model.proto.constraints.add().linear
-        linear.vars.extend(list(self.whole))
-        linear.coeffs.extend(list(self.whole.values()))
-        linear.domain.extend([int(self.total(solution))] * 2)
+        linear.vars.extend(list(self.whole_costs))
+        linear.coeffs.extend(list(self.whole_costs.values()))
+        linear.domain.extend([int(self._total_cost(solution))] * 2)
+
+    def _total_cost(self, solution: Ints) -> Exact:
+        used = np.flatnonzero(solution)
+        terms = zip(used.tolist(), solution[used].tolist(), strict=True)
+        return sum(self.costs.get(index, 0) * value for index, value in terms)
+
+
+def take_objective(model: cp_model.CpModel) -> Objective | None:
+    """Read the objective of `model`, if any, and leave it there in whole numbers."""
+    if has_fractional_objective(model):
+        return _take_fractional(model)
+    if not model.proto.has_objective():
+        return None
+    given = model.proto.objective
+    variables, coefficients = list(given.vars), list(given.coeffs)
+    costs = dict(zip(variables, coefficients, strict=True))
+    if len(costs) < len(variables) or min(variables, default=0) < 0:
+        costs = {index: int(cost) for index, cost in _merged(variables, coefficients).items()}
+        _write_costs(model, costs)
+    return Objective(dict(costs), exact(given.offset), exact(given.scaling_factor or 1), costs)
+
+
+def most_bishops_from(inner_bound: int) -> int:
+    """`Objective.bound` for a model that is known to maximise the number of bishops."""
+    return -inner_bound
+
+
+def has_fractional_objective(model: cp_model.CpModel) -> bool:
+    """Whether the objective was given with floats."""
+    return model.proto.has_floating_point_objective()
+
+
+def scale_to_whole_numbers(weights: Sequence[float]) -> tuple[list[float], int]:
+    """The weights times the least power of ten that makes them all whole, and that power.
+
+    For example, [0.5, 1.25] gives [50, 125] and 100. Weights with too many digits for 64 bits come
+    back as floats, for `take_objective` to round.
+    """
+    total, distinct = sum(map(abs, weights)), set(weights)
+    scale = 1
+
+    def fits() -> bool:
+        return total * scale <= LARGEST_TOTAL and scale < LARGEST_SCALE
+
+    for weight in distinct:
+        while fits() and exact(weight) * scale % 1:
+            scale *= 10
+    if fits():
+        scaled = {weight: int(exact(weight) * scale) for weight in distinct}
+        return [scaled[weight] for weight in weights], scale
+    if scale == 1 or max(map(abs, weights)) > 2**53:
+        raise InputError(f"the weights add up to more than {LARGEST_TOTAL:.1e}; scale them down")
+    return list(map(float, weights)), 1
+
+
+def divide_objective(model: cp_model.CpModel, scale: int) -> None:
+    """Make a model that maximises whole numbers report their total divided by `scale`."""
+    if scale > 1:
+        model.proto.objective.scaling_factor = -1 / scale
 
 
 class ExactModel(cp_model.CpModel):
-    """A CpModel that keeps all of an objective's offset, which the proto holds in a double."""
+    """A CpModel that keeps every digit of an objective's constant, which CP-SAT holds in a double.
+
+    The digits that a double loses go into a variable with a single value.
+    """
 
     def _set_objective(self, obj: Any, maximize: bool) -> None:
         if isinstance(obj, int | np.integer):
@@ -129,40 +166,65 @@ class ExactModel(cp_model.CpModel):
         if not (isinstance(obj, cp_model.LinearExpr) and obj.is_integer()):
             super()._set_objective(obj, maximize)
             return
-        flat, sign = cp_model_helper.FlatIntExpr(obj), -1 if maximize else 1
+        flat = cp_model_helper.FlatIntExpr(obj)
+        sign = -1 if maximize else 1
         costs = {x.index: sign * cost for x, cost in zip(flat.vars, flat.coeffs, strict=True)}
-        if lost := flat.offset - int(float(flat.offset)):
+        lost = flat.offset - int(float(flat.offset))
+        if lost:
             costs[self.new_int_var(lost, lost, "offset").index] = sign
         self.proto.clear_objective()
         self.proto.clear_floating_point_objective()
-        _write_costs(self, costs)  # In bulk, which is also several times quicker.
+        _write_costs(self, costs)
         self.proto.objective.offset = sign * float(flat.offset)
         self.proto.objective.scaling_factor = sign
 
 
-def maximize_exactly(model: cp_model.CpModel, weights: Mapping[int, float]) -> None:
-    """Maximise the weights of booleans; as whole numbers if they fit, so that ties show."""
-    reach, scale = sum(map(abs, weights.values())), 1
-    for weight in set(weights.values()):
-        while reach * scale <= MOST_TOTAL and scale < 10**300 and exact(weight) * scale % 1:
-            scale *= 10
-    model.proto.clear_objective()
-    if reach * scale <= MOST_TOTAL and scale < 10**300:
-        costs = {weight: int(-exact(weight) * scale) for weight in set(weights.values())}
-        _write_costs(model, {index: costs[weight] for index, weight in weights.items()})
-        model.proto.objective.scaling_factor = -1 / scale
-    elif scale == 1 or max(map(abs, weights.values())) > 2**53:
-        raise InputError(f"the weights add up to more than {MOST_TOTAL:.1e}; scale them down")
-    else:
-        model.proto.floating_point_objective.vars.extend(list(weights))
-        model.proto.floating_point_objective.coeffs.extend(list(weights.values()))
-        model.proto.floating_point_objective.maximize = True
+def _take_fractional(model: cp_model.CpModel) -> Objective:
+    given = model.proto.floating_point_objective
+    if not all(map(math.isfinite, [given.offset, *given.coeffs])):
+        raise InputError("the objective has a coefficient that is not a finite number")
+    sign = -1 if given.maximize else 1
+    costs = _merged(given.vars, (exact(sign * cost) for cost in given.coeffs))
+    offset = sign * exact(given.offset)
+    domains = {index: list(model.proto.variables[index].domain) for index in costs}
+
+    # The unit makes every cost whole if the total then fits, and is otherwise a power of two.
+    largest_total = sum(
+        abs(float(costs[index])) * max(1, -domain[0], domain[-1])
+        for index, domain in domains.items()
+    )
+    unit = Fraction(1, math.lcm(*{cost.denominator for cost in costs.values()}))
+    is_rounded = False
+    if Fraction(largest_total) > LARGEST_TOTAL * unit:
+        unit = Fraction(2) ** math.ceil(math.log2(largest_total) - math.log2(LARGEST_TOTAL))
+        is_rounded = any(cost % unit for cost in costs.values())
+    # This is `cost // unit`, in integers because Fraction's own division is slow.
+    whole_costs = {
+        index: cost.numerator * unit.denominator // (cost.denominator * unit.numerator)
+        for index, cost in costs.items()
+    }
+    # Rounding a cost down overstates its term only where the variable is negative.
+    slack = sum(
+        (costs[index] % unit) * -domain[0] for index, domain in domains.items() if domain[0] < 0
+    )
+
+    model.proto.clear_floating_point_objective()
+    _write_costs(model, whole_costs)
+    factor = float(sign * unit)
+    if factor:  # These two serve only CP-SAT's log, and any gap limit that the user sets.
+        model.proto.objective.scaling_factor = factor
+        model.proto.objective.offset = float(offset) / abs(factor)
+    return Objective(
+        costs, offset, sign, whole_costs, unit, slack, is_fractional=True, is_rounded=is_rounded
+    )
 
 
 def _merged(variables: Iterable[int], costs: Iterable[Exact]) -> dict[int, Exact]:
+    """One cost for each variable, which an objective may list twice, or negated as ~index."""
     merged: dict[int, Exact] = {}
     for index, cost in zip(variables, costs, strict=True):
-        index, cost = (index, cost) if index >= 0 else (~index, -cost)  # ~i is −(variable i).
+        if index < 0:
+            index, cost = ~index, -cost
         merged[index] = merged[index] + cost if index in merged else cost
     return merged
 

@@ -1,4 +1,4 @@
-"""Every CP-SAT parameter that we set, each with its reason; and those that users give."""
+"""Every CP-SAT parameter that we set, each with its reason, and the reading of users' own."""
 
 import os
 import re
@@ -11,39 +11,42 @@ from ortools.sat.python import cp_model
 
 from cpmodel.errors import InputError, quote
 
-# Set last, on every solve. CP-SAT's own handler swallows Ctrl-C, and leaves the next one to kill
-# the interpreter.
+# This is set last, on every solve. CP-SAT's own handler swallows Ctrl-C, and leaves the next
+# Ctrl-C to kill the interpreter.
 ALWAYS = {"catch_sigint_signal": False}
 
 # Without these, large coefficients can make CP-SAT call a wrong answer optimal.
-EXACT = {
+SAFEGUARDS = {
     "absolute_gap_limit": 0.0,  # The default gap is compared in doubles.
-    "presolve_inclusion_work_limit": 0,  # It can cut off the optimum: or-tools issue 5293.
+    "presolve_inclusion_work_limit": 0,  # This step can cut off the optimum: or-tools issue 5293.
 }
 
-# The plain problem's LP relaxation is integral, so the aim is one root LP, solved to the end.
+# Put every constraint into the LP relaxation at once, and solve it to the end before branching.
 ROOT_LP = {
     "linearization_level": 2,
     "add_lp_constraints_lazily": False,
     "root_lp_iterations": 10_000_000,
 }
 
-# Where that LP settles the matter, all else costs more time and memory than it saves.
+# The root LP and nothing else. Where that LP has a whole-number optimum, presolve, probing and
+# cuts cost more time and memory than they save.
 LEAN = {
-    **EXACT,
+    **SAFEGUARDS,
     **ROOT_LP,
     "cp_model_presolve": False,
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
     "use_sat_inprocessing": False,
     "cut_level": 0,
-    "num_workers": 1,  # More only burn CPU, and make the placement vary from run to run.
+    "num_workers": 1,  # More workers gain nothing here, and make the placement vary between runs.
 }
 
-# The older propagator needs less memory, and has only the objective to look after.
-PLAIN = {**LEAN, "new_linear_propagation": False}
+# The plain problem's only linear constraint is its objective, and for that the older propagator
+# is enough and needs less memory.
+PLAIN_PROBLEM = {**LEAN, "new_linear_propagation": False}
 
-# One quick pass of presolve merges the variables that side constraints make equal.
+# The root LP after one quick pass of presolve, which merges the variables that side constraints
+# make equal.
 LIGHT = {
     **LEAN,
     "cp_model_presolve": True,
@@ -52,22 +55,21 @@ LIGHT = {
     "find_big_linear_overlap": False,
 }
 
-# Limits on rows make the LP slow and its bound plain counting, which cores find without it.
+# Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
+# better than counting the rows, which unsatisfiable cores do quickly.
 CORES = {**LIGHT, "linearization_level": 0, "optimize_with_core": True}
 
-# "Can every row be filled?" is pure SAT, whose time swings widely, so several searches race. On
-# such boards, keeping fewer clauses and forgetting the last phases each save about a third.
-_SAT = {
+# For "can every row be filled?", which is a pure satisfiability question. On such boards, keeping
+# fewer learned clauses saves about a third of the time.
+SATISFY = {
     **LEAN,
     "linearization_level": 0,
     "clause_cleanup_period": 2_000,
     "clause_cleanup_lbd_bound": 2,
 }
-FILLING = [_SAT, {**_SAT, "use_phase_saving": False}, {**_SAT, "random_seed": 2}]
 
-# Hard models need presolve and the whole portfolio, which starts at eight workers.
-PORTFOLIO = {**EXACT, **ROOT_LP, "num_workers": max(8, os.cpu_count() or 1)}
-ONE_WORKER = {**PORTFOLIO, "num_workers": 1}
+# The time for that question varies widely with luck, so two different searches race each other.
+SATISFY_VARIANTS = [{**SATISFY, "use_phase_saving": False}, {**SATISFY, "random_seed": 2}]
 
 ENUMERATION = {
     **LEAN,  # With several workers, enumeration repeats some solutions and misses others.
@@ -76,7 +78,7 @@ ENUMERATION = {
 }
 
 # Presolve alone, to learn which values each variable can still take.
-DOMAINS = {
+PRESOLVE_ONLY = {
     **LIGHT,
     "stop_after_presolve": True,
     "keep_all_feasible_solutions_in_presolve": True,
@@ -84,15 +86,22 @@ DOMAINS = {
 }
 
 
-def briefly(parameters: Mapping[str, Any], variables: int) -> dict[str, Any]:
-    """With a budget that is enough for the root LP. Its unit is about a second of work."""
+def portfolio(threads: int) -> dict[str, Any]:
+    """CP-SAT's full search, for hard models. It needs eight workers to run all its subsolvers."""
+    workers = 1 if threads == 1 else max(8, os.cpu_count() or 1)
+    return {**SAFEGUARDS, **ROOT_LP, "num_workers": workers}
+
+
+def with_short_budget(parameters: Mapping[str, Any], variables: int) -> dict[str, Any]:
+    """Add a limit on the work that is enough for the root LP. Its unit is roughly a second."""
     return {**parameters, "max_deterministic_time": 1 + variables / 5_000}
 
 
 def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
+    """A solver with these parameters, or an InputError that names a bad one."""
     solver = cp_model.CpSolver()
     for name, value in {**parameters, **ALWAYS}.items():
-        current = _current(solver, name)
+        current = _current_value(solver, name)
         try:
             if isinstance(value, list | tuple):
                 current.extend(value)
@@ -100,24 +109,29 @@ def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
                 setattr(solver.parameters, name, value)
         except (AttributeError, TypeError):
             raise InputError(f"CP-SAT's parameter {name} cannot be {value!r}") from None
-    if solver.parameters.num_search_workers:  # The older name, which must stand alone.
+    if solver.parameters.num_search_workers:  # CP-SAT refuses this older name beside the new one.
         solver.parameters.num_workers = 0
     return solver
 
 
 @cache
 def parse_parameters(text: str) -> dict[str, Any]:
-    """From "name=value,name=value", tried on an empty model. A list's name is given repeatedly."""
+    """Read "name=value,name=value", and test the values by solving an empty model.
+
+    A parameter that takes a list is given once for each item: "subsolvers=core,subsolvers=no_lp".
+    """
     solver = cp_model.CpSolver()
     parameters: dict[str, Any] = {}
     for setting in text.split(","):
-        if not (match := re.fullmatch(r"\s*(\w+)\s*=\s*(\S+)\s*", setting)):
+        match = re.fullmatch(r"\s*(\w+)\s*=\s*(\S+)\s*", setting)
+        if not match:
             raise InputError(f"expected a parameter such as num_workers=8, not {quote(setting)}")
         name, word = match.groups()
-        if hasattr(current := _current(solver, name), "extend"):
+        current = _current_value(solver, name)
+        if hasattr(current, "extend"):
             parameters.setdefault(name, []).append(word)
         else:
-            parameters[name] = _like(current, word)
+            parameters[name] = _converted_like(current, word)
     solver = new_solver(parameters)
     solver.parameters.log_search_progress = False
     if solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
@@ -125,15 +139,15 @@ def parse_parameters(text: str) -> dict[str, Any]:
     return parameters
 
 
-def _current(solver: cp_model.CpSolver, name: str) -> Any:
+def _current_value(solver: cp_model.CpSolver, name: str) -> Any:
     value = getattr(solver.parameters, name, None)
     if value is None or callable(value) or not name.islower() or name.startswith("_"):
         raise InputError(f"CP-SAT has no parameter {name!r}")
     return value
 
 
-def _like(current: Any, word: str) -> Any:
-    """`word` in the type of `current`; or as it is, for `new_solver` to refuse."""
+def _converted_like(current: Any, word: str) -> Any:
+    """`word` in the type of `current`. If it has no such form, `new_solver` will refuse it."""
     if isinstance(current, bool):
         return {"true": True, "1": True, "false": False, "0": False}.get(word.lower(), word)
     if hasattr(current, "__members__"):

@@ -1,97 +1,230 @@
-"""How to search a model with side constraints. No one set of parameters wins on all of them."""
+"""The search for the best placement under side constraints, from top to bottom.
 
-from collections.abc import Mapping
-from functools import partial
+No one set of CP-SAT parameters wins on every model, so the search is a list of phases, from cheap
+and specialised to expensive and general. Each phase takes the best placement and bound so far and
+returns them, improved if it could. The search ends as soon as the two meet.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from time import perf_counter
-from typing import Any
+from typing import TypeAlias
 
+import numpy as np
 from ortools.sat.python import cp_model
 
-from cpmodel.cpsat import parameters
-from cpmodel.cpsat.attempts import Attempt, Report
-from cpmodel.cpsat.parameters import briefly
-from cpmodel.cpsat.problem import Problem, Search, Strategy
+from cpmodel.cpsat import parameters, protos
+from cpmodel.cpsat.attempts import Attempt, Report, presolved_domains, running
+from cpmodel.cpsat.objective import has_fractional_objective, take_objective
+from cpmodel.cpsat.parameters import with_short_budget
+from cpmodel.cpsat.problem import Best, Problem
+from cpmodel.graph.greedy import greedy_under_rules
 from cpmodel.graph.lines import members, renumber
+from cpmodel.result import Proposal, Request
 
-MOST_EMPTY_ROWS = 2  # With more, asking for full rows is slower than maximising.
+Phase: TypeAlias = Callable[[Problem, Request, Best], Best]
 
-
-def choose(own_parameters: Mapping[str, Any], threads: int) -> Strategy:
-    """Users who set parameters get one solve, so that they can see what these do."""
-    if own_parameters:
-        last = parameters.PORTFOLIO if threads > 1 else parameters.ONE_WORKER
-        return once({**last, **own_parameters})
-    return partial(_quick_ones_first, threads=min(threads, 2))
+# With more empty rows than this, asking for an exact count is slower than maximising.
+MOST_EMPTY_ROWS = 2
 
 
-def once(settings: Mapping[str, Any]) -> Strategy:
-    return lambda search: search.race([Attempt(search.problem.model, settings)])
+def find_best(problem: Problem, request: Request) -> Proposal:
+    """Search `problem` until its optimum is proven or the time is up."""
+    if request.parameters:
+        # A user who sets parameters gets one solve, in order to see what they do.
+        own = {**parameters.portfolio(request.threads), **request.parameters}
+        return solve_once(problem, replace(request, parameters=own))
+    return _run_phases(problem, request, [_fill_every_row, _try_the_root_lp, _run_the_portfolio])
 
 
-def _quick_ones_first(search: Search, threads: int) -> None:
-    """Light attempts side by side for a moment; then the whole portfolio, from their best."""
-    problem, model = search.problem, search.problem.model
-    size = len(model.proto.variables)
-    if search.counts_bishops and problem.rules.per_row == problem.rules.per_column == 1:
-        _fill_rows(search, threads)
-    if len(model.proto.constraints) == problem.board_constraints:  # Its LP is still integral.
-        search.race([Attempt(model, parameters.LEAN)])
-    else:
-        kinds = [parameters.LIGHT, parameters.CORES][:threads]
-        quick = [Attempt(model, briefly(kind, size)) for kind in kinds]
-        # Without an LP the budget's clock runs slow, so the cores stop when the LP does.
-        search.race(quick, threads, until=lambda end: end.attempt == 0 and bool(end.response))
-    if not search.is_over() and perf_counter() < search.deadline:
-        if search.solution is not None:
-            model.proto.clear_solution_hint()
-            model.proto.solution_hint.vars.extend(range(size))
-            model.proto.solution_hint.values.extend(search.solution.tolist())
-        last = parameters.PORTFOLIO if threads > 1 else parameters.ONE_WORKER
-        search.race([Attempt(model, last)])
+def solve_once(problem: Problem, request: Request) -> Proposal:
+    """Give `problem` to CP-SAT once, with the request's parameters and no others."""
+    return _run_phases(problem, request, [_run_as_requested])
 
 
-def _fill_rows(search: Search, threads: int) -> None:
-    """Blocked n-queens: ask whether the bound can be met, and lower it by one while it cannot.
+def _run_phases(problem: Problem, request: Request, phases: Sequence[Phase]) -> Proposal:
+    best = _bound_by_counting(problem, request)
+    for phase in [*phases, _fall_back_on_greedy]:
+        if not best.is_final:
+            best = phase(problem, request, best)
+    return _as_proposal(problem, best)
 
-    The LP runs beside that for a moment. It gives a placement to show at a time limit, and its
-    bound ends the asking on a board where far fewer fit.
+
+def _bound_by_counting(problem: Problem, request: Request) -> Best:
+    """Before any search: no placement yet, and a bound such as "one bishop for each row"."""
+    model, graph = problem.model, problem.graph
+    if has_fractional_objective(model) and protos.variable_count(model) > len(graph):
+        # A needlessly wide domain would use up the digits that scaling the fractions needs.
+        domains = presolved_domains(model, request.deadline)
+        for index in range(len(graph), len(domains)):
+            protos.narrow(model, index, *domains[index])
+
+    objective = take_objective(model)
+    if objective is None:
+        return Best(None, False, perf_counter(), bound=0)
+    # Weights of 1 are still weights, and the user wants their total as the objective.
+    if objective.counts_bishops(len(graph)) and not problem.rules.weights:
+        return Best(objective, True, perf_counter(), bound=problem.most_bishops)
+    bound = objective.bound_without_search(model, graph.diagonal)
+    return Best(objective, False, perf_counter(), bound)
+
+
+def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
+    """For one bishop a row and one a column, which is the n-queens problem with blocked squares.
+
+    The optimum is nearly always the bound or just below it, and "can exactly n bishops be placed?"
+    is a pure satisfiability question, which CP-SAT answers far sooner than it maximises. So ask
+    for the bound, and lower the bound by one each time that the answer is no.
     """
-    top = search.most_bishops
-    for target in range(top, max(0, top - MOST_EMPTY_ROWS - 1), -1):
-        if search.floor == -target and not search.is_over():
-            _ask_for(search, target, threads)
+    if not (best.counts_bishops and problem.rules.per_row == problem.rules.per_column == 1):
+        return best
+    fewest = max(1, problem.most_bishops - MOST_EMPTY_ROWS)
+    for bishops in range(problem.most_bishops, fewest - 1, -1):
+        if best.bound == bishops and not best.is_final:
+            best = _ask_for_exactly(bishops, problem, request, best)
+    return best
 
 
-def _ask_for(search: Search, bishops: int, threads: int) -> None:
-    whole, filled = search.problem.model, _with_exactly(search.problem, bishops)
-    first, *others = parameters.FILLING
+def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Best) -> Best:
+    question = _with_exact_count(problem, bishops)
+    # The root LP runs too, for a moment. It gives a placement to show at a time limit, and on a
+    # board where far fewer bishops fit, its bound saves asking any further.
+    root_lp = Attempt(problem.model, with_short_budget(parameters.LIGHT, len(problem.graph)))
     attempts = [
-        Attempt(filled, briefly(first, 0)),
-        Attempt(whole, briefly(parameters.LIGHT, len(whole.proto.variables))),
-        *(Attempt(filled, settings) for settings in others),
+        Attempt(question, with_short_budget(parameters.SATISFY, variables=0)),
+        root_lp,
+        *(Attempt(question, variant) for variant in parameters.SATISFY_VARIANTS),
     ]
+    with running(attempts, request, at_once=min(request.threads, 2)) as reports:
+        for report in reports:
+            best = _learn_from(report, problem, request, best)
+            if report.attempt.model is question and report.is_infeasible:
+                best = best.with_bound(bishops - 1)
+            if best.is_final or best.bound < bishops:
+                break
+    return best
 
-    def is_answered(report: Report) -> bool:
-        if attempts[report.attempt].model is filled and report.finished and report.solution is None:
-            search.floor = 1 - bishops
-        return search.floor != -bishops
 
-    search.race(attempts, threads, until=is_answered)
+def _with_exact_count(problem: Problem, bishops: int) -> cp_model.CpModel:
+    """A copy of the model with no objective, in which exactly `bishops` rows and columns are full.
 
-
-def _with_exactly(problem: Problem, bishops: int) -> cp_model.CpModel:
-    """A copy in which each row and column has a bishop or is one of the few that stay empty."""
+    Each row holds exactly one bishop or is marked as empty, and so is each column.
+    """
     model = problem.model.clone()
-    model.proto.clear_objective()
-    for index in range(problem.board_constraints, problem.first_own):
-        if (rule := model.proto.constraints[index]).name in ("per_row", "per_column"):
-            rule.clear_linear()  # What follows says as much, and twice is slower.
-    for axis in (0, 1):
-        groups = members(renumber(problem.graph.squares[:, axis]))
-        empty = [model.new_bool_var("") for _ in groups if len(groups) > bishops]
-        for number, squares in enumerate(groups):
-            spare = [empty[number].index] if empty else []
-            model.proto.constraints.add().exactly_one.literals.extend(squares + spare)
-        if empty:
-            model.add(sum(empty) == len(groups) - bishops)
+    protos.clear_objective(model)
+    # The new constraints imply these rules, and CP-SAT is slower if it has both.
+    for index in range(problem.board_constraints, problem.built_constraints):
+        if protos.constraint_name(model, index) in ("per_row", "per_column"):
+            protos.remove_constraint(model, index)
+
+    for numbers in problem.graph.squares.T:  # The rows, and then the columns.
+        groups = members(renumber(numbers))
+        if len(groups) > bishops:
+            is_empty = [model.new_bool_var("") for _ in groups]
+            groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]
+            model.add(sum(is_empty) == len(groups) - bishops)
+        for group in groups:
+            protos.add_exactly_one(model, group)
     return model
+
+
+def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
+    """Solve the LP relaxation with little else, which settles most models within a second.
+
+    Core-based search runs beside it on a second thread, and wins where limits on the rows make the
+    LP slow.
+    """
+    if protos.constraint_count(problem.model) == problem.board_constraints:
+        # With the lines alone, the LP has a whole-number optimum under any objective.
+        return _run_one(Attempt(problem.model, parameters.LEAN), problem, request, best)
+
+    variables = protos.variable_count(problem.model)
+    root_lp = Attempt(problem.model, with_short_budget(parameters.LIGHT, variables))
+    if request.threads == 1:
+        return _run_one(root_lp, problem, request, best)
+
+    cores = Attempt(problem.model, with_short_budget(parameters.CORES, variables))
+    with running([root_lp, cores], request, at_once=2) as reports:
+        for report in reports:
+            best = _learn_from(report, problem, request, best)
+            # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
+            if best.is_final or (report.attempt is root_lp and report.is_last):
+                break
+    return best
+
+
+def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
+    """CP-SAT's full search, with presolve and all its subsolvers, from the best solution so far."""
+    if perf_counter() >= request.deadline:
+        return best
+    if best.solution is not None:
+        protos.set_hint(problem.model, best.solution)
+    portfolio = Attempt(problem.model, parameters.portfolio(request.threads))
+    return _run_one(portfolio, problem, request, best)
+
+
+def _run_as_requested(problem: Problem, request: Request, best: Best) -> Best:
+    return _run_one(Attempt(problem.model, request.parameters), problem, request, best)
+
+
+def _fall_back_on_greedy(problem: Problem, request: Request, best: Best) -> Best:
+    """When the search was cut short, a greedy placement may be better than what it found."""
+    if problem.is_changed_by_hand or protos.has_hint(problem.model):
+        return best  # The greedy knows only the named rules.
+    solution = np.zeros(len(problem.graph), int)
+    solution[greedy_under_rules(problem.board, problem.rules, problem.graph)] = 1
+    return _learn_from(Report(Attempt(problem.model, {}), solution), problem, request, best)
+
+
+def _run_one(attempt: Attempt, problem: Problem, request: Request, best: Best) -> Best:
+    with running([attempt], request) as reports:
+        for report in reports:
+            best = _learn_from(report, problem, request, best)
+    return best
+
+
+def _learn_from(report: Report, problem: Problem, request: Request, best: Best) -> Best:
+    """`best` with what an attempt has established. The user hears of each better placement."""
+    best = replace(best, branches=best.branches + report.branches)
+    if report.is_infeasible and report.attempt.model is problem.model:
+        return replace(best, is_infeasible=True)
+    if best.objective and report.inner_bound is not None:
+        best = best.with_bound(best.objective.bound(report.inner_bound))
+    if report.solution is None:
+        return best
+
+    # An attempt on a copy of the model may have further variables of its own.
+    improved = best.with_solution(report.solution[: protos.variable_count(problem.model)])
+    if improved is not best and request.on_solution:
+        request.on_solution(_as_proposal(problem, improved))
+    return improved
+
+
+def _as_proposal(problem: Problem, best: Best) -> Proposal:
+    """`best` in the form that the checker takes, which leaves out the fixed bishops."""
+    board, graph = problem.board, problem.graph
+    most_bishops = int(best.bound) if best.counts_bishops else problem.most_bishops
+    proposal = Proposal(
+        squares=None,
+        bound=most_bishops - len(board.fixed_array),
+        built_at=best.search_started,
+        nodes=best.branches,
+        proven=best.is_infeasible,
+    )
+    if best.solution is None:
+        return proposal
+
+    bishops = graph.squares[best.solution[: len(graph)] == 1]
+    proposal = replace(
+        proposal,
+        squares=bishops[board.usable[bishops[:, 0], bishops[:, 1]]],
+        proven=best.objective is not None and best.is_final,
+        solution=best.solution,
+    )
+    if best.objective is None or best.counts_bishops:
+        return proposal
+    return replace(
+        proposal,
+        objective=best.objective.as_number(best.value),
+        objective_bound=best.objective.as_number(best.bound),
+    )

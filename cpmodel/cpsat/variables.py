@@ -14,7 +14,7 @@ from cpmodel.rules import as_number, exact
 
 
 class NoVariableError(InputError, KeyError):
-    """Also a KeyError, as from a dict."""
+    """A square has no variable. It is a KeyError too, since `has_bishop` acts as a dict."""
 
     __str__ = InputError.__str__
 
@@ -23,7 +23,8 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
     """Makes each variable's Python object on request, so that a large model builds quickly."""
 
     def __init__(self, model: cp_model.CpModel, board: Board, squares: Ints) -> None:
-        self._proto, self._board = model.proto, board
+        self._proto = model.proto
+        self._board = board
         self._index = {square: index for index, square in enumerate(as_tuples(squares))}
 
     def __getitem__(self, square: Square) -> cp_model.IntVar:

@@ -19,9 +19,17 @@ FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {
 
 
 def read(path: str | PathLike[str], *, format: str = "auto", blocked: str | None = None) -> Board:
-    """The board in a file. docs/formats.md lists the formats.
+    """Read the one board in a file. docs/formats.md shows what the file may look like.
 
-    `blocked`, "hole" or "wall", says what a table's 0 and a judge's `#`, `*` or `X` mean.
+    Args:
+        path: The file.
+        format: "auto" takes tables, grids and array literals. "algospot" and "boj2570" are the
+            formats of those two problems.
+        blocked: "hole" or "wall": what a table's 0 and a grid's `#`, `*` or `X` mean. A 0 is a hole
+            unless this says otherwise.
+
+    Returns:
+        A `Board`, named after the file.
     """
     return only_board(read_all(path, format=format, blocked=blocked), fspath(path))
 
@@ -29,7 +37,11 @@ def read(path: str | PathLike[str], *, format: str = "auto", blocked: str | None
 def read_all(
     path: str | PathLike[str], *, format: str = "auto", blocked: str | None = None
 ) -> list[Board]:
-    """Every board in a file. Where there are several, `#1`, `#2` and so on end their names."""
+    """Read every board in a file. The arguments are those of `read`.
+
+    Returns:
+        A list of boards. If there are several, their names end in `#1`, `#2` and so on.
+    """
     with naming(str(path)), Path(path).open("rb") as stream:
         return read_stream(stream, format, blocked, str(Path(path)))
 

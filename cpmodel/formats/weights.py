@@ -26,7 +26,7 @@ _NUMBER = {
 }
 
 
-class _Row(NamedTuple):
+class _Cells(NamedTuple):
     line: int
     cells: list[str]
 
@@ -75,17 +75,17 @@ def _delimiter(last: str, columns: int) -> str:
     return next((mark for mark in ";\t|," if mark in unquoted), " ")
 
 
-def _split(line: int, text: str, delimiter: str) -> _Row:
+def _split(line: int, text: str, delimiter: str) -> _Cells:
     if delimiter == " ":
         text = " ".join(text.split())
     try:
         cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error as error:
         raise LineError(line, str(error)) from None
-    return _Row(line, [cell.strip().strip("'") for cell in cells])
+    return _Cells(line, [cell.strip().strip("'") for cell in cells])
 
 
-def _table(found: list[_Row], rows: int, columns: int) -> list[_Row]:
+def _table(found: list[_Cells], rows: int, columns: int) -> list[_Cells]:
     if sum(any(row.cells) for row in found) >= rows:
         found = [row for row in found if any(row.cells)]
     above, table = found[:-rows], found[-rows:]
@@ -106,7 +106,7 @@ def _table(found: list[_Row], rows: int, columns: int) -> list[_Row]:
     if above and all(len(row.cells) == columns + 1 for row in table):
         labels = [row.cells[0] for row in table]
         if counts_up(labels) and len(list(filter(_is_number, above[-1].cells))) <= columns:
-            table = [_Row(line, cells[1:]) for line, cells in table]
+            table = [_Cells(line, cells[1:]) for line, cells in table]
     for line, cells in table:
         if len(cells) != columns:
             raise LineError(
@@ -120,7 +120,7 @@ def _is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
 
 
-def _decimal_mark(table: list[_Row], delimiter: str) -> str:
+def _decimal_mark(table: list[_Cells], delimiter: str) -> str:
     """A number such as 1,234 reads two ways, so another one must show which is meant."""
     doubt = None
     for line, cells in table:

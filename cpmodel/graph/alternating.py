@@ -14,7 +14,7 @@ from cpmodel.graph.lines import Graph
 
 def cover_of(graph: Graph, placed: Mask) -> Mask:
     """For each bishop, whether König's cover takes its anti-diagonal and not its diagonal."""
-    return _reached(graph.diagonal, graph.anti, placed)[placed]
+    return _on_alternating_path(graph.diagonal, graph.anti, placed)[placed]
 
 
 def exchangeable(graph: Graph, placed: Mask) -> Mask:
@@ -27,13 +27,13 @@ def exchangeable(graph: Graph, placed: Mask) -> Mask:
     network, tails, heads = _network(graph.diagonal, graph.anti, placed)
     _, component = connected_components(network, connection="strong")
     mask: Mask = component[tails] == component[heads]
-    mask |= _reached(graph.diagonal, graph.anti, placed)
-    mask |= _reached(graph.anti, graph.diagonal, placed)
+    mask |= _on_alternating_path(graph.diagonal, graph.anti, placed)
+    mask |= _on_alternating_path(graph.anti, graph.diagonal, placed)
     return mask
 
 
 def groups(graph: Graph) -> Ints:
-    """For each square, the number of the group of squares that its lines join it to."""
+    """For each square, the number of its connected component. Two components share no line."""
     from scipy.sparse.csgraph import connected_components
 
     network, tails, _ = _network(graph.diagonal, graph.anti, np.zeros(len(graph), bool))
@@ -41,7 +41,7 @@ def groups(graph: Graph) -> Ints:
     return component[tails]
 
 
-def _reached(left: Ints, right: Ints, placed: Mask) -> Mask:
+def _on_alternating_path(left: Ints, right: Ints, placed: Mask) -> Mask:
     """The squares on an alternating path from a `left` line without a bishop."""
     from scipy.sparse.csgraph import breadth_first_order
 
@@ -55,10 +55,15 @@ def _reached(left: Ints, right: Ints, placed: Mask) -> Mask:
 def _network(
     left: Ints, right: Ints, placed: Mask, sources: Ints | None = None
 ) -> tuple[Any, Ints, Ints]:
-    """The directed graph of lines, and the ends of each square. A last vertex feeds `sources`."""
+    """The lines as a directed graph, with the tail and the head of each square's arc.
+
+    An empty square points from its left line to its right one, and a bishop points back. One more
+    vertex, the last, points to each of `sources`.
+    """
     from scipy.sparse import csr_array
 
-    sources = left[:0] if sources is None else sources
+    if sources is None:
+        sources = left[:0]
     right = right + left.max(initial=0) + 1
     root = int(right.max(initial=0)) + 1
     tails, heads = np.where(placed, right, left), np.where(placed, left, right)

@@ -1,4 +1,4 @@
-"""The engines' geometry. Walls and fixed bishops are resolved here, once.
+"""The board as a graph of lines. Walls and fixed bishops are dealt with here, once.
 
 A line is a maximal wall-free run of a diagonal or an anti-diagonal. Each square lies on one of
 either kind, so lines are the vertices of a bipartite graph and squares are its edges.
@@ -15,16 +15,17 @@ from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
 
 @dataclass(frozen=True)
 class Graph:
-    """Squares as (row, column), with the lines of each. Either kind of line is numbered from 0."""
+    """Some squares of a board, and the two lines of each. Either kind of line counts from 0."""
 
-    squares: Ints
-    diagonal: Ints
-    anti: Ints
+    squares: Ints  # A (row, column) for each square. Its index here is the square's "position".
+    diagonal: Ints  # For each square, the number of its line that runs down to the right.
+    anti: Ints  # For each square, the number of its line that runs down to the left.
 
     def __len__(self) -> int:
         return len(self.squares)
 
     def subset(self, keep: Mask | Ints) -> "Graph":
+        """The graph of only some squares, given as a mask or as positions."""
         return Graph(self.squares[keep], renumber(self.diagonal[keep]), renumber(self.anti[keep]))
 
     def colours(self) -> list["Graph"]:
@@ -32,10 +33,12 @@ class Graph:
         return [self.subset(positions) for positions in self.colour_positions()]
 
     def colour_positions(self) -> list[Ints]:
+        """The positions of the squares of each colour that has any."""
         dark = self.is_dark()
         return [np.flatnonzero(keep) for keep in (~dark, dark) if keep.any()]
 
     def is_dark(self) -> Mask:
+        """For each square, whether its row and its column add up to an odd number."""
         return ((self.squares[:, 0] ^ self.squares[:, 1]) & 1).astype(bool)
 
     def lines(self) -> list[list[int]]:
@@ -43,12 +46,12 @@ class Graph:
         return members(self.diagonal) + members(self.anti)
 
     def crowding(self) -> Ints:
-        """For each square, the squares on its two lines."""
+        """For each square, the lengths of its two lines added together."""
         total: Ints = np.bincount(self.diagonal)[self.diagonal] + np.bincount(self.anti)[self.anti]
         return total
 
     def line_bound(self) -> int:
-        """No placement has more bishops than either kind of line has lines, colour by colour."""
+        """An upper bound: each colour has at most a bishop a diagonal, and one an anti-diagonal."""
         return sum(int(min(part.diagonal.max(), part.anti.max())) + 1 for part in self.colours())
 
 
@@ -60,7 +63,7 @@ class Lines:
 
     def __init__(self, board: Board) -> None:
         self.board = board
-        self.count = sum(board.shape) - 1 + board.wall_count  # Of either kind; some are empty.
+        self.count = sum(board.shape) - 1 + board.wall_count  # Of each kind. Some may be empty.
         if not board.wall_count:
             self.anti: Ints = sliding_window_view(np.arange(self.count), board.shape[1])
             self.diagonal: Ints = self.anti[::-1]
@@ -70,12 +73,14 @@ class Lines:
             self.anti = _number_diagonals(walls[::-1])[::-1]
 
     def through(self, squares: Ints) -> tuple[Ints, Ints]:
+        """The diagonal and the anti-diagonal through each of `squares`."""
         rows, columns = squares.T
-        if not self.board.wall_count:  # Quicker than looking them up.
+        if not self.board.wall_count:  # Arithmetic is quicker than looking them up.
             return columns - rows + (self.board.shape[0] - 1), columns + rows
         return self.diagonal[rows, columns], self.anti[rows, columns]
 
     def graph(self, squares: Ints) -> Graph:
+        """The graph of `squares`, which are given as (row, column)."""
         diagonal, anti = self.through(squares)
         return Graph(squares, renumber(diagonal), renumber(anti))
 
@@ -83,26 +88,26 @@ class Lines:
         """The usable squares that lie on no fixed bishop's line, and on none of the given lines."""
         if diagonals is None and not len(self.board.fixed_array):
             return self.board.usable
-        free = np.ones((2, self.count), bool)
-        for flags, held, given in zip(
-            free, self.through(self.board.fixed_array), (diagonals, antis), strict=True
-        ):
-            flags[held] = False
-            if given is not None:
-                flags[given] = False
+        is_free = np.ones((2, self.count), bool)
+        free_diagonal, free_anti = is_free
+        fixed_diagonals, fixed_antis = self.through(self.board.fixed_array)
+        free_diagonal[fixed_diagonals] = free_anti[fixed_antis] = False
+        if diagonals is not None and antis is not None:
+            free_diagonal[diagonals] = free_anti[antis] = False
+
         usable = self.board.usable
-        if not self.board.wall_count:
-            on_diagonal, on_anti = sliding_window_view(free, usable.shape[1], axis=1)
+        if not self.board.wall_count:  # Each row sees the same flags, shifted by one.
+            on_diagonal, on_anti = sliding_window_view(is_free, usable.shape[1], axis=1)
             mask: Mask = usable & on_diagonal[::-1]
             mask &= on_anti
             return mask
         mask = usable.copy()
-        for block in row_blocks(mask.shape):
-            mask[block] &= free[0].take(self.diagonal[block]) & free[1].take(self.anti[block])
+        for rows in row_blocks(mask.shape):
+            mask[rows] &= free_diagonal.take(self.diagonal[rows]) & free_anti.take(self.anti[rows])
         return mask
 
     def line_bound(self, free: Mask) -> int:
-        """As `Graph.line_bound` but blind to colour, for a board too large to make a graph of."""
+        """As `Graph.line_bound` but ignoring colour, for a board too large to make a graph of."""
         occupied = np.zeros((2, self.count), bool)
         for block in row_blocks(free.shape):
             occupied[0][self.diagonal[block][free[block]]] = True
@@ -121,27 +126,6 @@ def whole_graph(board: Board) -> Graph:
     return Lines(board).graph(locate(board.usable | (board.squares == FIXED)))
 
 
-def greedy(graph: Graph) -> Ints:
-    """A quick, legal and usually near-maximum placement, as positions in `graph`.
-
-    Squares on short lines have the fewest rivals, so they go first, a batch at a time.
-    """
-    lines = graph.diagonal, graph.anti
-    sizes = [np.bincount(line).astype(np.float32)[line] for line in lines]
-    order = np.argsort(np.minimum(*sizes) - 1 / np.maximum(*sizes))
-    taken, first = np.zeros((2, len(graph)), bool), np.empty((2, len(graph)), int)
-    chosen = [order[:0]]
-    for batch in np.array_split(order, min(400, 1 + len(order) // 8)):
-        while len(batch := batch[~(taken[0][lines[0][batch]] | taken[1][lines[1][batch]])]):
-            wins = np.ones(len(batch), bool)  # A square wins if it is the first on both its lines.
-            for kind, line in enumerate(lines):
-                first[kind][line[batch[::-1]]] = batch[::-1]
-                wins &= first[kind][line[batch]] == batch
-            chosen.append(batch[wins])
-            taken[0][lines[0][chosen[-1]]] = taken[1][lines[1][chosen[-1]]] = True
-    return np.concatenate(chosen)
-
-
 def renumber(lines: Ints) -> Ints:
     """The same lines in the same order, numbered from 0 without gaps."""
     present = np.zeros(lines.max(initial=0) + 1, bool)
@@ -157,12 +141,14 @@ def members(lines: Ints) -> list[list[int]]:
 
 
 def _number_diagonals(walls: Mask) -> Ints:
+    """For every square, the number of its wall-free run down to the right."""
     rows, columns = walls.shape
-    if rows > columns:  # One step a row: take the short way.
+    if rows > columns:  # The loop below takes a step for each row, so have fewer rows.
         return _number_diagonals(walls.T).T
     whole = rows + columns - 1
     numbers = sliding_window_view(np.arange(whole, dtype=np.int32), columns)[::-1].copy()
-    # A wall starts a new line. Its number beats all above it, so a maximum carries it down.
+    # Each wall starts a new line, with a number larger than any above it. So a running maximum
+    # carries that number down the diagonal.
     starts = np.flatnonzero(walls)
     numbers.put(starts, np.arange(whole, whole + len(starts)))
     for row in range(1, rows):

@@ -7,83 +7,95 @@ from typing import NamedTuple
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.graph.lines import Graph, free_graph, greedy, members
-from cpmodel.result import Proposal
-from cpmodel.solvers.request import Request
+from cpmodel.graph.greedy import greedy
+from cpmodel.graph.lines import Graph, free_graph, members
+from cpmodel.result import Proposal, Request
 
-CLOCK_EVERY = 1024  # Nodes between looks at the clock.
+CLOCK_EVERY = 1024  # The clock is read once in this many nodes.
 
 
-class Found(NamedTuple):
-    best: list[int]  # Positions in the graph.
+class _Found(NamedTuple):
+    best: list[int]  # The best placement, as positions in the graph.
     nodes: int
     finished: bool
 
 
 def squares_by_colour(board: Board, request: Request) -> Proposal:
+    """`backtracking`: the usual contest solution, which searches each colour on its own."""
     return _search_parts(free_graph(board).colours(), _search_squares, request)
 
 
 def squares_unsplit(board: Board, request: Request) -> Proposal:
+    """`backtracking-unsplit`: the same search, of the whole board at once."""
     return _search_parts([free_graph(board)], _search_squares, request)
 
 
 def diagonals_by_colour(board: Board, request: Request) -> Proposal:
+    """`backtracking-diagonal`: a stronger search, which takes a diagonal at a time."""
     return _search_parts(free_graph(board).colours(), _search_diagonals, request)
 
 
 def _search_parts(
-    parts: list[Graph], search: Callable[[Graph, float], Found], request: Request
+    parts: list[Graph], search: Callable[[Graph, float], _Found], request: Request
 ) -> Proposal:
     built_at = perf_counter()
-    squares, bound, nodes = [np.empty((0, 2), int)], 0, 0
+    squares = [np.empty((0, 2), int)]
+    bound = nodes = 0
     for part in parts:
         found = search(part, request.deadline)
-        best = found.best if found.finished else max(found.best, greedy(part).tolist(), key=len)
+        if found.finished:
+            best = found.best
+            bound += len(best)
+        else:
+            best = max(found.best, greedy(part).tolist(), key=len)
+            bound += part.line_bound()
         squares.append(part.squares[best])
-        bound += len(best) if found.finished else part.line_bound()
         nodes += found.nodes
     return Proposal(np.concatenate(squares), bound, built_at, nodes)
 
 
-def _search_squares(graph: Graph, deadline: float) -> Found:
-    """Square by square in reading order: place a bishop if its lines are free, then skip it."""
-    diagonal, anti, total = graph.diagonal.tolist(), graph.anti.tolist(), len(graph)
+def _search_squares(graph: Graph, deadline: float) -> _Found:
+    """Square by square in reading order: first try a bishop there, and then try none.
+
+    A branch is dropped once a bishop on every remaining square could not beat the best placement.
+    """
+    diagonal, anti = graph.diagonal.tolist(), graph.anti.tolist()
+    total = len(graph)
     diagonal_taken, anti_taken = [False] * total, [False] * total
     placed: list[int] = []
     best: list[int] = []
     square = nodes = 0
-    spare = total  # The squares that may still be skipped on the way to beating the best.
+    lead = total  # By how much a bishop on every remaining square would beat the best.
     while perf_counter() < deadline:
         for step in range(CLOCK_EVERY):
-            if spare > 0 and square < total:
+            if lead > 0 and square < total:
                 if diagonal_taken[diagonal[square]] or anti_taken[anti[square]]:
-                    spare -= 1
+                    lead -= 1
                 else:
                     diagonal_taken[diagonal[square]] = anti_taken[anti[square]] = True
                     placed.append(square)
                 square += 1
                 continue
-            if spare > 0:
+            if lead > 0:
                 best = placed.copy()
             if not placed:
-                return Found(best, nodes + step + 1, finished=True)
-            # Take the last bishop back, and skip its square instead.
+                return _Found(best, nodes + step + 1, finished=True)
+            # Take the last bishop back, and leave its square empty instead.
             square = placed.pop()
             diagonal_taken[diagonal[square]] = anti_taken[anti[square]] = False
             square += 1
-            spare = len(placed) + (total - square) - len(best)
+            lead = len(placed) + (total - square) - len(best)
         nodes += CLOCK_EVERY
-    return Found(best, nodes, finished=False)
+    return _Found(best, nodes, finished=False)
 
 
-def _search_diagonals(graph: Graph, deadline: float) -> Found:
+def _search_diagonals(graph: Graph, deadline: float) -> _Found:
     """Diagonal by diagonal, fewest squares first, with sets of anti-diagonals as bit masks.
 
     A diagonal with a free square is never skipped: if a best placement left it empty, the
     bishop on that square's anti-diagonal could move there.
     """
-    # Low bits are tried first, so they go to the anti-diagonals with the fewest other chances.
+    # Low bits are tried first, so they go to the shortest anti-diagonals.
     bit_of = np.argsort(np.argsort(np.bincount(graph.anti), kind="stable"))[graph.anti].tolist()
     diagonals = sorted(members(graph.diagonal), key=len)
     square_at = [{bit_of[square]: square for square in squares} for squares in diagonals]
@@ -98,23 +110,25 @@ def _search_diagonals(graph: Graph, deadline: float) -> Found:
     depth = first_bit = nodes = 0
     while nodes % CLOCK_EVERY or perf_counter() < deadline:
         nodes += 1
+        # At most one more bishop fits on each diagonal ahead, and on each free anti-diagonal.
         room = min(len(diagonals) - depth, (ahead[depth] & free).bit_count())
         if len(placed) + room > len(best):
             if room == 0:
                 best = placed.copy()
             elif choices := (crossed[depth] & free) >> first_bit:
-                bit = first_bit + (choices & -choices).bit_length() - 1
+                lowest_choice = choices & -choices
+                bit = first_bit + lowest_choice.bit_length() - 1
                 free ^= 1 << bit
                 placed.append((depth, bit))
                 depth, first_bit = depth + 1, 0
                 continue
-            elif first_bit == 0:
+            elif first_bit == 0:  # This diagonal has no free square, so it stays empty.
                 depth += 1
                 continue
         if not placed:
-            return Found([square_at[depth][bit] for depth, bit in best], nodes, finished=True)
+            return _Found([square_at[depth][bit] for depth, bit in best], nodes, finished=True)
         # Take the last bishop back, and try the next square of its diagonal.
         depth, bit = placed.pop()
         free ^= 1 << bit
         first_bit = bit + 1
-    return Found([square_at[depth][bit] for depth, bit in best], nodes, finished=False)
+    return _Found([square_at[depth][bit] for depth, bit in best], nodes, finished=False)

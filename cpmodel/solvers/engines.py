@@ -1,48 +1,74 @@
-"""The table of engines."""
+"""The table of engines. An engine is a function from a board and a request to a proposal."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cpmodel import limits
 from cpmodel.board import Board
 from cpmodel.errors import InputError, require_choice
 from cpmodel.graph.sifting import SIFTED_MODEL
-from cpmodel.result import Proposal
-from cpmodel.solvers import backtracking, flow, matching
-from cpmodel.solvers import cpsat_engines as cpsat
-from cpmodel.solvers.request import Request
+from cpmodel.result import Proposal, Request
+from cpmodel.solvers import backtracking, matching
 
 
 class Engine(NamedTuple):
+    """An entry in the table of engines."""
+
     run: Callable[[Board, Request], Proposal]
     limit: limits.Limit
-    # Imports what `run` needs, with rules or without, before the clock starts.
-    load: Callable[[bool], object] = lambda with_rules: None
-    is_cp_sat: bool = False  # Then it takes rules and parameters.
+    slow_import: str | None = None  # A module that `run` needs, to load before the clock starts.
+    uses_cp_sat: bool = False  # If so, it takes rules and CP-SAT's parameters.
+
+
+def _cpsat(board: Board, request: Request) -> Proposal:
+    """The default engine."""
+    from cpmodel.cpsat.plain import solve_plain
+    from cpmodel.cpsat.problem import build_problem
+    from cpmodel.cpsat.search import find_best
+
+    if not request.rules:
+        return solve_plain(board, request)
+    return find_best(build_problem(board, request.rules), request)
+
+
+def _cpsat_textbook(board: Board, request: Request) -> Proposal:
+    """The model of cpsat/model.py at any size, solved once with OR-Tools' default parameters."""
+    from cpmodel.cpsat.parameters import SAFEGUARDS
+    from cpmodel.cpsat.problem import build_problem
+    from cpmodel.cpsat.search import solve_once
+
+    if request.rules.weights:
+        request = replace(request, parameters={**SAFEGUARDS, **request.parameters})
+    return solve_once(build_problem(board, request.rules, allow_bulk=False), request)
 
 
 ENGINES = {
-    "cpsat": Engine(cpsat.tuned, SIFTED_MODEL, cpsat.load, is_cp_sat=True),
+    "cpsat": Engine(_cpsat, SIFTED_MODEL, "cpmodel.cpsat.plain", uses_cp_sat=True),
     "backtracking": Engine(backtracking.squares_by_colour, limits.BACKTRACKING),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.BACKTRACKING),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.BACKTRACKING),
-    "matching": Engine(matching.match_lines, limits.MATCHING, lambda _: flow.load()),
+    "matching": Engine(matching.match_lines, limits.MATCHING, "ortools.graph.python.max_flow"),
     "cpsat-textbook": Engine(
-        cpsat.textbook, limits.MODEL, lambda _: cpsat.load(True), is_cp_sat=True
+        _cpsat_textbook, limits.MODEL, "cpmodel.cpsat.search", uses_cp_sat=True
     ),
 }
-CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.is_cp_sat]
+CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.uses_cp_sat]
 
 
 def find_engine(spec: str, with_rules: bool) -> tuple[Engine, dict[str, Any]]:
     """The engine and the CP-SAT parameters in a name such as "cpsat:num_workers=8"."""
-    name, colon, settings = spec.partition(":") if isinstance(spec, str) else (spec, "", "")
+    if not isinstance(spec, str):
+        require_choice("engine", spec, ENGINES)
+    name, has_parameters, parameters = spec.partition(":")
     require_choice("engine", name, ENGINES)
-    if (with_rules or colon) and not ENGINES[name].is_cp_sat:
-        what = "parameters" if colon else "rules"
+    engine = ENGINES[name]
+    if (with_rules or has_parameters) and not engine.uses_cp_sat:
+        what = "parameters" if has_parameters else "rules"
         raise InputError(f"{name} takes no {what}; {' and '.join(CP_SAT_ENGINES)} do")
-    if not colon:
-        return ENGINES[name], {}
+    if not has_parameters:
+        return engine, {}
+
     from cpmodel.cpsat.parameters import parse_parameters
 
-    return ENGINES[name], parse_parameters(settings)
+    return engine, parse_parameters(parameters)

@@ -10,7 +10,6 @@ import sys
 import warnings
 from contextlib import suppress
 from time import perf_counter, sleep
-from typing import Any
 
 import numpy as np
 
@@ -20,12 +19,6 @@ from cpmodel.board.arrays import Ints, Mask
 # A graph with more edges than this is solved in a child process that can be killed. A fork
 # shares the graph at no cost, but only Linux makes it safe.
 FORK_FROM = 500_000
-
-
-def load() -> Any:
-    from ortools.graph.python import max_flow
-
-    return max_flow
 
 
 def maximum_matching(
@@ -38,10 +31,16 @@ def maximum_matching(
     reaches that end.
     """
     for side in (left, right):
-        if np.count_nonzero(start) == side.max() + 1:  # All are matched, and so they are a cover.
+        if np.count_nonzero(start) == side.max() + 1:  # Every vertex of this side is matched.
             return start, np.full(len(left), side is right)
     if len(left) < FORK_FROM or sys.platform != "linux":
         return _augment(left, right, start)
+    return _augment_in_a_child(left, right, start, deadline)
+
+
+def _augment_in_a_child(
+    left: Ints, right: Ints, start: Mask, deadline: float
+) -> tuple[Mask, Mask] | None:
     shared = np.frombuffer(mmap.mmap(-1, 2 * len(left) + 1), bool)
     done, answer = shared[:1], shared[1:].reshape(2, -1)
     with warnings.catch_warnings():
@@ -50,7 +49,8 @@ def maximum_matching(
         child = os.fork()
     if child == 0:
         try:
-            answer[:], done[:] = _augment(left, right, start), True
+            answer[:] = _augment(left, right, start)
+            done[:] = True
         finally:
             os._exit(0)
     running = True
@@ -77,6 +77,8 @@ def _is_running(child: int) -> bool:
 
 
 def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
+    from ortools.graph.python import max_flow
+
     lefts = int(left.max(initial=0)) + 1
     right = right + lefts
     source = int(right.max(initial=lefts)) + 1
@@ -85,17 +87,19 @@ def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
     # In the residual network of `start`, matched edges point back and have no arcs to the ends.
     unmatched = np.ones(source, bool)
     unmatched[left[start]] = unmatched[right[start]] = False
-    fed, drained = np.flatnonzero(unmatched[:lefts]), np.flatnonzero(unmatched[lefts:]) + lefts
-    tails = [np.where(start, right, left), np.full(len(fed), source), drained]
-    heads = [np.where(start, left, right), fed, np.full(len(drained), sink)]
-    network = load().SimpleMaxFlow()
+    free_left = np.flatnonzero(unmatched[:lefts])
+    free_right = np.flatnonzero(unmatched[lefts:]) + lefts
+    tails = [np.where(start, right, left), np.full(len(free_left), source), free_right]
+    heads = [np.where(start, left, right), free_left, np.full(len(free_right), sink)]
+    network = max_flow.SimpleMaxFlow()
     arcs = network.add_arcs_with_capacity(
         np.concatenate(tails, dtype=np.int32),
         np.concatenate(heads, dtype=np.int32),
-        np.ones(len(left) + len(fed) + len(drained), np.int64),
+        np.ones(len(left) + len(free_left) + len(free_right), np.int64),
     )
-    network.add_arc_with_capacity(sink, source, 0)  # Both exist even when no arc touches them.
-    if (status := network.solve(source, sink)) != network.OPTIMAL:
+    network.add_arc_with_capacity(sink, source, 0)  # This makes both nodes exist.
+    status = network.solve(source, sink)
+    if status != network.OPTIMAL:
         raise RuntimeError(f"max flow failed with {status}")
 
     reached = np.zeros(sink + 1, bool)

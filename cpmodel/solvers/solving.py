@@ -1,16 +1,20 @@
 """`solve`: choose an engine, time it, and check what it says."""
 
+from enum import Enum, auto
+from importlib import import_module
 from time import perf_counter
 
 from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
 from cpmodel.checking.legality import require_possible, score
 from cpmodel.errors import require_whole
+from cpmodel.graph.sifting import SIFTED_MODEL
 from cpmodel.limits import allowed_seconds
-from cpmodel.result import Result
+from cpmodel.result import Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import find_engine
-from cpmodel.solvers.request import Request
+
+SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
 
 def solve(
@@ -21,37 +25,74 @@ def solve(
     time_limit: float | None = None,
     threads: int = 2,
 ) -> Result:
-    """The most bishops that fit on `board`, or the best under `rules`, with a checked placement.
+    """Find the most bishops that fit on a board, or the best placement under rules.
 
-    At `time_limit` seconds, which include building the model, the result holds a legal placement
-    and a true bound. With `threads=1` the engine keeps to one core. CP-SAT's parameters may follow
-    its engine's name, as in "cpsat:num_workers=8,linearization_level=0".
+    Args:
+        board: The board to solve.
+        engine: "cpsat", "cpsat-textbook", "backtracking", "backtracking-unsplit",
+            "backtracking-diagonal" or "matching". CP-SAT's parameters may follow the first two,
+            as in "cpsat:num_workers=8,linearization_level=0".
+        rules: Side constraints, such as `Rules(per_row=1)`.
+        time_limit: The most seconds to take, building the model included. When they run out, the
+            result still has a legal placement and a true bound.
+        threads: With 1, "cpsat" uses one core, unless it is given `num_workers`. It has no effect
+            on the other engines: "cpsat-textbook" uses every core, and the rest use one.
+
+    Returns:
+        A `Result` that has passed the checker.
     """
     require_board(board)
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
     rules = rules_for(board, rules)
-    found, parameters = find_engine(engine, bool(rules))
-    found.limit.require(engine, board)
+    chosen, parameters = find_engine(engine, bool(rules))
+    chosen.limit.require(engine, board)
     require_possible(board, rules)
-    found.load(bool(rules))  # Imports are not timed.
+    if chosen.slow_import:
+        import_module(chosen.slow_import)
 
     started = perf_counter()
-    proposal = found.run(board, Request(started + seconds, threads, rules, parameters))
+    proposal = chosen.run(board, Request(started + seconds, threads, rules, parameters))
     return checked_result(board, rules, proposal, engine, started)
 
 
 def interval(result: Result) -> tuple[float, float]:
-    """What a result of `solve` reached, and its bound: counts, or totals of the weights."""
-    found, bound = result.count, result.bound
-    assert found is not None and bound is not None
-    if result.objective is None or result.objective_bound is None:
-        return found, bound
-    return result.objective, result.objective_bound
+    """What a result of `solve` reached, and its upper bound: counts, or totals of the weights."""
+    if result.objective is not None and result.objective_bound is not None:
+        return result.objective, result.objective_bound
+    assert result.count is not None and result.bound is not None
+    return result.count, result.bound
 
 
 def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[Exact, Exact]:
-    """An exact `interval`, by the best engine for the job. Its ends meet if it is proven."""
-    result = solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
-    found = score(rules, result.placement_array)
-    return found, found if result.status == "optimal" else exact(interval(result)[1])
+    """An exact `interval`, from the best engine for the job. Its ends meet if it is proven."""
+    engine = "cpsat" if rules else "matching"
+    result = solve(board, engine, rules=rules, time_limit=time_limit)
+    reached = score(rules, result.placement_array)
+    if result.status == "optimal":
+        return reached, reached
+    _, bound = interval(result)
+    return reached, exact(bound)
+
+
+class Agreement(Enum):
+    """What a second engine's result says about the first."""
+
+    CONFIRMED = auto()
+    CONTRADICTED = auto()
+    UNDECIDED = auto()  # The second engine ran out of time.
+
+
+def cross_check(result: Result, second: Result) -> Agreement:
+    """Two results contradict each other if either reaches more than the other's bound allows."""
+    reached, bounds = zip(interval(result), interval(second), strict=True)
+    if max(reached) > min(bounds):
+        return Agreement.CONTRADICTED
+    if second.status != "optimal":
+        return Agreement.UNDECIDED
+    return Agreement.CONFIRMED
+
+
+def is_slow_for_cpsat(board: Board) -> bool:
+    """Whether the default engine takes the board, but will need seconds or more for it."""
+    return SLOW_MODEL < SIFTED_MODEL.size(board) <= SIFTED_MODEL.most

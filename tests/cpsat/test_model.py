@@ -1,8 +1,12 @@
-from helpers import boards
-from hypothesis import given
+import pytest
+from helpers import empty, problems
+from hypothesis import example, given, settings
 
-from cpmodel import BishopModel, Board
+from cpmodel import Board, Rules, solve
+from cpmodel.cpsat import problem
+from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.model import build_model
+from cpmodel.graph.lines import whole_graph
 
 
 def test_variables_are_named_after_their_squares():
@@ -14,11 +18,33 @@ def test_variables_are_named_after_their_squares():
     }
 
 
-@given(boards(most=(6, 6)))
-def test_the_bulk_builder_writes_the_very_same_model(board):
-    (model, has_bishop), bulk = build_model(board), BishopModel(board)
-    assert list(has_bishop) == list(bulk.has_bishop)
+def as_text(model):
     for variable in model.proto.variables:
         variable.name = ""
-    if has_bishop:  # Without any, the objective is a constant.
-        assert str(model.proto).replace("  offset: -0\n", "") == str(bulk.model.proto)
+    return str(model.proto).replace("  offset: -0\n", "")
+
+
+@settings(max_examples=150)
+@given(problems())
+@example((empty(2), Rules(weights=[[1 / 3, 0], [1e5, -2]])))
+def test_the_bulk_builder_writes_the_very_same_model(case):
+    board, rules = case
+    model, has_bishop = build_model(board, rules)
+    graph = whole_graph(board)
+    assert list(map(list, has_bishop)) == graph.squares.tolist()
+    if has_bishop:  # Without any variable, the objective is a constant.
+        assert as_text(model) == as_text(build_in_bulk(board, graph, rules))
+
+
+@pytest.mark.parametrize("rules", [None, Rules(per_row=1)])
+def test_the_default_engine_builds_with_model_py_up_to_1000_squares(rules, monkeypatch):
+    built = []
+
+    def watched(board, rules):
+        built.append(board.usable_count)
+        return build_model(board, rules)
+
+    monkeypatch.setattr(problem, "build_model", watched)
+    for columns in (100, 101):
+        assert solve(empty(10, columns), rules=rules).status == "optimal"
+    assert built == [1000]

@@ -6,32 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import all_placements, boards, empty, is_legal, keeps
+from helpers import all_placements, empty, is_legal, keeps, problems
 from hypothesis import given
-from hypothesis import strategies as st
 
 from cpmodel import BishopModel, Board, CheckError, InputError, Rules, random_board, solve, verify
 from cpmodel.cpsat import problem
+from cpmodel.cpsat.model import build_model
 
 QUEENS = Rules(per_row=1, per_column=1)
-
-
-@st.composite
-def problems(draw):
-    board = draw(boards(most=(4, 4), codes=[1] * 9 + [0, 2, 3]))
-    rows, columns = board.shape
-    most = st.sampled_from([None, None, 0, 1, 1, 2])
-    symmetries = [None, None, "mirror", "half-turn"] + ["quarter-turn"] * 2 * (rows == columns)
-    weight = st.sampled_from([1, 1, 0, 7, -2, 0.1, 0.2, 0.3, 10**12])
-    table = st.lists(
-        st.lists(weight, min_size=columns, max_size=columns), min_size=rows, max_size=rows
-    )
-    return board, Rules(
-        per_row=draw(most),
-        per_column=draw(most),
-        symmetry=draw(st.sampled_from(symmetries)),
-        weights=draw(st.none() | table),
-    )
 
 
 @given(problems())
@@ -109,7 +91,8 @@ def test_hard_queens_at_a_time_limit(limit):
 
 def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(solvers, monkeypatch):
     monkeypatch.setattr(
-        "cpmodel.cpsat.search.briefly", lambda given, _: given | {"max_deterministic_time": 0}
+        "cpmodel.cpsat.search.with_short_budget",
+        lambda given, _: given | {"max_deterministic_time": 0},
     )
     assert solve(empty(8), rules=Rules(per_row=2, symmetry="half-turn")).status == "optimal"
     assert int(solvers[-1][0].split("num_workers: ")[1].split()[0]) >= 8
@@ -175,7 +158,7 @@ def test_rules_are_one_immutable_value():
     ],
 )
 def test_the_checker_catches_a_model_that_leaves_a_rule_out(rules, monkeypatch):
-    monkeypatch.setattr(problem, "add_rules", lambda *_: None)
+    monkeypatch.setattr(problem, "build_model", lambda board, rules: build_model(board))
     with pytest.raises(CheckError):
         solve(empty(4), rules=rules)
 

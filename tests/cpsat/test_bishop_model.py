@@ -229,7 +229,7 @@ def test_a_result_gives_the_value_of_anything_linear():
 
 
 def test_each_better_placement_is_shown_on_the_way():
-    m, seen = BishopModel(random_board(9, usable=0.8)), []
+    m, seen = BishopModel(random_board(7, usable=0.8)), []
     count = sum(m.has_bishop.values())
     final = m.solve(
         on_solution=seen.append, num_workers=1, linearization_level=0, cp_model_presolve=False

@@ -1,0 +1,84 @@
+"""Small operations on a model that OR-Tools offers only through its protocol buffer.
+
+Variables and constraints are named by their index. The literal ~i is "not variable i".
+"""
+
+from itertools import islice
+
+from ortools.sat.python import cp_model
+
+from cpmodel.board.arrays import Ints
+
+
+def variable_count(model: cp_model.CpModel) -> int:
+    return len(model.proto.variables)
+
+
+def constraint_count(model: cp_model.CpModel) -> int:
+    return len(model.proto.constraints)
+
+
+def constraint_name(model: cp_model.CpModel, index: int) -> str:
+    return str(model.proto.constraints[index].name)
+
+
+def remove_constraint(model: cp_model.CpModel, index: int) -> None:
+    """Leave an empty constraint in its place, so that the others keep their indices."""
+    model.proto.constraints[index].parse_text_format("")
+
+
+def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:
+    """At least one of `literals` is true."""
+    model.proto.constraints.add().bool_or.literals.extend(literals)
+
+
+def add_exactly_one(model: cp_model.CpModel, literals: list[int]) -> None:
+    model.proto.constraints.add().exactly_one.literals.extend(literals)
+
+
+def clear_objective(model: cp_model.CpModel) -> None:
+    model.proto.clear_objective()
+    model.proto.clear_floating_point_objective()
+
+
+def narrow(model: cp_model.CpModel, index: int, low: int, high: int) -> None:
+    """Remove the values outside low..high from the domain of a variable."""
+    domain = model.proto.variables[index].domain
+    before = cp_model.Domain.from_flat_intervals(list(domain))
+    after = before.intersection_with(cp_model.Domain(low, high))
+    domain.clear()
+    domain.extend(after.flattened_intervals())
+
+
+def has_hint(model: cp_model.CpModel) -> bool:
+    return model.proto.has_solution_hint()
+
+
+def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
+    """Make `solution`, which has the value of every variable, the model's only hint."""
+    model.proto.clear_solution_hint()
+    model.proto.solution_hint.vars.extend(range(len(solution)))
+    model.proto.solution_hint.values.extend(solution.tolist())
+
+
+def copy_into(target: cp_model.CpModel, source: cp_model.CpModel) -> None:
+    target.proto.copy_from(source.proto)
+
+
+def mean_the_same(model: cp_model.CpModel, original: cp_model.CpModel) -> bool:
+    """Whether `model` is `original`, apart from hints and search strategies."""
+    # Most changes show in these two tests, which are far quicker than comparing the whole text.
+    if constraint_count(model) != constraint_count(original):
+        return False
+    if _first_costs(model) != _first_costs(original):
+        return False
+    without_advice = model.clone().proto
+    without_advice.clear_solution_hint()
+    without_advice.search_strategy.clear()
+    return str(without_advice) == str(original.proto)
+
+
+def _first_costs(model: cp_model.CpModel) -> list[int] | None:
+    if not model.proto.has_objective():
+        return None
+    return list(islice(model.proto.objective.coeffs, 100))
