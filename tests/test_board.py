@@ -1,5 +1,8 @@
 import pickle
+import re
 from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,6 +90,20 @@ def test_an_unknown_family_lists_the_known_ones():
 
 def test_every_public_name_loads_and_is_documented():
     assert all(getattr(cpmodel, name).__doc__ for name in cpmodel.__all__)
+
+
+def test_the_package_has_the_version_that_was_installed():
+    assert cpmodel.__version__ == version("cpmodel")
+
+
+def test_no_two_modules_or_classes_share_a_name_outside_the_commands():
+    package = Path(cpmodel.__file__).parent
+    files = [file for file in package.rglob("*.py") if file.parent.name != "cli"]
+    modules = [file.parent.name if file.stem == "__init__" else file.stem for file in files]
+    sources = [file.read_text("utf-8") for file in files]
+    classes = [name for text in sources for name in re.findall(r"(?m)^class _?(\w+)", text)]
+    uses = Counter(modules + classes) + Counter(set(cpmodel.__all__) - set(classes))
+    assert [name for name, count in uses.items() if count > 1] == []
 
 
 def test_the_hash_that_run_files_store_never_changes():

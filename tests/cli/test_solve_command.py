@@ -5,6 +5,7 @@ import subprocess
 from contextlib import suppress
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from helpers import (
     SAMPLE,
@@ -13,12 +14,13 @@ from helpers import (
     in_subprocess,
     linux_only,
     posix_only,
-    python,
     save,
     start,
 )
 
 from cpmodel import random_board, read, solve
+from cpmodel.result import Proposal
+from cpmodel.solvers.engines import ENGINES
 
 HARD = SAMPLE.with_stem("bottleneck-32")
 
@@ -95,35 +97,30 @@ def test_check_passes_on_agreement_and_says_when_it_could_not_finish():
     assert (done.returncode, done.stdout) == (3, "34\n")
 
 
-def test_check_fails_when_an_engine_is_wrong():
-    done = python(
-        "import sys, numpy\n"
-        "from cpmodel.cli import main\n"
-        "from cpmodel.solvers.engines import ENGINES\n"
-        "from cpmodel.result import Proposal\n"
-        "short = Proposal(numpy.array([[0, 0]]), 1, 0)\n"
-        "ENGINES['backtracking'] = ENGINES['backtracking']._replace(run=lambda *_: short)\n"
-        f"sys.argv[1:] = ['solve', {str(SAMPLE)!r}, '--check', 'backtracking']\n"
-        "main()"
-    )
+def test_check_fails_when_an_engine_is_wrong(monkeypatch):
+    one_bishop = Proposal(np.array([[0, 0]]), bound=1, built_at=0)
+    faulty = ENGINES["backtracking"]._replace(run=lambda *_: one_bishop)
+    monkeypatch.setitem(ENGINES, "backtracking", faulty)
+    done = cpmodel("solve", SAMPLE, "--check", "backtracking")
     assert done.returncode == 1 and "cpsat says 7 and backtracking says 1" in done.stderr
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "cause"),
     [
-        ["--engine", "x"],
-        ["--time-limit", "0"],
-        ["--time-limit", "nan"],
-        ["--cover"],
-        ["--picture", "x.jpg"],
-        ["--per-row", "-1"],
-        ["--per-row", "1", "--check", "matching"],
-        ["--engine", "cpsat:x=1"],
+        ("--engine x", "'x' is not one of 'cpsat'"),
+        ("--time-limit 0", "0 is not a positive number of seconds"),
+        ("--time-limit nan", "nan is not a positive number of seconds"),
+        ("--cover", "--cover needs --picture and --engine matching"),
+        ("--picture x.jpg", "ends in .svg, .png or .pdf"),
+        ("--per-row -1", "'--per-row': -1 is not in the range"),
+        ("--per-row 1 --check matching", "matching takes no rules"),
+        ("--engine cpsat:x=1", "CP-SAT has no parameter 'x'"),
     ],
 )
-def test_bad_usage_exits_2(flags):
-    assert cpmodel("solve", SAMPLE, *flags).returncode == 2
+def test_bad_usage_exits_2_with_its_cause(flags, cause):
+    done = cpmodel("solve", SAMPLE, *flags.split())
+    assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["solve", SAMPLE, "--engine", "backtracking"]])

@@ -15,14 +15,14 @@ from cpmodel import Board, InputError, random_board, read, read_all
 
 @pytest.mark.parametrize("between", [",", ";", "\t"])
 def test_no_sheet_with_blanks_for_zeros_is_read_as_another_board(between):
-    were_read = 0
+    were_read = set()
     for bits in product((0, 1), repeat=9):
         rows = np.reshape(bits, (3, 3))
         text = "".join(between.join("1" * bit for bit in row) + "\n" for row in rows.tolist())
         with suppress(InputError):
             assert Board.parse(text) == Board(rows), text
-            were_read += 1
-    assert were_read >= 1
+            were_read.add(bits)
+    assert were_read == {(1,) * 9}  # Any other has a blank, which could be padding or a zero.
 
 
 def spelled(board, form):
@@ -58,10 +58,15 @@ def described_by(text):
 def test_one_slip_gives_the_same_board_a_refusal_or_what_the_file_now_says(data, form, most):
     board = data.draw(boards(most, codes=(USABLE, HOLE, WALL)[: 3 if form == "grid" else 2]))
     text = spelled(board, form)
+    assert Board.parse(text) == board
     for at in range(len(text)):
         slipped = text[:at] + text[at + 1 :]
         with suppress(InputError):
             assert Board.parse(slipped.encode()) in [board, *described_by(slipped)], slipped
+    # These slips lose nothing, so refusing them would be a fault too.
+    if board.squares.size > 1 and set(board.shape) - {1, 10, 11}:
+        for harmless in (text[:-1], text.replace("\n", "\n\n", 1), text.replace("\n", " \n")):
+            assert Board.parse(harmless.encode()) == board, harmless
 
 
 @pytest.mark.parametrize("counted", [False, True])

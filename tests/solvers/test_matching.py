@@ -1,5 +1,7 @@
 """The matching engine against the others, and its cover against a walk along each line."""
 
+import time
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -79,12 +81,17 @@ def test_dense_boards_against_networkx(board):
     assert solve(board, "matching").count == len(matched) // 2 + len(board.fixed)
 
 
-def test_a_large_flow_can_be_cut_short_or_run_to_its_proof():
-    board = random_board(820, walls=0.06)
-    whole, cut = solve(board, "matching"), solve(board, "matching", time_limit=0.05)
-    assert whole.status == "optimal" and (cut.cover is None) == (cut.status == "feasible")
-    assert 0.8 * whole.count < cut.count <= whole.count <= cut.bound
-    assert verify(board, whole)
+@linux_only
+def test_a_large_flow_can_be_cut_short_or_run_to_its_proof(monkeypatch):
+    monkeypatch.setattr(flow, "FORK_FROM", 0)
+    board = random_board(120, walls=0.06)
+    whole = solve(board, "matching")
+    assert whole.status == "optimal" and verify(board, whole)
+
+    monkeypatch.setattr(flow, "_augment", lambda *_: time.sleep(600))
+    cut = solve(board, "matching", time_limit=0.2)
+    assert (cut.status, cut.cover) == ("feasible", None)
+    assert 0.8 * whole.count < cut.count < whole.count <= cut.bound
 
 
 def test_a_limit_before_the_first_round_still_fills_the_board():
