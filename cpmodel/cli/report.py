@@ -26,16 +26,16 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
     """
     from cpmodel.experiments.table import read_runs, remarks
     from cpmodel.plotting.boards import figure_bytes
-    from cpmodel.plotting.report import figures, report_html
+    from cpmodel.plotting.report import draw_figures, report_html
 
     require_not_an_input(out, path)
     with Progress("drawing"):
         runs = read_runs(path)
-        drawn = figures(runs)
-        write_file(out, report_html(runs, drawn))
+        figures = draw_figures(runs)
+        write_file(out, report_html(runs, figures))
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
-            for stem, figure in drawn.items():
+            for stem, figure in figures.items():
                 write_file(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
     click.echo(f"wrote {out}", err=True)
     return announce_disagreements(remarks(runs, "disagreement"))

@@ -1,8 +1,10 @@
-"""The figures drawn from a table of runs.
+"""Statistics from a table of runs.
 
 A run that did not solve its board counts as slower than any that did. It is never dropped, and
 its time is never averaged in.
 """
+
+from __future__ import annotations
 
 import math
 from typing import Any
@@ -13,104 +15,163 @@ import pandas as pd
 from cpmodel.errors import InputError
 from cpmodel.experiments.runs_csv import SOLVED
 
-_VERDICTS = {"wrong": "wrong answer", "timeout": "time limit", "memory": "memory limit"}
-_SINCE_2: dict[str, Any] = {
+BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
+
+_VERDICT_OF_STATUS = {"wrong": "wrong answer", "timeout": "time limit", "memory": "memory limit"}
+# The columns that version 2 of the run file added, with the value that each has in older runs.
+_VERSION_2_DEFAULTS: dict[str, Any] = {
     "kind": "",
     "rules": "",
     "own_model": 0,
-    "floor_seconds": np.nan,
+    "floor_seconds": np.nan,  # A program's start-up time, measured on the 1×1 board.
     "objective": np.nan,
 }
 
 
 def labelled(runs: pd.DataFrame) -> pd.DataFrame:
-    """`runs` with `label`, which keeps apart what must not be pooled, and `time`, or infinity."""
+    """A copy of `runs` with two more columns.
+
+    `label` names the contestant, as `_labels` explains. `time` is the seconds to build and to
+    solve, or infinity if the run did not solve its board.
+    """
     if runs.empty:
         raise InputError("there are no runs")
-    # A table that was kept from format version 1, or joined with one, lacks these.
-    runs = runs.assign(
-        **{
-            name: runs[name].fillna(none) if name in runs else none
-            for name, none in _SINCE_2.items()
-        }
-    )
-    label = runs["engine"].astype(str)
-    for column, pattern in (
-        ("time_limit", " ({:g} s)"),
-        ("memory_limit_mb", " ({:g} MB)"),
-        ("engine_hash", " ({})"),
-        ("rules", " ({})"),
-    ):
-        among = runs["engine"] if column != "rules" else np.zeros(len(runs))
-        varies = runs.groupby(among)[column].transform("nunique", dropna=False) > 1
-        suffix = runs[column].astype(object).map(pattern.format, na_action="ignore").fillna("")
-        label = label + suffix.astype(str).where(varies & (suffix != " ()"), "")
+    runs = runs.copy()
+    for column, default in _VERSION_2_DEFAULTS.items():
+        if column in runs:
+            runs[column] = runs[column].fillna(default)
+        else:
+            runs[column] = default
     seconds = runs["build_seconds"] + runs["solve_seconds"]
-    return runs.assign(label=label, time=seconds.where(runs["status"].isin(SOLVED), math.inf))
+    is_solved = runs["status"].isin(SOLVED)
+    return runs.assign(label=_labels(runs), time=seconds.where(is_solved, math.inf))
+
+
+def _labels(runs: pd.DataFrame) -> pd.Series[str]:
+    """Each run's contestant, with any setting that keeps its runs from being pooled.
+
+    If "mine" was run under two time limits, its labels are "mine (10 s)" and "mine (60 s)".
+    """
+    by_contestant = runs.groupby("engine")
+    all_together = runs.groupby(np.zeros(len(runs)))
+    labels = runs["engine"].astype(str)
+    for column, pattern, compared_runs in (
+        ("time_limit", " ({:g} s)", by_contestant),
+        ("memory_limit_mb", " ({:g} MB)", by_contestant),
+        ("engine_hash", " ({})", by_contestant),
+        ("rules", " ({})", all_together),
+    ):
+        varies = compared_runs[column].transform("nunique", dropna=False) > 1
+        suffixes = runs[column].astype(object).map(pattern.format, na_action="ignore").fillna("")
+        is_blank = suffixes == " ()"
+        labels = labels + suffixes.astype(str).where(varies & ~is_blank, "")
+    return labels
 
 
 def by_board(runs: pd.DataFrame) -> pd.DataFrame:
-    """A row for each board and label, with the median `time` of its repeats."""
+    """Merge the repeats: a row for each `instance`, `board_hash` and `label`.
+
+    The other columns are:
+        time: The median seconds, which is infinite unless most repeats solved the board.
+        nodes: The median number of search nodes, among the repeats that solved it.
+        startup: The median start-up time, if the contestant is a program.
+        failure: The status of the first repeat that did not solve it, if there is one.
+        side: The side of a square board of the same area.
+        share: The share of its squares that are usable.
+        time_limit: The limit in seconds.
+    """
     runs = labelled(runs)
-    edited = runs.groupby("instance")["board_hash"].transform("nunique") > 1
-    # A generated board's name has the share that was asked for, without the luck of the draw.
-    asked = pd.to_numeric(
-        runs["instance"].str.extract(r"random-\w+-u([01](?:\.\d+)?)-", expand=False)
-    )
+    is_solved = np.isfinite(runs["time"])
     area = (runs["rows"] * runs["columns"]).astype(float)
-    runs["share"] = asked.fillna((20 * runs["usable"].astype(float) / area).round() / 20)
-    runs["instance"] += (" (" + runs["board_hash"] + ")").where(edited, "")
-    runs["failure"] = runs["status"].where(np.isinf(runs["time"]))
     runs["side"] = np.sqrt(area)
-    runs["nodes"] = runs["nodes"].astype(float).where(np.isfinite(runs["time"]))
-    return runs.groupby(["instance", "board_hash", "label"], sort=False, as_index=False).agg(
+    runs["share"] = _usable_shares(runs, area)
+    runs["failure"] = runs["status"].where(np.isinf(runs["time"]))
+    runs["nodes"] = runs["nodes"].astype(float).where(is_solved)
+    was_edited = runs.groupby("instance")["board_hash"].transform("nunique") > 1
+    runs["instance"] += (" (" + runs["board_hash"] + ")").where(was_edited, "")
+    return runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
         time=("time", "median"),
         nodes=("nodes", "median"),
-        floor=("floor_seconds", "median"),
-        **{name: (name, "first") for name in ("failure", "side", "share", "time_limit")},
+        startup=("floor_seconds", "median"),
+        failure=("failure", "first"),
+        side=("side", "first"),
+        share=("share", "first"),
+        time_limit=("time_limit", "first"),
     )
+
+
+def _usable_shares(runs: pd.DataFrame, area: pd.Series[float]) -> pd.Series[float]:
+    """Each board's share of usable squares, made coarse so that similar boards have the same."""
+    # A generated board's name, such as "random-8-u0.7-s1", has the share that was asked for.
+    in_name = runs["instance"].str.extract(r"random-\w+-u([01](?:\.\d+)?)-", expand=False)
+    to_nearest_twentieth = (20 * runs["usable"].astype(float) / area).round() / 20
+    return pd.to_numeric(in_name).fillna(to_nearest_twentieth)
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """A row for each contestant: how its runs ended, their quartiles in seconds, and PAR-2.
+    """Sum up how each contestant did.
 
-    A quartile that falls among the unsolved runs is infinite. PAR-2 is the mean time with each
-    unsolved run charged twice the limit. If there are programs, further columns grade them.
+    Args:
+        runs: A table from `compare` or `read_runs`.
+
+    Returns:
+        A row for each contestant, indexed by its name. One that ran under different limits or
+        rules has a row for each. Times are in seconds. The columns are:
+
+        - `runs`, `solved`, `timeouts`, `failed`: how many runs there were, and how they ended.
+        - `lower_quartile`, `median`, `upper_quartile`: of the runs' times. One that falls among
+          the unsolved runs is infinite.
+        - `par2`: the mean time, with each unsolved run charged twice the time limit.
+
+        If some contestants are programs, more columns grade them:
+
+        - `boards`, `passed`: the boards that it was given, and those that it always solved.
+        - `worst`: its longest run, solved or not.
+        - `floor`: its start-up time, which is its time on the 1×1 board.
+        - `first_failed`, `verdict`: the first board that it failed and why, or empty strings.
     """
     table = {}
-    for label, group in labelled(runs).groupby("label", sort=False):
-        times = group["time"].to_numpy()
-        solved = np.isfinite(times)
-        timeouts = int(group["status"].isin(["timeout", "unproven"]).sum())
-        table[label] = {
-            "runs": len(group),
-            "solved": int(solved.sum()),
-            "timeouts": timeouts,
-            "failed": int((~solved).sum()) - timeouts,
-            "lower_quartile": np.quantile(times, 0.25, method="lower"),
-            "median": np.median(times),
-            "upper_quartile": np.quantile(times, 0.75, method="higher"),
-            "par2": np.where(solved, times, 2 * group["time_limit"]).mean(),
-        } | (_grade(group) if (group["kind"] == "program").all() else {})
+    for label, own_runs in labelled(runs).groupby("label", sort=False):
+        table[label] = _outcomes_and_times(own_runs)
+        if (own_runs["kind"] == "program").all():
+            table[label] |= _grade(own_runs)
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("engine")
 
 
+def _outcomes_and_times(runs: pd.DataFrame) -> dict[str, Any]:
+    times = runs["time"].to_numpy()
+    is_solved = np.isfinite(times)
+    solved = int(is_solved.sum())
+    timeouts = int(runs["status"].isin(["timeout", "unproven"]).sum())
+    return {
+        "runs": len(runs),
+        "solved": solved,
+        "timeouts": timeouts,
+        "failed": len(runs) - solved - timeouts,
+        # Each quartile is the time of a real run, since infinity cannot be interpolated.
+        "lower_quartile": np.quantile(times, 0.25, method="lower"),
+        "median": np.median(times),
+        "upper_quartile": np.quantile(times, 0.75, method="higher"),
+        "par2": np.where(is_solved, times, 2 * runs["time_limit"]).mean(),
+    }
+
+
 def _grade(runs: pd.DataFrame) -> dict[str, Any]:
-    """A board is passed if every repeat is. One that BOJ form cannot hold does not count."""
-    given = runs[runs["status"] != "refused"]
-    failed = given[np.isinf(given["time"])]
-    boards, missed = (
-        len(each.drop_duplicates(["instance", "board_hash"])) for each in (given, failed)
-    )
-    first, verdict = "", ""
-    if missed:
-        first, status, note = failed.iloc[0][["instance", "status", "note"]]
-        verdict = _VERDICTS.get(status) or note or status
+    """Grade one program. It passes a board only if it solves it in every repeat."""
+    # A board that a BOJ table cannot hold is "refused": the program never saw it.
+    attempted = runs[runs["status"] != "refused"]
+    failed = attempted[np.isinf(attempted["time"])]
+    boards = len(attempted.drop_duplicates(BOARD_KEY))
+    first_failed = ""
+    verdict = ""
+    if not failed.empty:
+        first_failed, status, note = failed.iloc[0][["instance", "status", "note"]]
+        verdict = _VERDICT_OF_STATUS.get(status) or note or status
     return {
         "boards": boards,
-        "passed": boards - missed,
-        "worst": (given["build_seconds"] + given["solve_seconds"]).max(),
-        "floor": given["floor_seconds"].dropna().median(),
-        "first_failed": first,
+        "passed": boards - len(failed.drop_duplicates(BOARD_KEY)),
+        "worst": (attempted["build_seconds"] + attempted["solve_seconds"]).max(),
+        "floor": attempted["floor_seconds"].dropna().median(),
+        "first_failed": first_failed,
         "verdict": verdict,
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -17,15 +18,17 @@ from cpmodel.board.wording import plural, square_name
 from cpmodel.checking.legality import off_board
 from cpmodel.errors import InputError, import_extra
 from cpmodel.formats.claims import as_squares
-from cpmodel.plotting import look
+from cpmodel.plotting import board_style as style
 from cpmodel.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.image import AxesImage
 
 MOST_TILES = 500  # Along a side. A larger board is averaged over tiles.
-HEAT = ["#f4f8fb", "#9ecae1", "#2f7fbc"]  # Light enough throughout for a bishop to show on it.
+# Even the darkest of these is light enough for a bishop to show on it.
+HEAT_COLOURS = ["#f4f8fb", "#9ecae1", "#2f7fbc"]
 
 
 def plot_board(
@@ -35,77 +38,67 @@ def plot_board(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a board or a result. The square (row, column) is centred on x = column, y = row.
+    """Draw a board or a result with matplotlib, which comes with the `plot` extra.
 
-    `placement` is one of your own: red joins bishops that attack each other, and crosses those on
-    a hole or a wall. `values`, numbers or a mask in the board's shape, is drawn as a heat map.
+    A board of more than 64 rows or columns is shaded by where it is usable, and bishops are dots.
+
+    Args:
+        board_or_result: A board, or a result to draw with its placement.
+        placement: The (row, column) pairs of a placement of your own, to draw instead. It may be
+            illegal: red lines join bishops that attack each other, and red crosses mark those on a
+            hole or a wall.
+        values: Numbers or booleans in the board's shape, to draw as a heat map.
+        ax: The axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes. The square (row, column) is centred on x = column, y = row.
     """
-    result = board_or_result if isinstance(board_or_result, Result) else None
-    board = board_or_result.board if isinstance(board_or_result, Result) else board_or_result
-    require_board(board)
-    bishops = result.placement_array if result else board.fixed_array
-    caption, pairs, heat = look.caption_of(board_or_result), bishops[:0], _as_values(values, board)
+    if isinstance(board_or_result, Result):
+        board = board_or_result.board
+        bishops = board_or_result.placement_array
+        caption = style.result_caption(board_or_result)
+    else:
+        board = board_or_result
+        require_board(board)
+        bishops = board.fixed_array
+        caption = style.board_caption(board)
+    heat = None if values is None else _checked_values(values, board)
+
+    attacks = np.empty((0, 2, 2), int)
     if placement is not None:
-        bishops = np.unique(np.concatenate([as_squares(placement), board.fixed_array]), axis=0)
-        if (outside := off_board(board, bishops)).any():
-            raise InputError(f"{square_name(bishops[outside.argmax()], 0)} is off the board")
-        standing = bishops[~board.walls[tuple(bishops.T)]]
-        pairs = standing[attacking_pairs(standing, board.walls)]
-        attacks = f", {plural(len(pairs), 'attacking pair')}" if len(pairs) else ""
-        caption = look.caption_of(board, plural(len(bishops), "bishop") + attacks)
+        bishops = _checked_placement(placement, board)
+        attacks = _attacks_among(bishops, board)
+        description = plural(len(bishops), "bishop")
+        if len(attacks):
+            description += f", {plural(len(attacks), 'attacking pair')}"
+        caption = style.board_caption(board, description)
 
     import_extra("matplotlib", "plot")
-    ax = ax or import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
-    rows, columns = board.shape
-    is_small = max(rows, columns) <= look.MOST_DRAWN
-    if is_small:
-        _paint(ax, np.indices(board.shape).sum(axis=0) % 2, [look.LIGHT, look.DARK], vmin=0, vmax=1)
-    else:
-        _paint(ax, ~board.usable, look.SHADES, vmin=0, vmax=1)
+    if ax is None:
+        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")
+    _draw_ground(ax, board)
     if heat is not None:
-        is_mask, open_squares = heat.dtype == bool, board.usable.copy()
-        open_squares[tuple(board.fixed_array.T)] = True
-        shown = np.where(
-            open_squares & (heat if is_mask else True), heat.astype(np.float32), np.nan
-        )
-        image = _paint(ax, shown, HEAT, **({"vmin": 0, "vmax": 1.2} if is_mask else {}))
-        if not is_mask:
-            ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
-    if is_small:
-        for kind, squares in reversed(look.squares_by_kind(board, bishops).items()):
-            _stamp(ax, kind, squares, max(rows, columns))
-    else:
-        size = min(3, 150 / np.sqrt(1 + len(bishops)))
-        ax.plot(
-            *bishops.T[::-1], ".", color=look.INK, ms=size, mew=0, rasterized=len(bishops) > 5000
-        )
-    _join(ax, pairs[..., ::-1])
-    misplaced = bishops[np.isin(board.squares[tuple(bishops.T)], (HOLE, WALL))]
-    ax.plot(*misplaced.T[::-1], "x", color=look.RED, ms=10, mew=2)
-
-    is_thin = max(rows, columns) > 20 * min(rows, columns) and not is_small
-    ax.set(
-        xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), aspect="auto" if is_thin else "equal"
-    )
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
-    ax.tick_params(length=0, labelsize="small", labelcolor=look.EDGE)
-    ax.spines[:].set_color(look.EDGE)
-    ax.set_title(caption, fontsize="medium")
+        _draw_heat_map(ax, board, heat)
+    _draw_pieces(ax, board, bishops)
+    _draw_mistakes(ax, board, bishops, attacks)
+    _set_up_axes(ax, board, caption)
     return ax
 
 
 def picture_bytes(result: Result, format: str, cover: bool) -> bytes:
+    """The contents of an "svg", "png" or "pdf" file that shows a result, and perhaps its cover."""
     if format == "svg":
         return result.to_svg(cover=cover).encode()
     figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(6, 6))
     ax = plot_board(result, ax=figure.subplots())
-    if cover and result.cover and max(result.board.shape) <= look.MOST_DRAWN:
-        _join(ax, np.array([look.ends_of(result.board, line) for line in result.cover]) - 0.5)
+    if cover and style.is_drawn_in_full(result.board) and result.cover:
+        ends = np.array([style.line_ends(result.board, line) for line in result.cover])
+        _draw_red_lines(ax, ends - 0.5)  # The axes count from the first square's centre.
     return figure_bytes(figure, format)
 
 
 def figure_bytes(figure: Figure, format: str) -> bytes:
+    """The contents of an "svg", "png" or "pdf" file that shows a figure."""
     data = io.BytesIO()
     # Text stays text in SVG, so the browser finds a font for any script.
     settings = import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"})
@@ -115,12 +108,12 @@ def figure_bytes(figure: Figure, format: str) -> bytes:
     return data.getvalue()
 
 
-def _as_values(values: ArrayLike | None, board: Board) -> NDArray[Any] | None:
-    if values is None:
-        return None
+def _checked_values(values: ArrayLike, board: Board) -> NDArray[Any]:
+    """The user's values as an array of booleans or floats, in the board's shape."""
     try:
         array = np.asarray(values)
-        array = array if array.dtype == bool else array.astype(float)
+        if array.dtype != bool:
+            array = array.astype(float)
     except (TypeError, ValueError):
         raise InputError("the values must be rows of numbers, all equally long") from None
     if array.shape != board.shape:
@@ -128,51 +121,138 @@ def _as_values(values: ArrayLike | None, board: Board) -> NDArray[Any] | None:
     return array
 
 
-def _paint(ax: Axes, values: NDArray[Any], colours: list[str], **scale: Any) -> Any:
-    """An image with a pixel for each square or tile. What is not a number stays clear."""
+def _checked_placement(placement: Iterable[Iterable[int]], board: Board) -> Ints:
+    """The user's bishops and the fixed ones, each once, and all on the board."""
+    bishops: Ints = np.unique(np.concatenate([as_squares(placement), board.fixed_array]), axis=0)
+    outside = bishops[off_board(board, bishops)]
+    if len(outside):
+        raise InputError(f"{square_name(outside[0])} is off the board")
+    return bishops
+
+
+def _attacks_among(bishops: Ints, board: Board) -> Ints:
+    """The two squares of each pair of bishops that attack each other."""
+    not_on_walls = bishops[~board.walls[tuple(bishops.T)]]
+    pairs: Ints = not_on_walls[attacking_pairs(not_on_walls, board.walls)]
+    return pairs
+
+
+def _draw_ground(ax: Axes, board: Board) -> None:
+    if style.is_drawn_in_full(board):
+        is_dark = np.indices(board.shape).sum(axis=0) % 2
+        _draw_image(ax, is_dark, [style.LIGHT, style.DARK], vmin=0, vmax=1)
+    else:
+        _draw_image(ax, ~board.usable, style.SHADES, vmin=0, vmax=1)
+
+
+def _draw_heat_map(ax: Axes, board: Board, values: NDArray[Any]) -> None:
+    """Colour the squares that may hold a bishop. Booleans colour only where they are true."""
+    may_hold_bishop = board.usable.copy()
+    may_hold_bishop[tuple(board.fixed_array.T)] = True
+    if values.dtype == bool:
+        shown = np.where(may_hold_bishop & values, np.float32(1), np.nan)
+        _draw_image(ax, shown, HEAT_COLOURS, vmin=0, vmax=1.2)  # True is a little short of darkest.
+    else:
+        shown = np.where(may_hold_bishop, values.astype(np.float32), np.nan)
+        image = _draw_image(ax, shown, HEAT_COLOURS)
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+
+
+def _draw_image(ax: Axes, values: NDArray[Any], colours: list[str], **scale: Any) -> AxesImage:
+    """Draw a pixel for each square, or for the mean of each tile. NaN stays transparent."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    (rows, columns), known = values.shape, np.isfinite(values)
-    totals, counts = np.where(known, values, False), known
-    for axis, size in enumerate(values.shape):
-        starts = np.arange(0, size, -(-size // MOST_TILES))
-        totals, counts = (
-            np.add.reduceat(each, starts, axis, np.float32) for each in (totals, counts)
-        )
+    is_known = np.isfinite(values)
+    totals = _sum_over_tiles(np.where(is_known, values, False))
+    counts = _sum_over_tiles(is_known)
     means = np.ma.masked_where(counts == 0, totals / np.maximum(counts, 1))
+    rows, columns = values.shape
     extent = (-0.5, columns - 0.5, rows - 0.5, -0.5)
     cmap = LinearSegmentedColormap.from_list("", colours)
     return ax.imshow(means, cmap, extent=extent, origin="upper", interpolation="nearest", **scale)
 
 
-def _stamp(ax: Axes, kind: str, squares: Ints, side: int) -> None:
-    from fontTools.pens.recordingPen import RecordingPen
-    from fontTools.svgLib.path import parse_path
+def _sum_over_tiles(values: NDArray[Any]) -> NDArray[Any]:
+    for axis, length in enumerate(values.shape):
+        tile_starts = np.arange(0, length, math.ceil(length / MOST_TILES))
+        values = np.add.reduceat(values, tile_starts, axis, np.float32)
+    return values
+
+
+def _draw_pieces(ax: Axes, board: Board, bishops: Ints) -> None:
+    """Draw walls, holes and bishops; on a large board, only a dot for each bishop."""
+    if style.is_drawn_in_full(board):
+        squares = style.squares_by_kind(board, bishops)
+        for kind in ("wall", "hole", "fixed", "bishop"):  # From the bottom up.
+            if len(squares[kind]):
+                _draw_kind(ax, board, kind, squares[kind])
+    else:
+        rows, columns = bishops.T
+        dot_size = min(3, 150 / np.sqrt(1 + len(bishops)))
+        as_pixels = len(bishops) > 5000  # So many separate dots would make a huge SVG or PDF.
+        ax.plot(columns, rows, ".", color=style.INK, ms=dot_size, mew=0, rasterized=as_pixels)
+
+
+def _draw_kind(ax: Axes, board: Board, kind: str, squares: Ints) -> None:
+    """Draw a "bishop", "fixed", "hole" or "wall" on each of the squares."""
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
-    codes = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "curveTo": Path.CURVE4}
-    # Points to an outline's unit, at the size that the axes have now.
-    points = 72 * ax.bbox.height / ax.figure.dpi / (look.CELL * side)
-    for shape in look.STYLES[kind] if len(squares) else ():
-        parse_path("M0 0" + shape.outline, pen := RecordingPen())
-        steps = [(point, codes[verb]) for verb, ends in pen.value for point in ends]
-        outline, verbs = (np.array(each) for each in zip(*steps, strict=True))
-        corners = squares[:, None, ::-1] - 0.5
-        path = Path((corners + outline / look.CELL).reshape(-1, 2), np.tile(verbs, len(squares)))
-        dashes: Any = (0, shape.dashes) if shape.dashes else "solid"
-        style = {"fc": shape.fill, "ec": shape.stroke, "lw": shape.width * points, "ls": dashes}
-        ax.add_artist(
-            PathPatch(
-                path, label=kind, capstyle="projecting" if not shape.dashes else "butt", **style
-            )
+    # matplotlib wants a stroke's width in points, which depends on the present size of the axes.
+    axes_points = 72 * ax.bbox.height / ax.figure.dpi
+    points_per_unit = axes_points / (style.CELL * max(board.shape))
+    top_left_corners = squares[:, None, ::-1] - 0.5  # As (x, y).
+    for shape in style.SHAPES[kind]:
+        vertices, codes = _parse_outline(shape.outline)
+        on_every_square = (top_left_corners + vertices / style.CELL).reshape(-1, 2)
+        patch = PathPatch(
+            Path(on_every_square, np.tile(codes, len(squares))),
+            label=kind,
+            facecolor=shape.fill,
+            edgecolor=shape.stroke,
+            linewidth=shape.width * points_per_unit,
+            linestyle=(0, shape.dashes) if shape.dashes else "solid",
+            capstyle="butt" if shape.dashes else "projecting",
         )
+        ax.add_artist(patch)
 
 
-def _join(ax: Axes, segments: NDArray[Any]) -> None:
+def _parse_outline(outline: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Turn an SVG path into the vertices and codes of a matplotlib path."""
+    from fontTools.pens.recordingPen import RecordingPen
+    from fontTools.svgLib.path import parse_path
+    from matplotlib.path import Path
+
+    code_of = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "curveTo": Path.CURVE4}
+    pen = RecordingPen()
+    parse_path("M0 0" + outline, pen)
+    vertices = [point for _, points in pen.value for point in points]
+    codes = [code_of[command] for command, points in pen.value for _ in points]
+    return np.array(vertices), np.array(codes)
+
+
+def _draw_mistakes(ax: Axes, board: Board, bishops: Ints, attacks: Ints) -> None:
+    """Join the bishops that attack each other, and cross out those on a hole or a wall."""
+    if len(attacks):
+        _draw_red_lines(ax, attacks[..., ::-1])  # From (row, column) to (x, y).
+    is_misplaced = np.isin(board.squares[tuple(bishops.T)], (HOLE, WALL))
+    rows, columns = bishops[is_misplaced].T
+    ax.plot(columns, rows, "x", color=style.RED, ms=10, mew=2)
+
+
+def _draw_red_lines(ax: Axes, ends: NDArray[Any]) -> None:
     from matplotlib.collections import LineCollection
 
-    if len(segments):
-        ax.add_collection(
-            LineCollection(list(segments), colors=look.RED, alpha=0.75, capstyle="round")
-        )
+    ax.add_collection(LineCollection(list(ends), colors=style.RED, alpha=0.75, capstyle="round"))
+
+
+def _set_up_axes(ax: Axes, board: Board, caption: str) -> None:
+    rows, columns = board.shape
+    # A long, thin board is stretched, or it would be too thin to see.
+    is_thin = max(rows, columns) > 20 * min(rows, columns)
+    aspect = "auto" if is_thin and not style.is_drawn_in_full(board) else "equal"
+    ax.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), aspect=aspect)
+    ax.locator_params(integer=True, min_n_ticks=1)
+    ax.tick_params(length=0, labelsize="small", labelcolor=style.EDGE)
+    ax.spines[:].set_color(style.EDGE)
+    ax.set_title(caption, fontsize="medium")

@@ -1,4 +1,8 @@
-"""The plots. A board's time is the median of its repeats; unsolved boards stay in view."""
+"""Plots of timed runs.
+
+A board's time is the median of its repeats. An unsolved board is never left out of a plot of
+times: it is marked past the time limit, or counted in the legend.
+"""
 
 from __future__ import annotations
 
@@ -8,100 +12,175 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError, require_choice
-from cpmodel.experiments.summary import by_board
-from cpmodel.plotting import style
-from cpmodel.plotting.style import GREY, SHORTEST
+from cpmodel.experiments.summary import BOARD_KEY, by_board
+from cpmodel.plotting.plot_style import (
+    FAILURE_MARKER,
+    GREY,
+    SHORTEST_TIME,
+    TIMEOUT_MARKER,
+    LegendEntry,
+    LineStyle,
+    draw_legend,
+    draw_medians,
+    grey_entry,
+    label_times,
+    line_styles,
+    prepare_axes,
+    reference_line_entries,
+    set_up_size_axis,
+    set_up_time_axis,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+SOLVED_MARKER = "o"
+UNSOLVED_MARKERS = {TIMEOUT_MARKER: "timeout", FAILURE_MARKER: "failed"}
+
 
 def plot_time_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Time against board size. A line joins each size's median while that is solved."""
-    ax = style.axes(ax)
+    """Plot time against board size.
+
+    A faint mark is one board. Each contestant's line joins its median at each size, wherever it
+    solved most of the boards. Unsolved boards are marked above the time limit.
+
+    Args:
+        runs: A table from `compare` or `read_runs`.
+        ax: The matplotlib axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax = prepare_axes(ax)
     boards = by_board(runs)
-    _plot_times(ax, boards, "side", style.of_contestants(boards))
-    style.size_axis(ax, boards)
+    _plot_times(ax, boards, "side", line_styles(boards))
+    set_up_size_axis(ax, boards)
     return ax
 
 
 def plot_time_by_share(
     runs: pd.DataFrame, size: float | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Time against the share of usable squares, at `size` or the largest where it varies."""
-    ax = style.axes(ax)
+    """Plot time against the share of usable squares, for the boards of one size.
+
+    Args:
+        runs: A table from `compare` or `read_runs`.
+        size: The boards' side, or for oblong boards the square root of their area. By default,
+            the largest size at which the share varies, or else the largest of all.
+        ax: The matplotlib axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes, with marks and lines as in `plot_time_by_size`.
+    """
+    ax = prepare_axes(ax)
     boards = by_board(runs)
-    size = size or max(swept_sizes(runs), default=boards["side"].max())
-    if (chosen := boards[np.isclose(boards["side"], size)]).empty:
+    if not size:
+        size = max(sizes_with_several_shares(boards), default=boards["side"].max())
+    chosen = boards[np.isclose(boards["side"], size)]
+    if chosen.empty:
         raise InputError(f"there are no runs on boards of size {size}")
-    _plot_times(ax, chosen, "share", style.of_contestants(boards))
+    _plot_times(ax, chosen, "share", line_styles(boards))
     ax.xaxis.set_major_formatter("{x:.0%}")
     ax.set_xlabel(f"share of usable squares, at board size {size:.4g}")
     return ax
 
 
-def swept_sizes(runs: pd.DataFrame) -> list[float]:
-    """The sizes at which the share of usable squares varies."""
-    shares = by_board(runs).groupby("side")["share"].nunique()
-    return list(shares.index[shares > 1])
+def sizes_with_several_shares(boards: pd.DataFrame) -> list[float]:
+    """The sizes at which the share of usable squares varies, in a table from `by_board`."""
+    share_counts = boards.groupby("side")["share"].nunique()
+    return list(share_counts.index[share_counts > 1])
+
+
+def _plot_times(
+    ax: Axes, boards: pd.DataFrame, x_column: str, styles: dict[str, LineStyle]
+) -> None:
+    # Above the limit, each contestant has a row of its own for unsolved boards. On the log scale,
+    # the rows are 4% of the axis apart.
+    limit = float(boards["time_limit"].max())
+    shortest = min([limit, *boards["time"].clip(lower=SHORTEST_TIME)])
+    row_ratio = (10 * limit / shortest) ** 0.04
+
+    entries = []
+    markers_used = set()
+    for row, (label, own) in enumerate(boards.groupby("label", sort=False), 1):
+        style = styles[str(label)]
+        line = draw_medians(ax, own[x_column], own["time"].clip(lower=SHORTEST_TIME), style)
+        entries.append((line, str(label)))
+
+        unsolved = own[np.isinf(own["time"])]
+        markers = np.where(unsolved["failure"] == "timeout", TIMEOUT_MARKER, FAILURE_MARKER)
+        for marker, marked in unsolved.groupby(markers):
+            heights = np.full(len(marked), limit * row_ratio**row)
+            ax.plot(marked[x_column], heights, str(marker), color=style["color"], fillstyle="none")
+            markers_used.add(marker)
+
+    for marker, meaning in UNSOLVED_MARKERS.items():
+        if marker in markers_used:
+            entries.append(grey_entry(ax, marker, meaning))
+    entries += set_up_time_axis(ax, boards, styles)
+    draw_legend(ax, entries)
 
 
 def plot_nodes_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Search nodes, or CP-SAT's branches, against board size, on the boards that were solved."""
-    ax = style.axes(ax)
+    """Plot the number of search nodes (for CP-SAT, branches) against board size.
+
+    A faint mark is one solved board, and each contestant's line joins its median at each size.
+    Contestants that count no nodes are left out.
+
+    Args:
+        runs: A table from `compare` or `read_runs`.
+        ax: The matplotlib axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax = prepare_axes(ax)
     boards = by_board(runs)
     entries = []
-    for label, look in style.of_contestants(boards).items():
+    for label, style in line_styles(boards).items():
         own = boards[boards["label"] == label]
         if (own["nodes"] > 0).any():
-            nodes = own["nodes"].clip(lower=1).fillna(np.inf)  # Unsolved is more than any.
-            entries.append((style.medians(ax, own["side"], nodes, look), label))
+            # In the median, an unsolved board counts as more nodes than any solved one.
+            nodes = own["nodes"].clip(lower=1).fillna(np.inf)
+            entries.append((draw_medians(ax, own["side"], nodes, style), label))
     if not entries:
         raise InputError("no run here counted search nodes")
     ax.set(yscale="log", ylabel="search nodes")
-    style.size_axis(ax, boards)
-    style.legend(ax, entries)
+    set_up_size_axis(ax, boards)
+    draw_legend(ax, entries)
     return ax
 
 
-def _plot_times(ax: Axes, boards: pd.DataFrame, across: str, looks: style.Looks) -> None:
-    entries, marks = [], set()
-    top = float(boards["time_limit"].max())
-    least = min([top, *boards["time"].clip(lower=SHORTEST)])
-    step = (10 * top / least) ** 0.04  # Each contestant's unsolved boards get their own row.
-    for row, (label, own) in enumerate(boards.groupby("label", sort=False), 1):
-        look = looks[str(label)]
-        entries.append(
-            (style.medians(ax, own[across], own["time"].clip(lower=SHORTEST), look), str(label))
-        )
-        unsolved = own[np.isinf(own["time"])]
-        for mark, failed in unsolved.groupby(np.where(unsolved["failure"] == "timeout", "^", "x")):
-            heights = np.full(len(failed), top * step**row)
-            ax.plot(failed[across], heights, str(mark), color=look["color"], fillstyle="none")
-            marks.add(mark)
-    keys = [
-        style.key(ax, mark, text)
-        for mark, text in (("^", "timeout"), ("x", "failed"))
-        if mark in marks
-    ]
-    style.legend(ax, entries + keys + style.time_axis(ax, boards, looks))
-
-
 def plot_cactus(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each contestant's solved boards, quickest first. Further right and lower is better."""
-    ax = style.axes(ax)
+    """Draw a cactus plot: each contestant's times on the boards that it solved, quickest first.
+
+    A point at (n, t) says that n boards were each solved within the time t. So a line that lies
+    lower, or reaches further right, is better.
+
+    Args:
+        runs: A table from `compare` or `read_runs`.
+        ax: The matplotlib axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax = prepare_axes(ax)
     boards = by_board(runs)
-    entries, looks = [], style.of_contestants(boards)
-    for label, look in looks.items():
-        own = boards.loc[boards["label"] == label, "time"]
-        times = np.sort(own[np.isfinite(own)].clip(lower=SHORTEST))
-        spacing = max(1, len(times) // 40)
-        line = ax.plot(np.arange(len(times)) + 1, times, markersize=4, markevery=spacing, **look)
-        entries.append((line[0], f"{label}\n{len(times)} of {len(own)} solved"))
-    ax.set_xlim(0, int(boards.groupby("label").size().max()) * 1.02 + 0.3)
+    styles = line_styles(boards)
+    entries = []
+    for label, style in styles.items():
+        times = boards.loc[boards["label"] == label, "time"]
+        solved_times = np.sort(times[np.isfinite(times)].clip(lower=SHORTEST_TIME))
+        ranks = np.arange(1, len(solved_times) + 1)
+        spacing = max(1, len(solved_times) // 40)  # Too many markers would hide the line.
+        [line] = ax.plot(ranks, solved_times, markersize=4, markevery=spacing, **style)
+        entries.append((line, f"{label}\n{len(solved_times)} of {len(times)} solved"))
+    most_boards = int(boards.groupby("label").size().max())
+    ax.set_xlim(0, most_boards * 1.02 + 0.3)  # With room for the last marker.
     ax.locator_params(axis="x", integer=True)
     ax.set_xlabel("boards solved")
-    style.legend(ax, entries + style.time_axis(ax, boards, looks))
+    entries += set_up_time_axis(ax, boards, styles)
+    draw_legend(ax, entries)
     return ax
 
 
@@ -112,55 +191,107 @@ def plot_head_to_head(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """A point for each board that both contestants ran; by default, the first two."""
+    """Plot one contestant's times against another's, with a mark for each board that both ran.
+
+    A mark has the colour of the faster one. An unsolved board is drawn at twice the time limit.
+
+    Args:
+        runs: A table from `compare` or `read_runs`.
+        first: The contestant along the x axis, named as in `summarise`. By default, the first in
+            `runs` that is not `second`.
+        second: The contestant up the y axis. By default, the first that is not `first`.
+        ax: The matplotlib axes to draw in. By default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     boards = by_board(runs)
-    labels = list(boards["label"].unique())
+    pair = _choose_pair(list(boards["label"].unique()), first, second)
+    styles = line_styles(boards)
+    tables = [boards[boards["label"] == label].set_index(BOARD_KEY) for label in pair]
+    limits = [float(table["time_limit"].max()) for table in tables]
+    startup_times = [float(table["startup"].dropna().median()) for table in tables]
+    unsolved_time = 2 * max(limits)
+    points = _pair_up(tables[0], tables[1], unsolved_time)
+
+    ax = prepare_axes(ax)
+    entries = _draw_points(ax, points, pair, styles, unsolved_time)
+
+    shortest = np.nanmin([*points["x"], *points["y"], *limits, *startup_times])
+    span = (shortest / 2, unsolved_time * 1.5)
+    [diagonal] = ax.plot(span, span, color=GREY, linewidth=0.8)
+    entries.append((diagonal, "equal times"))
+    ax.set(xscale="log", yscale="log", xlim=span, ylim=span, aspect="equal")
+
+    for side, (axis, draw_line) in enumerate([(ax.xaxis, ax.axvline), (ax.yaxis, ax.axhline)]):
+        colour = styles[pair[side]]["color"]
+        draw_line(limits[side], color=GREY, linestyle="--", linewidth=0.8)
+        if startup_times[side] > 0:  # It is NaN for all but programs.
+            draw_line(startup_times[side], color=colour, linestyle=":")
+        axis.set_label_text(pair[side], parse_math=False, color=colour)
+        label_times(axis, max(limits))
+    ax.set_title(f"Above the diagonal, {pair[0]} is faster", fontsize="medium", parse_math=False)
+    entries += reference_line_entries(ax, any(seconds > 0 for seconds in startup_times))
+    draw_legend(ax, entries)
+    return ax
+
+
+def _choose_pair(labels: list[str], first: str | None, second: str | None) -> tuple[str, str]:
     if len(labels) < 2:
         raise InputError("engine against engine needs runs of two engines")
-    first = next(label for label in labels if label != second) if first is None else first
-    second = next(label for label in labels if label != first) if second is None else second
-    for label in (first, second):
-        require_choice("engine", label, labels)
-    sides = [
-        boards[boards["label"] == label].set_index(["instance", "board_hash"])
-        for label in (first, second)
-    ]
-    across, up = sides[0].align(sides[1], join="inner", axis=0)
-    limits = [float(side["time_limit"].max()) for side in sides]
-    edge = 2 * max(limits)
-    x, y = (side["time"].clip(SHORTEST, edge) for side in (across, up))
-    failures = pd.concat(
-        [side["failure"].where(np.isinf(side["time"])) for side in (across, up)], axis=1
-    )
-    failed = (failures.notna() & (failures != "timeout")).any(axis=1)
-    timed_out = failures.notna().any(axis=1) & ~failed
+    if first is None:
+        first = next(label for label in labels if label != second)
+    if second is None:
+        second = next(label for label in labels if label != first)
+    require_choice("engine", first, labels)
+    require_choice("engine", second, labels)
+    return first, second
 
-    ax = style.axes(ax)
-    entries, looks = [], style.of_contestants(boards)
-    for label, ahead in ((first, x <= y), (second, x > y)):  # A mark has its winner's colour.
-        colour = looks[label]["color"]
-        for chosen, mark in ((~failed & ~timed_out, "o"), (timed_out, "^"), (failed, "x")):
-            shown = chosen & ahead & (np.minimum(x, y) < edge)
-            ax.plot(x[shown], y[shown], mark, color=colour, fillstyle="none")
-        wins = int(((x < y) if label == first else ahead).sum())
-        entries.append((ax.plot([], [], "s", color=colour)[0], f"{label} faster ({wins})"))
-    for chosen, mark, text in ((timed_out, "^", "timeout"), (failed, "x", "failed")):
-        neither = chosen & (np.minimum(x, y) == edge)
-        ax.plot(x[neither], y[neither], mark, color=GREY, fillstyle="none")
-        if chosen.any():
-            entries.append(style.key(ax, mark, f"{text} ({chosen.sum()})"))
-    floors = [float(side["floor"].dropna().median()) for side in sides]
-    span = (np.nanmin([*x, *y, *limits, *floors]) / 2, edge * 1.5)
-    entries.append((ax.plot(span, span, color=GREY, linewidth=0.8)[0], "equal times"))
-    ax.set(xscale="log", yscale="log", xlim=span, ylim=span, aspect="equal")
-    for axis, rule, label, limit, floor in zip(
-        (ax.xaxis, ax.yaxis), (ax.axvline, ax.axhline), (first, second), limits, floors, strict=True
-    ):
-        rule(limit, color=GREY, linestyle="--", linewidth=0.8)
-        if floor > 0:
-            rule(floor, color=looks[label]["color"], linestyle=":")
-        axis.set_label_text(label, parse_math=False, color=looks[label]["color"])
-        style.label_times(axis, max(limits))
-    ax.set_title(f"Above the diagonal, {first} is faster", fontsize="medium", parse_math=False)
-    style.legend(ax, entries + style.limit_keys(ax, any(floor > 0 for floor in floors)))
-    return ax
+
+def _pair_up(first: pd.DataFrame, second: pd.DataFrame, unsolved_time: float) -> pd.DataFrame:
+    """A row for each board that both ran: their times `x` and `y`, and the `marker` to draw."""
+    first, second = first.align(second, join="inner", axis=0)
+    failures = pd.concat(
+        [table["failure"].where(np.isinf(table["time"])) for table in (first, second)], axis=1
+    )
+    is_unsolved = failures.notna()
+    has_failed = is_unsolved & (failures != "timeout")
+    markers = pd.Series(SOLVED_MARKER, index=first.index)
+    markers[is_unsolved.any(axis=1)] = TIMEOUT_MARKER
+    markers[has_failed.any(axis=1)] = FAILURE_MARKER
+    x = first["time"].clip(SHORTEST_TIME, unsolved_time)
+    y = second["time"].clip(SHORTEST_TIME, unsolved_time)
+    return pd.DataFrame({"x": x, "y": y, "marker": markers})
+
+
+def _draw_points(
+    ax: Axes,
+    points: pd.DataFrame,
+    pair: tuple[str, str],
+    styles: dict[str, LineStyle],
+    unsolved_time: float,
+) -> list[LegendEntry]:
+    """Draw each board in its winner's colour, or in grey if neither solved it."""
+    x = points["x"]
+    y = points["y"]
+    neither_solved = np.minimum(x, y) == unsolved_time
+
+    def draw(chosen: pd.Series[bool], marker: str, colour: str) -> None:
+        shown = chosen & (points["marker"] == marker)
+        ax.plot(x[shown], y[shown], marker, color=colour, fillstyle="none")
+
+    entries = []
+    first, second = pair
+    # A tie is drawn in the first one's colour, but is a win for neither.
+    for label, coloured, won in ((first, x <= y, x < y), (second, x > y, x > y)):
+        colour = styles[label]["color"]
+        for marker in (SOLVED_MARKER, *UNSOLVED_MARKERS):
+            draw(coloured & ~neither_solved, marker, colour)
+        [sample] = ax.plot([], [], "s", color=colour)
+        entries.append((sample, f"{label} faster ({won.sum()})"))
+    for marker, meaning in UNSOLVED_MARKERS.items():
+        draw(neither_solved, marker, GREY)
+        count = (points["marker"] == marker).sum()
+        if count:
+            entries.append(grey_entry(ax, marker, f"{meaning} ({count})"))
+    return entries

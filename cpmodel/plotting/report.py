@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Callable
 from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
@@ -12,17 +13,21 @@ import pandas as pd
 from cpmodel.board.wording import plural
 from cpmodel.errors import import_extra
 from cpmodel.experiments.runs_csv import SOLVED
-from cpmodel.experiments.summary import by_board
+from cpmodel.experiments.summary import BOARD_KEY, by_board
 from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
-from cpmodel.plotting.style import FIGURE
-from cpmodel.plotting.text_tables import FLOOR_NOTE, board_table, grade_table, summary_table
+from cpmodel.plotting.plot_style import FIGURE_OPTIONS
+from cpmodel.plotting.text_tables import FLOOR_NOTE, Table, board_table, grade_table, summary_table
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-STYLE = """
+MOST_BOARDS_UNFOLDED = 40  # A longer table of boards starts folded away.
+MOST_SHARE_PLOTS = 3
+
+CSS = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h2 { margin-top: 2.2rem } img { max-width: 100% } .scroll { overflow-x: auto }
@@ -40,9 +45,12 @@ its limit is a timeout, whatever it had found by then."""
 TABLE_NOTE = """Unsolved runs rank as slower than every solved one, so a median or quartile that
 falls among them reads “unsolved”. PAR-2 is the mean time with each unsolved run charged twice the
 limit. A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
+DIFFERENCE_NOTE = (
+    "These contestants solved models of their own, so neither answer is held to be wrong."
+)
 
-
-SECTIONS = {
+# The heading and the note above the figures whose names start with each key.
+PLOT_SECTIONS = {
     "time-by-size": (
         "Time against board size",
         "A faint mark is one board, at the median of its repeats. Lines join the median of each "
@@ -64,84 +72,132 @@ SECTIONS = {
 }
 
 
-def figures(runs: pd.DataFrame) -> dict[str, Figure]:
-    """Every plot of the report, by the stem of its file name."""
+def draw_figures(runs: pd.DataFrame) -> dict[str, Figure]:
+    """Draw every plot of the report. Each one's name also serves as the stem of its file."""
     figure_module = import_extra("matplotlib.figure", "plot")
     boards = by_board(runs)
-    first, *others = boards["label"].unique()
-    wanted = {
-        "time-by-size": partial(plots.plot_time_by_size),
-        "cactus": partial(plots.plot_cactus),
+    wanted: dict[str, Callable[..., Axes]] = {
+        "time-by-size": plots.plot_time_by_size,
+        "cactus": plots.plot_cactus,
     }
     if (boards["nodes"] > 0).any():
-        wanted["nodes-by-size"] = partial(plots.plot_nodes_by_size)
-    for number, size in enumerate(plots.swept_sizes(runs)[-3:], 1):
+        wanted["nodes-by-size"] = plots.plot_nodes_by_size
+    largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
+    for number, size in enumerate(largest_sizes, 1):
         wanted[f"time-by-share-{number}"] = partial(plots.plot_time_by_share, size=size)
+    first, *others = boards["label"].unique()
     for number, other in enumerate(others, 1):
         wanted[f"head-to-head-{number}"] = partial(
             plots.plot_head_to_head, first=first, second=other
         )
-    drawn = {stem: figure_module.Figure(**FIGURE) for stem in wanted}
-    for stem, plot in wanted.items():
-        plot(runs, ax=drawn[stem].subplots())
-    return drawn
+
+    figures = {}
+    for name, plot in wanted.items():
+        figures[name] = figure_module.Figure(**FIGURE_OPTIONS)
+        plot(runs, ax=figures[name].subplots())
+    return figures
 
 
-def report_html(runs: pd.DataFrame, drawn: dict[str, Figure]) -> str:
+def report_html(runs: pd.DataFrame, figures: dict[str, Figure]) -> str:
+    """The whole page, with the `figures` from `draw_figures` embedded in it."""
     boards = by_board(runs)
-    total = len(boards.drop_duplicates(["instance", "board_hash"]))
-    limits = ", ".join(f"{limit:g} s" for limit in sorted(runs["time_limit"].unique()))
+    board_count = len(boards.drop_duplicates(BOARD_KEY))
     parts = [
-        "<h1>Bishop placement: run times</h1>",
-        f"<p>{plural(len(runs), 'run')} on {plural(total, 'board')}. Time limit: {limits}.</p>",
+        *_introduction(runs, board_count),
+        *_alerts(runs, boards, board_count),
+        *_summary(runs),
+        *_plot_sections(figures),
+        *_each_board(runs, board_count),
+        *_failed_runs(runs),
+        *_method_and_machine(runs),
     ]
-    if rules := [text for text in runs["rules"].unique() if text]:
-        parts.append(f"<p>Rules: {escape('; '.join(rules))}.</p>")
-    if lines := remarks(runs, "disagreement"):
-        parts.append(f'<div class="alert"><h3>Answers disagree</h3>{_list(lines)}</div>')
-    if (boards.groupby("label").size() < total).any():
-        warning = "Not every contestant has run on every board, so their totals are not comparable."
-        parts.append(f'<div class="alert"><p>{warning}</p></div>')
-    if runs["instance"].nunique() < total:
-        warning = "Some boards changed between runs. Each version counts as a board of its own."
-        parts.append(f'<div class="alert"><p>{warning}</p></div>')
-    parts += ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
-    if len(grades := grade_table(runs)) > 1:
-        parts += ["<h2>Programs</h2>", _table(grades), f"<p>{FLOOR_NOTE}</p>"]
-    if lines := remarks(runs, "difference"):
-        note = (
-            "These contestants solved models of their own, so neither answer is held to be wrong."
-        )
-        parts += [f"<h2>Answers that differ</h2><p>{note}</p>", _list(lines)]
-
-    for stem, (heading, note) in SECTIONS.items():
-        if images := [_image(drawn[name], heading) for name in drawn if name.startswith(stem)]:
-            parts += [f"<h2>{heading}</h2><p>{note}</p>", *images]
-
-    parts += [
-        "<h2>Each board</h2>",
-        f"<details{' open' if total <= 40 else ''}><summary>Median of the repeats</summary>",
-        _table(board_table(runs)),
-        "</details>",
-    ]
-    failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"])]
-    if len(failed):
-        causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
-        lines = ["{}, {}: {} ({})".format(*cause) for cause in causes.itertuples(index=False)]
-        parts += ["<h2>Failed runs</h2>", _list(lines)]
-    places = runs.loc[runs["host"] != "", ["host", "machine", "versions"]].value_counts()
-    machines = [
-        "{}: {}; {} ({})".format(*place, plural(count, "run"))  # type: ignore[misc]
-        for place, count in places.items()
-    ]
-    parts += ["<h2>Method and machine</h2>", f"<p>{METHOD}</p>", _list(machines)]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>Bishop placement: run times</title><style>{STYLE}</style></head><body>\n"
+        f"<title>Bishop placement: run times</title><style>{CSS}</style></head><body>\n"
         + "\n".join(parts)
         + "\n</body></html>\n"
     )
+
+
+def _introduction(runs: pd.DataFrame, board_count: int) -> list[str]:
+    limits = ", ".join(f"{limit:g} s" for limit in sorted(runs["time_limit"].unique()))
+    extent = f"{plural(len(runs), 'run')} on {plural(board_count, 'board')}"
+    parts = ["<h1>Bishop placement: run times</h1>", f"<p>{extent}. Time limit: {limits}.</p>"]
+    rules = [text for text in runs["rules"].unique() if text]
+    if rules:
+        parts.append(f"<p>Rules: {escape('; '.join(rules))}.</p>")
+    return parts
+
+
+def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[str]:
+    """A red box for each reason to distrust the figures below."""
+    alerts = []
+    disagreements = remarks(runs, "disagreement")
+    if disagreements:
+        alerts.append(f"<h3>Answers disagree</h3>{_list(disagreements)}")
+    if (boards.groupby("label").size() < board_count).any():
+        alerts.append(
+            "<p>Not every contestant has run on every board, "
+            "so their totals are not comparable.</p>"
+        )
+    if runs["instance"].nunique() < board_count:
+        alerts.append(
+            "<p>Some boards changed between runs. Each version counts as a board of its own.</p>"
+        )
+    return [f'<div class="alert">{alert}</div>' for alert in alerts]
+
+
+def _summary(runs: pd.DataFrame) -> list[str]:
+    parts = ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
+    grades = grade_table(runs)
+    if len(grades) > 1:  # It has more than its headings.
+        parts += ["<h2>Programs</h2>", _table(grades), f"<p>{FLOOR_NOTE}</p>"]
+    differences = remarks(runs, "difference")
+    if differences:
+        parts += [f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>", _list(differences)]
+    return parts
+
+
+def _plot_sections(figures: dict[str, Figure]) -> list[str]:
+    parts = []
+    for prefix, (heading, note) in PLOT_SECTIONS.items():
+        images = [_image(figures[name], heading) for name in figures if name.startswith(prefix)]
+        if images:
+            parts += [f"<h2>{heading}</h2><p>{note}</p>", *images]
+    return parts
+
+
+def _each_board(runs: pd.DataFrame, board_count: int) -> list[str]:
+    details = "<details open>" if board_count <= MOST_BOARDS_UNFOLDED else "<details>"
+    return [
+        "<h2>Each board</h2>",
+        f"{details}<summary>Median of the repeats</summary>",
+        _table(board_table(runs)),
+        "</details>",
+    ]
+
+
+def _failed_runs(runs: pd.DataFrame) -> list[str]:
+    failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"])]
+    if failed.empty:
+        return []
+    causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
+    lines = [
+        f"{instance}, {engine}: {status} ({note})"
+        for instance, engine, status, note in causes.itertuples(index=False)
+    ]
+    return ["<h2>Failed runs</h2>", _list(lines)]
+
+
+def _method_and_machine(runs: pd.DataFrame) -> list[str]:
+    setups = runs.loc[runs["host"] != "", ["host", "machine", "versions"]]
+    run_counts = setups.value_counts().reset_index()
+    lines = [
+        f"{host}: {machine}; {versions} ({plural(count, 'run')})"
+        for host, machine, versions, count in run_counts.itertuples(index=False)
+    ]
+    return ["<h2>Method and machine</h2>", f"<p>{METHOD}</p>", _list(lines)]
 
 
 def _image(figure: Figure, description: str) -> str:
@@ -153,9 +209,11 @@ def _list(lines: list[str]) -> str:
     return "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
 
 
-def _table(rows: list[list[str]]) -> str:
-    lines = [
-        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-        for row, tag in zip(rows, ["th"] + ["td"] * (len(rows) - 1), strict=True)
-    ]
+def _table(table: Table) -> str:
+    headings, *rows = table
+    lines = [_table_row(headings, "th")] + [_table_row(row, "td") for row in rows]
     return '<div class="scroll"><table>' + "\n".join(lines) + "</table></div>"
+
+
+def _table_row(cells: list[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

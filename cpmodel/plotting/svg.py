@@ -1,39 +1,51 @@
-"""Boards and results as SVG. Shapes tell the squares apart, so no colour or font has to."""
+"""Boards and results as SVG, written by hand so that a notebook needs no matplotlib for them."""
 
+import math
 from collections.abc import Iterable
+from html import escape
 
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask, locate
+from cpmodel.board.arrays import Ints, locate
+from cpmodel.board.wording import plural
 from cpmodel.errors import InputError
-from cpmodel.plotting.frame import page
-from cpmodel.plotting.look import (
+from cpmodel.plotting.board_style import (
     CELL,
     DARK,
+    EDGE,
+    INK,
     LIGHT,
-    MOST_DRAWN,
     RED,
+    SHADES,
+    SHAPES,
     SQUARE,
-    STYLES,
-    Shape,
-    caption_of,
-    ends_of,
+    board_caption,
+    is_drawn_in_full,
+    line_ends,
+    result_caption,
     squares_by_kind,
 )
-from cpmodel.plotting.overview import draw_overview
 from cpmodel.result import Line, Result
 
-_COVER = f'stroke="{RED}" stroke-width="1.5" stroke-linecap="round" opacity=".75"'
+COVER_STYLE = f'stroke="{RED}" stroke-width="1.5" stroke-linecap="round" opacity=".75"'
+OVERVIEW_TILES = 50  # The most tiles along an overview's longer side.
+
+# These are in pixels.
+TILE_SIZE = 9
+MARGIN = 8
+LINE_HEIGHT = 22
+LETTER_WIDTH = 7.4  # A generous average at our font size.
 
 
 def draw_result(result: Result, cover: bool) -> str:
+    """An SVG picture of a result's placement, and with `cover` of the lines that prove it."""
     if cover and result.cover_arrays is None:
         raise InputError("this result has no cover; the matching engine gives one")
-    shown = cover and max(result.board.shape) <= MOST_DRAWN
-    return draw_svg(
-        result.board, result.placement_array, caption_of(result), result.cover if shown else None
-    )
+    lines = None
+    if cover and is_drawn_in_full(result.board):
+        lines = result.cover
+    return draw_svg(result.board, result.placement_array, result_caption(result), lines)
 
 
 def draw_svg(
@@ -42,48 +54,138 @@ def draw_svg(
     caption: str = "",
     cover: Iterable[Line] | None = None,
 ) -> str:
+    """An SVG picture of a board. By default it has only the fixed bishops, and no cover."""
+    caption = caption or board_caption(board)
+    if bishops is None:
+        bishops = board.fixed_array
+    if is_drawn_in_full(board):
+        return _draw_every_square(board, bishops, caption, list(cover or ()))
+    return _draw_overview(board, bishops, caption)
+
+
+def _draw_every_square(board: Board, bishops: Ints, caption: str, cover: list[Line]) -> str:
     rows, columns = board.shape
-    caption = caption or caption_of(board)
-    bishops = board.fixed_array if bishops is None else bishops
-    if max(rows, columns) > MOST_DRAWN:
-        return draw_overview(board, bishops, caption)
-
-    kinds = squares_by_kind(board, bishops)
-    dark: Mask = np.add.outer(np.arange(rows), np.arange(columns)) % 2 == 1
-    layers = [
+    squares = squares_by_kind(board, bishops)
+    dark_squares = locate(np.indices(board.shape).sum(axis=0) % 2 == 1)
+    layers = [  # From the bottom up.
         f'<rect width="{columns * CELL}" height="{rows * CELL}" fill="{LIGHT}"/>',
-        _stamp(locate(dark), SQUARE, f'fill="{DARK}"'),
-        _shapes("hole", kinds["hole"]),
-        _shapes("wall", kinds["wall"]),
-        f'<path d="{"".join(_segment(board, line) for line in cover)}" {_COVER}/>' if cover else "",
-        _shapes("fixed", kinds["fixed"]),
-        _shapes("bishop", kinds["bishop"]),
+        _path_on_squares(dark_squares, SQUARE, f'fill="{DARK}"'),
+        _draw_kind("hole", squares["hole"]),
+        _draw_kind("wall", squares["wall"]),
+        _draw_cover(board, cover),
+        _draw_kind("fixed", squares["fixed"]),
+        _draw_kind("bishop", squares["bishop"]),
     ]
-    legend = {kind: _shapes(kind, np.zeros((1, 2), int)) for kind, at in kinds.items() if len(at)}
+
+    one_square = np.array([[0, 0]])
+    legend = {kind: _draw_kind(kind, one_square) for kind in squares if len(squares[kind])}
     if cover:
-        legend["cover"] = f'<path d="M2 2L18 18" {_COVER}/>'
-    pixels = min(44, max(12, 560 // max(rows, columns)))
-    body = f'<g transform="scale({pixels / CELL})">{"".join(layers)}</g>'
-    return page(body, columns * pixels, rows * pixels, [caption], legend)
+        legend["cover"] = f'<path d="M2 2L18 18" {COVER_STYLE}/>'
+
+    # Aim at a board of 560 pixels, with squares of 12 to 44.
+    square_size = min(44, max(12, 560 // max(rows, columns)))
+    body = f'<g transform="scale({square_size / CELL})">{"".join(layers)}</g>'
+    return _frame(body, columns * square_size, rows * square_size, [caption], legend)
 
 
-def _shapes(kind: str, squares: Ints) -> str:
-    return "".join(_stamp(squares, outline, style) for outline, style in map(_as_svg, STYLES[kind]))
+def _draw_kind(kind: str, squares: Ints) -> str:
+    """Draw a "bishop", "fixed", "hole" or "wall" on each of the squares."""
+    paths = []
+    for shape in SHAPES[kind]:
+        style = f'fill="{shape.fill}"'
+        if shape.width:
+            style += f' stroke="{shape.stroke}" stroke-width="{shape.width}"'
+        if shape.dashes:
+            dash, gap = shape.dashes
+            style += f' stroke-dasharray="{dash} {gap}"'
+        paths.append(_path_on_squares(squares, shape.outline, style))
+    return "".join(paths)
 
 
-def _as_svg(shape: Shape) -> tuple[str, str]:
-    style = f'fill="{shape.fill}"'
-    if shape.width:
-        style += f' stroke="{shape.stroke}" stroke-width="{shape.width}"'
-    if shape.dashes:
-        style += ' stroke-dasharray="{} {}"'.format(*shape.dashes)
-    return shape.outline, style
+def _draw_cover(board: Board, cover: list[Line]) -> str:
+    if not cover:
+        return ""
+    segments = []
+    for line in cover:
+        (x1, y1), (x2, y2) = line_ends(board, line) * CELL
+        segments.append(f"M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}")
+    return f'<path d="{"".join(segments)}" {COVER_STYLE}/>'
 
 
-def _stamp(squares: Ints, outline: str, style: str) -> str:
-    path = "".join(f"M{column} {row}{outline}" for row, column in (squares * CELL).tolist())
-    return f'<path d="{path}" {style}/>' if path else ""
+def _path_on_squares(squares: Ints, outline: str, style: str) -> str:
+    """One element that draws the outline on all the squares, which keeps the file small."""
+    if len(squares) == 0:
+        return ""
+    return f'<path d="{_repeat_outline(outline, squares * CELL)}" {style}/>'
 
 
-def _segment(board: Board, line: Line) -> str:
-    return "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*(ends_of(board, line) * CELL).ravel())
+def _repeat_outline(outline: str, corners: Ints) -> str:
+    """Path data that draws the outline from each (y, x) in `corners`."""
+    return "".join(f"M{x} {y}{outline}" for y, x in corners.tolist())
+
+
+def _draw_overview(board: Board, bishops: Ints, caption: str) -> str:
+    """Draw a large board in tiles, each shaded by its usable share and dotted if it has bishops."""
+    rows, columns = board.shape
+    side = math.ceil(max(rows, columns) / OVERVIEW_TILES)  # Of a tile, in squares.
+    usable = board.usable
+    shares = np.empty((math.ceil(rows / side), math.ceil(columns / side)))
+    for row, column in np.ndindex(shares.shape):
+        tile = usable[row * side : (row + 1) * side, column * side : (column + 1) * side]
+        shares[row, column] = np.count_nonzero(tile) / tile.size
+    shades = np.rint((1 - shares) * (len(SHADES) - 1))
+    has_bishop = np.zeros(shares.shape, bool)
+    has_bishop[bishops[:, 0] // side, bishops[:, 1] // side] = True
+
+    layers = []
+    for shade, colour in enumerate(SHADES):
+        tiles = _repeat_outline("h1v1h-1z", locate(shades == shade))
+        layers.append(f'<path d="{tiles}" fill="{colour}"/>')
+    dots = _repeat_outline("m.5 .5h.01", locate(has_bishop))  # Very short lines with round ends.
+    layers.append(f'<path d="{dots}" stroke="{INK}" stroke-width=".5" stroke-linecap="round"/>')
+
+    legend = {
+        "all usable": f'<rect width="20" height="20" fill="{SHADES[0]}" stroke="{SHADES[-1]}"/>',
+        "none usable": f'<rect width="20" height="20" fill="{SHADES[-1]}"/>',
+    }
+    if len(bishops):
+        legend["holds a bishop"] = '<circle cx="10" cy="10" r="4"/>'
+    detail = (
+        f"In tiles of {min(side, rows):,}×{min(side, columns):,}; "
+        f"{plural(board.wall_count, 'wall')}, {len(board.fixed_array):,} fixed"
+    )
+    body = f'<g transform="scale({TILE_SIZE})">{"".join(layers)}</g>'
+    tile_rows, tile_columns = shares.shape
+    return _frame(body, tile_columns * TILE_SIZE, tile_rows * TILE_SIZE, [caption, detail], legend)
+
+
+def _frame(body: str, width: int, height: int, captions: list[str], legend: dict[str, str]) -> str:
+    """Make a whole SVG file: the board on a white ground, with captions and a legend below it.
+
+    `body` draws the board in `width` by `height` pixels. `legend` maps words to their symbols,
+    each drawn in the size of one square.
+    """
+    parts = [body, f'<rect width="{width}" height="{height}" fill="none" stroke="{EDGE}"/>']
+    y = height
+    for caption in captions:
+        y += LINE_HEIGHT
+        parts.append(f'<text y="{y - 4}">{escape(caption)}</text>')
+    x = 0.0
+    for word, symbol in legend.items():
+        parts.append(f'<g transform="translate({x:.0f} {y + 3}) scale(.8)">{symbol}</g>')
+        parts.append(f'<text x="{x + 20:.0f}" y="{y + 16}">{word}</text>')
+        x += 30 + LETTER_WIDTH * len(word)
+    if legend:
+        y += LINE_HEIGHT
+
+    caption_width = LETTER_WIDTH * max(map(len, captions))
+    full_width = round(max(width, x, caption_width)) + 2 * MARGIN
+    full_height = y + 2 * MARGIN
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{full_width}" height="{full_height}" '
+        f'viewBox="0 0 {full_width} {full_height}" '
+        'role="img" font-family="sans-serif" font-size="13">'
+        f"<title>{escape(captions[0])}</title>"
+        f'<rect width="{full_width}" height="{full_height}" fill="#fff"/>'
+        f'<g transform="translate({MARGIN} {MARGIN})" fill="{INK}">{"".join(parts)}</g></svg>\n'
+    )

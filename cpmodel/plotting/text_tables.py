@@ -1,73 +1,91 @@
-"""Tables of text for the terminal and the page, each under a row of headings."""
+"""The tables that `compare` prints and the report shows, as rows of text."""
 
 import math
 from collections import defaultdict
+from typing import TypeAlias
 
 import pandas as pd
 
 from cpmodel.experiments.summary import by_board, labelled, summarise
 from cpmodel.formats.writing import duration
 
+Table: TypeAlias = list[list[str]]  # The first row holds the headings.
+
+# Printed text calls a program's start-up time its "floor".
 FLOOR_NOTE = """A program's time includes starting a process, and an engine's does not.
 The floor is its time on the 1×1 board."""
 
 
-def time_text(seconds: float, otherwise: str = "unsolved") -> str:
-    return duration(seconds) if math.isfinite(seconds) else otherwise
-
-
-def summary_table(runs: pd.DataFrame) -> list[list[str]]:
-    worst = labelled(runs).groupby("label")["time"].max().to_dict()
-    headings = ["engine", "solved", "timeouts", "failed", "median", "worst", "middle half", "PAR-2"]
-    return [headings] + [
-        [
-            str(label),
-            f"{row['solved']:.0f} of {row['runs']:.0f}",
-            f"{row['timeouts']:.0f}",
-            f"{row['failed']:.0f}",
-            time_text(row["median"]),
-            time_text(worst[label]),
-            f"{time_text(row['lower_quartile'])} to {time_text(row['upper_quartile'])}",
-            time_text(row["par2"], "too long"),
-        ]
-        for label, row in summarise(runs).iterrows()
-    ]
-
-
-def grade_table(runs: pd.DataFrame) -> list[list[str]]:
-    summary = summarise(runs)
-    return [["program", "boards passed", "worst", "floor", "first failure"]] + [
-        [
-            str(label),
-            f"{row['passed']:.0f} of {row['boards']:.0f}",
-            time_text(row["worst"], "none"),
-            time_text(row["floor"], "unknown"),
-            f"{row['first_failed']}: {row['verdict']}" if row["verdict"] else "none",
-        ]
-        for label, row in summary.iterrows()
-        if pd.notna(row.get("boards"))
-    ]
-
-
-def board_table(runs: pd.DataFrame) -> list[list[str]]:
-    """Each board's optimum, and each contestant's median time."""
-    boards, solved = by_board(runs), labelled(runs).query("status == 'optimal' and own_model == 0")
-    optima: dict[str, dict[str, None]] = defaultdict(dict)  # More than one if the rules vary.
-    for digest, count, total in zip(
-        solved["board_hash"], solved["count"], solved["objective"], strict=True
-    ):
-        optima[digest][str(count) if math.isnan(total) else f"{total:.15g}"] = None
-    cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for row in boards.to_dict("records"):
-        cells[row["instance"], row["board_hash"]][row["label"]] = time_text(
-            row["time"], row["failure"]
+def summary_table(runs: pd.DataFrame) -> Table:
+    """A row for each contestant: how its runs ended, and how long they took."""
+    worst_times = labelled(runs).groupby("label")["time"].max().to_dict()
+    table = [["engine", "solved", "timeouts", "failed", "median", "worst", "middle half", "PAR-2"]]
+    for label, row in summarise(runs).iterrows():
+        table.append(
+            [
+                str(label),
+                f"{row['solved']:.0f} of {row['runs']:.0f}",
+                f"{row['timeouts']:.0f}",
+                f"{row['failed']:.0f}",
+                _time_text(row["median"]),
+                _time_text(worst_times[label]),
+                f"{_time_text(row['lower_quartile'])} to {_time_text(row['upper_quartile'])}",
+                _time_text(row["par2"], otherwise="too long"),
+            ]
         )
+    return table
+
+
+def grade_table(runs: pd.DataFrame) -> Table:
+    """A row for each program: the boards that it passed, and the first that it failed."""
+    table = [["program", "boards passed", "worst", "floor", "first failure"]]
+    for label, row in summarise(runs).iterrows():
+        if pd.isna(row.get("boards")):  # Only programs are graded.
+            continue
+        table.append(
+            [
+                str(label),
+                f"{row['passed']:.0f} of {row['boards']:.0f}",
+                _time_text(row["worst"], otherwise="none"),
+                _time_text(row["floor"], otherwise="unknown"),
+                f"{row['first_failed']}: {row['verdict']}" if row["verdict"] else "none",
+            ]
+        )
+    return table
+
+
+def board_table(runs: pd.DataFrame) -> Table:
+    """A row for each board: its optimum, and each contestant's median time."""
+    # A contestant with a model of its own may have solved a different problem.
+    proven = labelled(runs).query("status == 'optimal' and own_model == 0")
+    optima = _optima_by_hash(proven)
+
+    boards = by_board(runs)
+    times: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for row in boards.to_dict("records"):
+        time = _time_text(row["time"], otherwise=row["failure"])
+        times[row["instance"], row["board_hash"]][row["label"]] = time
+
     labels = list(boards["label"].unique())
-    return [["instance", "best" if solved["objective"].notna().any() else "bishops", *labels]] + [
-        [
-            instance,
-            ", ".join(optima[digest]) or "?",
-            *(times.get(label, "not run") for label in labels),
-        ]
-        for (instance, digest), times in cells.items()
-    ]
+    has_weights = proven["objective"].notna().any()
+    table = [["instance", "best" if has_weights else "bishops", *labels]]
+    for (instance, board_hash), time_of in times.items():
+        optimum = ", ".join(optima[board_hash]) or "?"
+        table.append([instance, optimum, *(time_of.get(label, "not run") for label in labels)])
+    return table
+
+
+def _optima_by_hash(proven: pd.DataFrame) -> dict[str, list[str]]:
+    """Each board's optimum as text. A board has several if it was solved under several rules."""
+    optima: dict[str, list[str]] = defaultdict(list)
+    answers = proven[["board_hash", "count", "objective"]]
+    for board_hash, count, objective in answers.itertuples(index=False):
+        text = str(count) if math.isnan(objective) else f"{objective:.15g}"
+        if text not in optima[board_hash]:
+            optima[board_hash].append(text)
+    return optima
+
+
+def _time_text(seconds: float, otherwise: str = "unsolved") -> str:
+    """Such as "1.5 s", or `otherwise` for a time that is infinite or missing."""
+    return duration(seconds) if math.isfinite(seconds) else otherwise

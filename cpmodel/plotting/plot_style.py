@@ -1,0 +1,136 @@
+"""What the plots of runs share: a colour for each contestant, the axes and the legend."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cpmodel.errors import import_extra
+from cpmodel.formats.writing import duration
+from cpmodel.solvers.engines import ENGINES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.lines import Line2D
+
+LineStyle: TypeAlias = dict[str, Any]  # A contestant's "color" and "marker", for `Axes.plot`.
+LegendEntry: TypeAlias = tuple["Line2D", str]
+
+# Okabe and Ito's colours for our engines, and Paul Tol's for the rest. Each set stays distinct
+# under colour blindness; markers differ as well.
+ENGINE_COLOURS = dict(
+    zip(ENGINES, cycle(["#0072b2", "#d55e00", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"]))
+)
+OTHER_COLOURS = [
+    "#000000",
+    "#aa4499",
+    "#999933",
+    "#332288",
+    "#cc6677",
+    "#117733",
+    "#882255",
+    "#44aa99",
+]
+MARKERS = ["o", "s", "D", "v", "P", "p", "h", "<", "*"]
+TIMEOUT_MARKER = "^"
+FAILURE_MARKER = "x"
+GREY = "#555555"
+FIGURE_OPTIONS = {"figsize": (7.5, 4.4), "layout": "constrained"}
+SHORTEST_TIME = 1e-6  # The resolution of a stored time. A log scale has no place for 0.
+
+
+def line_styles(boards: pd.DataFrame) -> dict[str, LineStyle]:
+    """A colour and a marker for each label. Each of our engines always has the same colour."""
+    other_colours = cycle(OTHER_COLOURS)
+    return {
+        label: {"color": ENGINE_COLOURS.get(label) or next(other_colours), "marker": marker}
+        for label, marker in zip(boards["label"].unique(), cycle(MARKERS))
+    }
+
+
+def prepare_axes(ax: Axes | None) -> Axes:
+    """Give `ax`, or the axes of a new figure, a faint grid and an open frame."""
+    if ax is None:
+        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(**FIGURE_OPTIONS)
+    ax.grid(alpha=0.25)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def draw_medians(ax: Axes, x: pd.Series[float], y: pd.Series[float], style: LineStyle) -> Line2D:
+    """Draw a faint mark for each board, and return a line through the median at each x.
+
+    An infinite `y` stands for an unsolved board. It gets no mark, but counts towards the median.
+    """
+    ax.plot(x, y.replace(np.inf, np.nan), linestyle="", markersize=3.5, alpha=0.35, **style)
+    medians = y.groupby(x).median().replace(np.inf, np.nan)
+    [line] = ax.plot(medians.index, medians, markersize=4.5, **style)
+    return line
+
+
+def set_up_size_axis(ax: Axes, boards: pd.DataFrame) -> None:
+    """Put board size along the x axis, on a log scale if the sizes are far apart."""
+    if boards["side"].max() > 20 * boards["side"].min():
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+    else:
+        ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel("board size (side, in squares)")
+
+
+def set_up_time_axis(
+    ax: Axes, boards: pd.DataFrame, styles: dict[str, LineStyle]
+) -> list[LegendEntry]:
+    """Put time up the y axis, with a line at each time limit and each program's start-up time.
+
+    Returns the legend's entries for those lines.
+    """
+    limits = boards["time_limit"].unique()
+    startup_times = boards.dropna(subset="startup").groupby("label")["startup"].median()
+    # Keep the times from a tenth of the limit up in view, even when nothing was solved.
+    ax.update_datalim([(1, limits.min() / 10), (1, limits.max())], updatex=False)
+    ax.set_yscale("log")
+    for limit in limits:
+        ax.axhline(limit, color=GREY, linestyle="--", linewidth=0.8)
+    for label, seconds in startup_times.items():
+        ax.axhline(seconds, color=styles[str(label)]["color"], linestyle=":")
+    ax.autoscale(axis="y")
+    ax.set_ylabel("time to build and solve")
+    label_times(ax.yaxis, limits.max())
+    return reference_line_entries(ax, with_startup=len(startup_times) > 0)
+
+
+def label_times(axis: Axis, limit: float) -> None:
+    """Label ticks as durations, but not past the limit, where marks only mean "unsolved"."""
+    axis.set_major_formatter(lambda seconds, _: duration(seconds) if seconds <= limit else "")
+    axis.set_minor_formatter(lambda *_: "")
+
+
+def grey_entry(ax: Axes, format: str, text: str) -> LegendEntry:
+    """A legend entry for a marker or a line, such as "^" or "--", that all contestants share."""
+    [sample] = ax.plot([], [], format, color=GREY, fillstyle="none", linewidth=0.8)
+    return sample, text
+
+
+def reference_line_entries(ax: Axes, with_startup: bool) -> list[LegendEntry]:
+    """The legend's entries for the time limit and, if it is drawn, for the start-up time."""
+    entries = [grey_entry(ax, "--", "time limit")]
+    if with_startup:
+        entries.append(grey_entry(ax, ":", "a program's floor:\nits time on 1×1"))
+    return entries
+
+
+def draw_legend(ax: Axes, entries: list[LegendEntry]) -> None:
+    """Draw the legend to the right of the axes."""
+    samples = [sample for sample, _ in entries]
+    placeholders = ["?"] * len(entries)
+    legend = ax.legend(
+        samples, placeholders, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False
+    )
+    # The texts are set afterwards, so that a name with `$` or a leading `_` is shown as it is.
+    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=label, parse_math=False, fontsize="small")
