@@ -2,12 +2,23 @@
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from cpmodel.cli.options import PATH, STDIN, read_board, reading_options
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming
+
+
+def _parse_bishops(text: str | None) -> int | Literal["max"] | None:
+    if text is None:
+        return None
+    if text == "max":
+        return "max"
+    if not text.isdecimal() or len(text) > 18:
+        raise click.BadParameter("give a number of bishops, or max", param_hint="--bishops")
+    return int(text)
 
 
 @click.command("count")
@@ -22,13 +33,13 @@ def command(path: Path, bishops: str | None, format: str, blocked: str | None) -
     """
     from cpmodel.solvers.counting import count_placements
 
-    if bishops not in (None, "max") and not (bishops and bishops.isdecimal() and len(bishops) < 19):
-        raise click.BadParameter("give a number of bishops, or max", param_hint="--bishops")
+    wanted = _parse_bishops(bishops)
     board = read_board(path, format, blocked)
-    sys.set_int_max_str_digits(0)
+    sys.set_int_max_str_digits(0)  # By default, Python prints no number of over 4,300 digits.
     with Progress("counting"), naming(board.name):
-        if bishops is None:
-            text = "\n".join(f"{k}\t{ways}" for k, ways in enumerate(count_placements(board)))
+        if wanted is None:
+            counts = count_placements(board)
+            text = "\n".join(f"{size}\t{ways}" for size, ways in enumerate(counts))
         else:
-            text = str(count_placements(board, bishops="max" if bishops == "max" else int(bishops)))
+            text = str(count_placements(board, bishops=wanted))
     click.echo(text)

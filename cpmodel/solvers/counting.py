@@ -1,15 +1,22 @@
 """Exact numbers of placements, by dynamic programming in Python's unbounded integers.
 
-Groups of squares that share no line are counted apart, and their counts multiplied as polynomials
-whose k-th coefficient is the number of placements of k bishops.
+A list of counts, whose item k is the number of placements of k bishops, is read as a polynomial.
+The empty 2×2 board has the counts [1, 4, 4], or 1 + 4x + 4x². Counting takes three steps:
+
+1. Split the squares into groups that share no line. The groups are independent, so the board's
+   polynomial is the product of theirs. For 2×2 they are the two colours: (1 + 2x)(1 + 2x).
+2. Plan each group (`_plan`). Its lines of one direction are visited in turn, and each gets one
+   bishop or none. The lines of the other direction are the *crossing lines*; a bishop *takes* the
+   one through its square. The order of the visits decides the cost, so a few are tried.
+3. Count each group, by `_count_nested` if its shape allows that, or else by `_count_by_subsets`.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Literal, TypeAlias, overload
+from typing import Literal, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
@@ -21,8 +28,27 @@ from cpmodel.graph.lines import Graph, Lines, free_graph, members
 from cpmodel.limits import COUNTED_BISHOPS, COUNTED_SQUARES, COUNTING_WORK
 from cpmodel.solvers.optima import optimal_squares
 
-Crossings: TypeAlias = list[list[int]]  # For each line of one kind, the other lines that it meets.
-Terms: TypeAlias = int | None  # How many coefficients to carry; None for that of the maximum alone.
+Counts: TypeAlias = list[int]  # Item k is the number of placements of k bishops.
+Crossings: TypeAlias = list[int]  # One line, as the number of the crossing line at each square.
+Order: TypeAlias = list[Crossings]  # The lines of one direction, in the order of their visits.
+# How many of the counts are wanted, from that of 0 bishops up. None asks for a list of one item,
+# the number of maximum placements.
+Terms: TypeAlias = int | None
+
+MOST_OPEN_LINES = 30  # The table for more would not fit in memory.
+
+
+class _GroupLine(NamedTuple):
+    offset: int  # From the board's centre, in half squares; negative on one side of it.
+    crossings: Crossings
+
+
+_Group: TypeAlias = tuple[list[_GroupLine], list[_GroupLine]]  # Diagonals and anti-diagonals.
+
+
+class _Plan(NamedTuple):
+    additions: float  # An estimate of what `run` will cost.
+    run: Callable[[], Counts]
 
 
 @overload
@@ -30,159 +56,225 @@ def count_placements(board: Board, *, bishops: None = None) -> list[int]: ...
 @overload
 def count_placements(board: Board, *, bishops: int | Literal["max"]) -> int: ...
 def count_placements(board: Board, *, bishops: int | str | None = None) -> list[int] | int:
-    """The number of legal placements of so many `bishops`, or of "max", fixed ones among them.
+    """Count the legal placements on a board exactly.
 
-    Without `bishops`, a list whose item k is that number for k; it ends at the maximum. A board
-    past the limit is refused before any counting.
+    Args:
+        board: The board. Its fixed bishops are part of every placement and of its size.
+        bishops: Count only the placements of this many bishops, or with "max" only the maximum
+            placements. One count is often possible on a board that is too large for all.
+
+    Returns:
+        With `bishops`, that one count. Without, a list whose item k is the number of placements
+        of k bishops. It ends at the maximum: [1, 4, 4] for the empty 2×2 board.
+
+    Raises:
+        TooLargeError: If it would take too long. That is known before any counting starts.
     """
     require_board(board)
     if bishops is not None and bishops != "max":
         require_whole('bishops, if not "max",', bishops, least=0)
     if board.usable_count > COUNTED_SQUARES:
         raise _too_large(f"it has more than {COUNTED_SQUARES:,} usable squares")
+
     if isinstance(bishops, str):
-        # A bishop that is always there shares its lines with no square that is ever used.
-        return _count(Lines(board).graph(locate(optimal_squares(board).sometimes)), board, None)[0]
-    graph, fixed = free_graph(board), len(board.fixed_array)
-    most = graph.line_bound() if bishops is None else int(bishops) - fixed
-    if not 0 <= most <= graph.line_bound():
+        # A square that is in every maximum placement, or in none, offers no choice.
+        undecided = Lines(board).graph(locate(optimal_squares(board).sometimes))
+        return _count_graph(undecided, board.shape, terms=None)[0]
+    graph = free_graph(board)
+    fixed = len(board.fixed_array)
+    if bishops is None:
+        return [0] * fixed + _count_graph(graph, board.shape, terms=graph.line_bound() + 1)
+    return _count_exactly(graph, board.shape, int(bishops) - fixed)
+
+
+def _count_exactly(graph: Graph, shape: tuple[int, int], bishops: int) -> int:
+    """The number of placements of exactly this many bishops on the squares of `graph`."""
+    if not 0 <= bishops <= graph.line_bound():
         return 0
-    if bishops is not None and most <= 2:  # Any squares will do, bar two on one line.
-        clashes = sum(math.comb(len(line), 2) for line in graph.lines()) if most == 2 else 0
-        return math.comb(len(graph), most) - clashes
-    if most > COUNTED_BISHOPS:
+    if bishops < 2:
+        return math.comb(len(graph), bishops)
+    if bishops == 2:  # Any two squares will do, unless they share a line.
+        attacking = sum(math.comb(len(line), 2) for line in graph.lines())
+        return math.comb(len(graph), 2) - attacking
+    counts = _count_graph(graph, shape, terms=bishops + 1)
+    return counts[bishops] if bishops < len(counts) else 0
+
+
+def _count_graph(graph: Graph, shape: tuple[int, int], terms: Terms) -> Counts:
+    """Plan every group, refuse if that is too much work, and multiply the groups' polynomials."""
+    if terms is not None and terms - 1 > COUNTED_BISHOPS:
         raise _too_large(f"that takes the counts of more than {COUNTED_BISHOPS:,} bishops")
-    counts = _count(graph, board, most + 1)
-    return [0] * fixed + counts if bishops is None else sum(counts[most:])
-
-
-def _count(graph: Graph, board: Board, terms: Terms) -> list[int]:
-    plans = [_plan(kinds, terms) for kinds in _groups(graph, board.shape)]
-    if sum(work for work, _ in plans) > COUNTING_WORK:
+    plans = [_plan(group, terms) for group in _split_into_groups(graph, shape)]
+    if sum(plan.additions for plan in plans) > COUNTING_WORK:
         raise _too_large(
             "too many of its lines cross at once (any board up to 22×22 with holes fits)"
         )
-    counts = np.array([1], object)
-    for _, count in plans:
-        counts = np.convolve(counts, np.array(count(), object))[:terms]
-    return [int(ways) for ways in counts]
+    product = np.array([1], object)  # As objects, the numbers are Python's and cannot overflow.
+    for plan in plans:
+        product = np.convolve(product, np.array(plan.run(), object))[:terms]
+    return [int(ways) for ways in product]
 
 
 def _too_large(reason: str) -> TooLargeError:
     return TooLargeError(f"this board is past the limit for exact counting: {reason}")
 
 
-def _groups(graph: Graph, shape: tuple[int, int]) -> Iterator[list[list[tuple[int, list[int]]]]]:
-    """For each group, its lines of either kind: how far from the centre, and what each meets."""
-    group, (rows, columns) = groups(graph).tolist(), graph.squares.T
-    found: dict[int, list[list[tuple[int, list[int]]]]] = defaultdict(lambda: [[], []])
-    for kind, (lines, crossing, offsets) in enumerate(
-        (
-            (graph.diagonal, graph.anti, 2 * (rows - columns) - (shape[0] - shape[1])),
-            (graph.anti, graph.diagonal, 2 * (rows + columns) - (sum(shape) - 2)),
-        )
-    ):
-        offset, other = offsets.tolist(), crossing.tolist()
-        for line in members(lines):
-            found[group[line[0]]][kind].append((offset[line[0]], [other[at] for at in line]))
-    return iter(found.values())
+def _split_into_groups(graph: Graph, shape: tuple[int, int]) -> list[_Group]:
+    height, width = shape
+    rows, columns = graph.squares.T
+    directions = [
+        (graph.diagonal, graph.anti, 2 * (rows - columns) - (height - width)),
+        (graph.anti, graph.diagonal, 2 * (rows + columns) - (height + width - 2)),
+    ]
+    group_of = groups(graph).tolist()
+    found: dict[int, _Group] = defaultdict(lambda: ([], []))
+    for direction, (own_lines, crossing_lines, offsets) in enumerate(directions):
+        crossing_of = crossing_lines.tolist()
+        offset_of = offsets.tolist()
+        for squares in members(own_lines):
+            first = squares[0]
+            line = _GroupLine(offset_of[first], [crossing_of[square] for square in squares])
+            found[group_of[first]][direction].append(line)
+    return list(found.values())
 
 
-def _plan(
-    kinds: list[list[tuple[int, list[int]]]], terms: Terms
-) -> tuple[float, Callable[[], list[int]]]:
-    """The cheapest way found to count one group, and its cost in additions."""
+def _plan(group: _Group, terms: Terms) -> _Plan:
+    """Choose the method, the direction and the order that count this group most cheaply."""
     orders = []
-    for lines in kinds:
-        shortest_first = sorted((met for _, met in lines), key=len)
-        if all(set(short) <= set(long) for short, long in pairwise(shortest_first)):
-            return 0, partial(_count_nested, shortest_first, terms)
-        corners_inward = sorted(lines, key=lambda line: -abs(line[0]))
-        orders += [
-            shortest_first,
-            *([met for _, met in order] for order in (sorted(lines), corners_inward)),
-        ]
-    work, order = min((_work(order, terms), order) for order in orders)
-    return work, partial(_count_by_subsets, order, terms)
+    for lines in group:
+        shortest_first = sorted((line.crossings for line in lines), key=len)
+        if all(set(shorter) <= set(longer) for shorter, longer in pairwise(shortest_first)):
+            return _Plan(0, partial(_count_nested, shortest_first, terms))
+        corner_to_corner = sorted(lines)
+        corners_to_centre = sorted(lines, key=lambda line: -abs(line.offset))
+        orders.append(shortest_first)
+        orders.append([line.crossings for line in corner_to_corner])
+        orders.append([line.crossings for line in corners_to_centre])
+    additions, cheapest = min((_estimate_additions(order, terms), order) for order in orders)
+    return _Plan(additions, partial(_count_by_subsets, cheapest, terms))
 
 
-def _count_nested(order: Crossings, terms: Terms) -> list[int]:
-    """When each line meets all that the shorter ones meet, as on an empty square board.
+def _count_nested(order: Order, terms: Terms) -> Counts:
+    """Count lines that each meet every crossing line that the earlier ones meet.
 
-    Then k bishops placed so far rule out exactly k squares of the next line, wherever they stand.
+    An empty square board is like that, with its shortest lines first. Then k bishops on the
+    earlier lines rule out exactly k squares of the next one, wherever they stand.
     """
     counts = [1]
-    for met in order:
-        added = [ways * (len(met) - placed) for placed, ways in enumerate(counts)]
-        counts = [skip + place for skip, place in zip([*counts, 0], [0, *added], strict=True)][
-            :terms
-        ]
-        if not counts[-1]:
+    for crossings in order:
+        if_empty = [*counts, 0]
+        if_placed = [0] + [ways * (len(crossings) - k) for k, ways in enumerate(counts)]
+        counts = [empty + placed for empty, placed in zip(if_empty, if_placed, strict=True)]
+        counts = counts[:terms]
+        if counts[-1] == 0:
             counts.pop()
-    return counts if terms else counts[-1:]
+    return counts[-1:] if terms is None else counts
 
 
-def _count_by_subsets(order: Crossings, terms: Terms) -> list[int]:
-    """Line by line, keeping the number of ways for each set of open crossing lines that is taken.
+def _count_by_subsets(order: Order, terms: Terms) -> Counts:
+    """Count any group, in a time that doubles with each crossing line that is open at once.
 
-    A crossing line is open from the first line that meets it to the last. One that closes taken
-    shifts the number by a digit, so a single integer carries a whole polynomial.
-
-    The maximum needs no polynomial. Without the squares that it never uses, it has a bishop on
-    every line of the kind that a group has fewer of.
+    A polynomial is packed into one integer, with a digit for each coefficient: in base 1000,
+    1 + 4x + 4x² would be 4,004,001. Adding two is then one addition, and multiplying by x a shift.
     """
-    digit, closings = _digit_bits(order, terms), _closing(order)
-    fewer = len(order) <= sum(map(len, closings))
-    may_skip, may_stay_free = (True, True) if terms else (not fewer, fewer)
-    is_cut, wanted = terms and terms <= len(order), 2 ** (digit * (terms or 0)) - 1
+    if terms is None:
+        # The group has only squares that some maximum placement uses. Its maximum placements are
+        # then just those that fill every line of the direction that has fewer lines.
+        crossing_lines = {line for crossings in order for line in crossings}
+        if len(order) <= len(crossing_lines):
+            return [_visit_lines(order, fill_visited=True)]
+        return [_visit_lines(order, fill_crossing=True)]
+
+    digit_bits = _bits_for_a_count(order, terms)
+    wanted_digits = None
+    if terms <= len(order):  # More bishops might fit than we were asked about.
+        wanted_digits = 2 ** (digit_bits * terms) - 1
+    packed = _visit_lines(order, digit_bits, wanted_digits)
+    shifts = range(0, packed.bit_length(), digit_bits)
+    return [(packed >> shift) & (2**digit_bits - 1) for shift in shifts[:terms]]
+
+
+def _visit_lines(
+    order: Order,
+    digit_bits: int = 0,
+    wanted_digits: int | None = None,
+    *,
+    fill_visited: bool = False,
+    fill_crossing: bool = False,
+) -> int:
+    """Run the dynamic programme, and return its packed polynomial.
+
+    A crossing line is *open* from the first visited line that meets it to the last. All that the
+    bishops so far mean for later ones is which open lines they have taken. So the table `ways` has
+    an entry for each subset of the open lines: bit i of its index says that `open_lines[i]` is
+    taken. Each bishop is counted, by a shift of one digit, when the line that it took closes.
+
+    Args:
+        order: The lines to visit.
+        digit_bits: The width of a digit. With 0, placements of all sizes add up to one number.
+        wanted_digits: A bit mask that drops the counts of too many bishops, to save time.
+        fill_visited: Count only the placements with a bishop on every visited line.
+        fill_crossing: Count only the placements with a bishop on every crossing line.
+    """
     ways = np.array([1], object)
-    bits: list[int] = []  # The open line that each bit of an index into `ways` stands for.
-    for met, closing in zip(order, closings, strict=True):
-        bits += [line for line in met if line not in bits]
-        before = np.concatenate([ways, np.zeros(2 ** len(bits) - len(ways), object)])
-        ways = before.copy() if may_skip else np.zeros_like(before)
-        for line in met:
-            halves = (-1, 2, 2 ** bits.index(line))
-            ways.reshape(halves)[:, 1] += before.reshape(halves)[:, 0]
+    open_lines: list[int] = []
+    for crossings, closing in zip(order, _closing_lines(order), strict=True):
+        # Open the lines that are met for the first time. No placement has taken them yet.
+        open_lines += [line for line in crossings if line not in open_lines]
+        before = np.concatenate([ways, np.zeros(2 ** len(open_lines) - len(ways), object)])
+
+        # Leave the visited line empty, or put a bishop where it meets a line that is free.
+        ways = np.zeros_like(before) if fill_visited else before.copy()
+        for line in crossings:
+            by_bit = (-1, 2, 2 ** open_lines.index(line))  # The middle axis is that line's bit.
+            ways.reshape(by_bit)[:, 1] += before.reshape(by_bit)[:, 0]
+
+        # Close the lines that are met for the last time. Each halves the table.
         for line in closing:
-            free, taken = ways.reshape(-1, 2, 2 ** bits.index(line)).swapaxes(0, 1)
-            shifted = (taken << digit) & wanted if is_cut else taken << digit
-            ways = (free + shifted if may_stay_free else shifted).ravel()
-            bits.remove(line)
-    packed: int = ways[0]
-    if not terms:
-        return [packed]
-    return [packed >> shift & (2**digit - 1) for shift in range(0, packed.bit_length(), digit)][
-        :terms
-    ]
+            by_bit = (-1, 2, 2 ** open_lines.index(line))
+            free, taken = ways.reshape(by_bit).swapaxes(0, 1)
+            merged = taken << digit_bits
+            if wanted_digits is not None:
+                merged &= wanted_digits
+            if not fill_crossing:
+                merged += free
+            ways = merged.ravel()
+            open_lines.remove(line)
+    return int(ways[0])
 
 
-def _work(order: Crossings, terms: Terms) -> float:
-    digit = _digit_bits(order, terms)
-    work, closed = 0.0, 0
-    opened: set[int] = set()
-    for met, closing in zip(order, _closing(order), strict=True):
-        opened.update(met)
-        if (width := len(opened) - closed) > 30:
+def _estimate_additions(order: Order, terms: Terms) -> float:
+    """What `_count_by_subsets` would cost in this order, in additions of small numbers."""
+    digit_bits = 0 if terms is None else _bits_for_a_count(order, terms)
+    additions = 0.0
+    seen: set[int] = set()
+    closed = 0
+    for crossings, closing in zip(order, _closing_lines(order), strict=True):
+        seen.update(crossings)
+        open_count = len(seen) - closed
+        if open_count > MOST_OPEN_LINES:
             return math.inf
-        size = min(closed, terms) * digit if terms else closed  # In bits, roughly.
-        work += (len(met) + 4) * 2 ** (width - 1) * (1 + size / 1000)
+        # Each square adds one half of the table to the other; copying and closing cost about four
+        # more such passes. Every 1,000 bits in an entry cost as much as one more addition.
+        passes = len(crossings) + 4
+        entry_bits = closed if terms is None else min(closed, terms) * digit_bits
+        additions += passes * 2 ** (open_count - 1) * (1 + entry_bits / 1000)
         closed += len(closing)
-    return work
+    return additions
 
 
-def _closing(order: Crossings) -> Crossings:
-    """For each line, the crossing lines that no later line meets."""
-    last_step = {line: step for step, met in enumerate(order) for line in met}
-    closing = defaultdict(list)
-    for line, step in last_step.items():
-        closing[step].append(line)
-    return [closing[step] for step in range(len(order))]
+def _closing_lines(order: Order) -> list[Crossings]:
+    """For each visited line, the crossing lines that it is the last to meet."""
+    last_visit = {line: visit for visit, crossings in enumerate(order) for line in crossings}
+    closing: list[Crossings] = [[] for _ in order]
+    for line, visit in last_visit.items():
+        closing[visit].append(line)
+    return closing
 
 
-def _digit_bits(order: Crossings, terms: Terms) -> int:
-    """Room for any count: each line holds a bishop or none, and so does each of `terms` turns."""
-    if not terms:
-        return 0
-    by_lines = sum(math.log2(len(met) + 1) for met in order)
-    return 2 + int(min(by_lines, terms * math.log2(sum(map(len, order)))))
+def _bits_for_a_count(order: Order, terms: int) -> int:
+    """Enough bits for any wanted count, from the smaller of two upper bounds on it."""
+    # A line of n squares offers n + 1 choices, and each bishop at most a choice of any square.
+    by_lines = sum(math.log2(len(crossings) + 1) for crossings in order)
+    by_bishops = terms * math.log2(sum(map(len, order)))
+    return 2 + int(min(by_lines, by_bishops))

@@ -13,21 +13,43 @@ from cpmodel.solvers.solving import solve
 
 
 class OptimalSquares(NamedTuple):
+    """Three arrays of booleans in the board's shape. No square is true in more than one.
+
+    Attributes:
+        always: The squares that hold a bishop in every maximum placement, fixed bishops included.
+        sometimes: The squares that hold one in some maximum placements, but not in all.
+        never: The usable squares that hold one in no maximum placement.
+    """
+
     always: Mask
     sometimes: Mask
     never: Mask
 
 
 def optimal_squares(board: Board) -> OptimalSquares:
-    """Masks of the usable squares with a bishop in every maximum placement, in some, and in none.
+    """Find which squares the maximum placements use, without listing those placements.
 
-    They are `always`, `sometimes` and `never`, and do not overlap. Fixed bishops are in `always`.
+    Args:
+        board: The board.
+
+    Returns:
+        A named tuple of three masks in the board's shape: the usable squares that `always`,
+        `sometimes` and `never` hold a bishop in a maximum placement. Fixed bishops are in `always`.
     """
     require_board(board)
     OPTIMAL_SQUARES.require("optimal_squares", board)
-    placed, sometimes = np.zeros((2, *board.shape), bool)
+
+    placed = np.zeros(board.shape, bool)
     placed[tuple(solve(board, "matching").placement_array.T)] = True
+
+    # Any other maximum placement differs from this one by moves along alternating paths and cycles.
     graph = free_graph(board)
-    free = tuple(graph.squares.T)
-    sometimes[free] = exchangeable(graph, placed[free])
-    return OptimalSquares(placed & ~sometimes, sometimes, board.usable & ~placed & ~sometimes)
+    free_squares = tuple(graph.squares.T)
+    sometimes = np.zeros(board.shape, bool)
+    sometimes[free_squares] = exchangeable(graph, placed[free_squares])
+
+    return OptimalSquares(
+        always=placed & ~sometimes,
+        sometimes=sometimes,
+        never=board.usable & ~placed & ~sometimes,
+    )
