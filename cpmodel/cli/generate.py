@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
@@ -14,28 +14,42 @@ from cpmodel.board.generators import FAMILIES, family_board, random_board
 from cpmodel.board.wording import plural
 from cpmodel.cli.options import COUNT, PATH
 from cpmodel.cli.terminal import Progress
-from cpmodel.errors import InputError
-from cpmodel.experiments.cases import case_texts
 from cpmodel.formats.output import write_new_files
 
+Size: TypeAlias = int | tuple[int, int]  # A side, or rows and columns.
 
-def _sizes(context: Any, option: Any, values: tuple[str, ...]) -> list[int | tuple[int, int]]:
-    sizes: list[int | tuple[int, int]] = []
-    for item in (item for value in values for item in value.replace(" ", "").split(",")):
-        if match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", item):
-            sizes.append((int(match[1]), int(match[2])))
-        elif match := re.fullmatch(r"(\d{1,6})(?:-(\d{1,6})(?::([1-9]\d{0,5}))?)?", item):
-            first, last = int(match[1]), int(match[2] or match[1])
-            if last < first:
-                raise click.BadParameter(f"{item} runs backwards")
-            sizes += range(first, last + 1, int(match[3] or 1))
-        else:
-            raise click.BadParameter(f"{item!r} is not like 8, 6x9, 4-14 or 10-100:10")
+RECTANGLE = re.compile(r"(?P<rows>\d{1,9})[x×](?P<columns>\d{1,9})")
+RANGE = re.compile(r"(?P<first>\d{1,6})(?:-(?P<last>\d{1,6})(?::(?P<step>[1-9]\d{0,5}))?)?")
+
+
+def _parse_sizes(context: Any, option: Any, values: tuple[str, ...]) -> list[Size]:
+    sizes: list[Size] = []
+    for item in _split_at_commas(values):
+        sizes += _sizes_in(item.replace(" ", ""))
     return sizes
 
 
-def _shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
-    return [click.FLOAT(item, option, context) for value in values for item in value.split(",")]
+def _sizes_in(text: str) -> list[Size]:
+    """The sizes that "8", "6x9", "4-14" or "10-100:10" stands for."""
+    rectangle = RECTANGLE.fullmatch(text)
+    if rectangle:
+        return [(int(rectangle["rows"]), int(rectangle["columns"]))]
+    sides = RANGE.fullmatch(text)
+    if not sides:
+        raise click.BadParameter(f"{text!r} is not like 8, 6x9, 4-14 or 10-100:10")
+    first = int(sides["first"])
+    last = int(sides["last"] or first)
+    if last < first:
+        raise click.BadParameter(f"{text} runs backwards")
+    return list(range(first, last + 1, int(sides["step"] or 1)))
+
+
+def _parse_shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
+    return [click.FLOAT(item, option, context) for item in _split_at_commas(values)]
+
+
+def _split_at_commas(values: tuple[str, ...]) -> list[str]:
+    return [item for value in values for item in value.split(",")]
 
 
 @click.command("generate")
@@ -43,21 +57,21 @@ def _shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
     "--size",
     "sizes",
     multiple=True,
-    callback=_sizes,
+    callback=_parse_sizes,
     metavar="SIZES",
     help="Such as 8, 6x9, 4-14, 10-100:10 (in steps of 10), or a list with commas.",
 )
 @click.option(
     "--usable",
     multiple=True,
-    callback=_shares,
+    callback=_parse_shares,
     metavar="SHARES",
     help="The share of usable squares, or a list.  [default: 0.5, or with --walls all the rest]",
 )
 @click.option(
     "--walls",
     multiple=True,
-    callback=_shares,
+    callback=_parse_shares,
     metavar="SHARES",
     help="The share of walls, or a list.",
 )
@@ -89,61 +103,58 @@ def command(
     Every size is combined with every share. Boards are BOJ tables, or grids if they have walls.
     """
     if test_set:
-        largest, *others = sizes or [10]
-        if (
-            not out
-            or usable
-            or walls
-            or family
-            or boards > 1
-            or others
-            or largest not in range(1, 101)
-        ):
+        largest, *other_sizes = sizes or [10]
+        has_other_options = usable or walls or family or boards > 1 or other_sizes
+        if not out or has_other_options or largest not in range(1, 101):
             raise click.UsageError(
                 "--test-set takes --out, and only --seed and one --size up to 100"
             )
-        return _write_test_set(largest, seed, out)
+        _generate_test_set(largest, seed, out)
+        return
+
     if not sizes:
         raise click.UsageError("give --size, or --test-set")
-    makers: list[Callable[[], Board]]
     if family and (usable or walls or seed or boards > 1):
         raise click.UsageError("a family has one board of each size; give only --size and --out")
+
+    # Each board is made only when its turn comes, since one may take 100 MB.
+    makers: list[Callable[[], Board]]
     if family:
         makers = [partial(family_board, family, size) for size in sizes]
     else:
-        shares: list[float | None] = [*usable] or [None]
+        usable_shares: list[float | None] = [*usable] or [None]
+        combinations = product(sizes, usable_shares, walls or [0], range(seed, seed + boards))
         makers = [
-            partial(random_board, size, usable=share, walls=wall, seed=seed + turn)
-            for size, share, wall, turn in product(sizes, shares, walls or [0], range(boards))
+            partial(random_board, size, usable=usable_share, walls=wall_share, seed=board_seed)
+            for size, usable_share, wall_share, board_seed in combinations
         ]
-    if out is None:
-        if len(makers) > 1:
-            raise click.UsageError(f"{len(makers)} boards need a folder: give --out DIR")
-        click.echo(_text(makers[0]()), nl=False)
-        return
+
+    if out is not None:
+        _generate_files(makers, out)
+    elif len(makers) == 1:
+        click.echo(_file_contents(makers[0]()), nl=False)
+    else:
+        raise click.UsageError(f"{len(makers)} boards need a folder: give --out DIR")
+
+
+def _generate_files(makers: list[Callable[[], Board]], out: Path) -> None:
     with Progress("generating") as progress:
         for done, make in enumerate(makers):
             progress.update(done=done, total=len(makers))
             board = make()
-            write_new_files({out / f"{board.name}.txt": _text(board)})
+            write_new_files({out / f"{board.name}.txt": _file_contents(board)})
     click.echo(f"{plural(len(makers), 'board')} in {out}", err=True)
 
 
-def _write_test_set(size: int, seed: int, out: Path) -> None:
-    from cpmodel.experiments.grading import grading_set
+def _generate_test_set(size: int, seed: int, out: Path) -> None:
+    from cpmodel.experiments.grading import grading_set, save_grading_set
 
     with Progress("choosing boards"):
         results = grading_set(size, seed)
-    texts = {
-        out / (result.board.name + end): text
-        for result in results
-        for end, text in case_texts(result, "boj").items()
-    }
-    if stray := next((path for path in out.glob("[0-9][0-9]-*.in") if path not in texts), None):
-        raise InputError(f"{stray} is of another test set; give another folder")
-    write_new_files(texts)
+    save_grading_set(results, out)
     click.echo(f"{plural(len(results), 'board')} in {out}", err=True)
 
 
-def _text(board: Board) -> bytes:
-    return board.to_text("grid" if board.wall_count else "boj").encode()
+def _file_contents(board: Board) -> bytes:
+    format = "grid" if board.wall_count else "boj"  # A BOJ table cannot hold walls.
+    return board.to_text(format).encode()

@@ -11,15 +11,17 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.formats.drawing import draw_text
 from cpmodel.result import Result
 
-PATIENCE = 0.7  # Seconds before progress appears; quick work never pays for importing rich.
+# Progress appears only after this long, so that quick work need not wait for rich to be imported.
+SHOW_AFTER_SECONDS = 0.7
 
 
 def complain(message: str) -> None:
+    """Print an error message on standard error."""
     click.echo(f"error: {message}", err=True)
 
 
 def announce_disagreements(lines: list[str]) -> int:
-    """Say each one loudly, and give the exit code."""
+    """Print each disagreement between answers as an error, and return the exit code."""
     for line in lines:
         complain(f"DISAGREEMENT on {line}")
     return CHECK_FAILED if lines else DONE
@@ -34,41 +36,51 @@ def drawing(result: Result) -> str:
 
 
 def aligned(rows: list[list[str]], last_left: bool = False) -> str:
-    """A table with its first column to the left and the rest to the right."""
-    from rich.cells import cell_len
+    """Lay out a table. Its first column is aligned left, and with `last_left` its last too."""
+    from rich.cells import cell_len  # Unlike `len`, it knows that some characters are wide.
 
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    left_aligned = {0, len(widths) - 1} if last_left else {0}
     lines = []
     for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        rest = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        cells = [row[0] + gaps[0], *rest]
-        lines.append("  ".join([*cells[:-1], row[-1]] if last_left else cells).rstrip())
+        cells = []
+        for column, cell in enumerate(row):
+            padding = " " * (widths[column] - cell_len(cell))
+            cells.append(cell + padding if column in left_aligned else padding + cell)
+        lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
 
 
 class Progress(AbstractContextManager["Progress"]):
-    """A spinner on standard error, or with a total a bar and the time left. Only on a terminal."""
+    """Shows that work is going on, if standard error is a terminal.
+
+    It is a spinner at first, and a bar with the time left once `update` is given a total.
+    """
 
     def __init__(self, label: str) -> None:
         self._state: dict[str, Any] = {"description": label, "completed": 0, "total": None}
         self._display: Any = None
-        self._lock = RLock()
+        self._lock = RLock()  # The timer starts the display from another thread.
         self._timer: Timer | None = None
         self._show_soon()
 
     def update(self, label: str | None = None, done: int = 0, total: int | None = None) -> None:
+        """Say that `done` of `total` steps are finished, and change the label if one is given."""
         with self._lock:
             self._state |= {"completed": done, "total": total}
-            self._state["description"] = label or self._state["description"]
-            if self._display and (total is None) != (self._display.tasks[0].total is None):
+            if label:
+                self._state["description"] = label
+            if self._display is None:
+                return
+            [task] = self._display.tasks
+            if (total is None) == (task.total is None):
+                self._display.update(task.id, **self._state)
+            else:  # A spinner and a bar have different columns, so the display starts afresh.
                 self._hide()
                 self._show_soon()
-            elif self._display:
-                self._display.update(self._display.task_ids[0], **self._state)
 
     def echo(self, text: str, err: bool = False) -> None:
-        """Print a line without the display running into it."""
+        """Print a line, and hide the display meanwhile if it is on the same terminal."""
         with self._lock:
             in_the_way = self._display is not None and (err or sys.stdout.isatty())
             if in_the_way:
@@ -83,7 +95,7 @@ class Progress(AbstractContextManager["Progress"]):
 
     def _show_soon(self) -> None:
         if sys.stderr and sys.stderr.isatty():
-            self._timer = Timer(PATIENCE, self._show)
+            self._timer = Timer(SHOW_AFTER_SECONDS, self._show)
             self._timer.daemon = True
             self._timer.start()
 
@@ -92,7 +104,8 @@ class Progress(AbstractContextManager["Progress"]):
         from rich.console import Console
 
         with self._lock:
-            if self._timer is None or self._display:
+            was_cancelled = self._timer is None
+            if was_cancelled or self._display:
                 return
             columns: list[Any] = [
                 progress.SpinnerColumn(),
@@ -101,8 +114,8 @@ class Progress(AbstractContextManager["Progress"]):
             if self._state["total"] is None:
                 columns.append(progress.TimeElapsedColumn())
             else:
-                bar = progress.BarColumn(), progress.MofNCompleteColumn()
-                columns += [*bar, progress.TimeRemainingColumn(), "left"]
+                columns += [progress.BarColumn(), progress.MofNCompleteColumn()]
+                columns += [progress.TimeRemainingColumn(), "left"]
             self._display = progress.Progress(
                 *columns,
                 console=Console(stderr=True),
@@ -118,4 +131,5 @@ class Progress(AbstractContextManager["Progress"]):
             self._timer.cancel()
         if self._display:
             self._display.stop()
-        self._timer = self._display = None
+        self._timer = None
+        self._display = None

@@ -1,50 +1,91 @@
-"""A small set of BOJ boards to grade with, chosen to break the programs that people write.
+"""The test set: a few BOJ boards to grade with, chosen to break the programs that people write.
 
 Edge cases catch special cases, overruns and slow searches, and random boards catch wrong geometry.
-A good greedy survives both, and needs traps.
+A good greedy algorithm passes both, so the set also has the traps of `traps.py`.
 """
+
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
+from cpmodel.errors import InputError
+from cpmodel.experiments.cases import case_texts
 from cpmodel.experiments.stress_boards import random_mask, size_of
 from cpmodel.experiments.traps import traps
+from cpmodel.formats.output import write_new_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
 
 MOST_BOARDS = 60
 TRAP_SIZE = 10  # Larger traps are no better, and far slower to find.
 
+Candidate: TypeAlias = tuple[str, Mask]  # A word for the kind of board, and its usable squares.
+
 
 def grading_set(size: int, seed: int) -> list[Result]:
-    """Solved boards of up to this size, named and in order from the smallest."""
-    named = _edge_cases(size)
-    for side in sorted({*range(3, min(size, TRAP_SIZE) + 1), size - 1, size} - {0}):
-        named.append(("random", random_mask(side, 0, seed)))
-    named += [("trap", mask) for mask in traps(min(size, TRAP_SIZE), seed)]
-    # Small boards have few traps, which leaves room for more of these.
-    named += [("random", random_mask(size, turn, seed)) for turn in range(1, MOST_BOARDS)]
-    distinct = {
-        mask.tobytes(): (name, mask) for name, mask in reversed(named[:MOST_BOARDS])
-    }.values()
-    ordered = sorted(distinct, key=lambda pair: size_of(pair[1]))
+    """Choose and solve boards with sides up to `size`. They are numbered from the smallest up."""
+    chosen = _candidates(size, seed)[:MOST_BOARDS]
+    # Going backwards, a board that is listed twice ends up with the first of its names.
+    distinct = {mask.tobytes(): (kind, mask) for kind, mask in reversed(chosen)}
+    ordered = sorted(distinct.values(), key=lambda candidate: size_of(candidate[1]))
+    results = []
+    for number, (kind, mask) in enumerate(ordered, 1):
+        board = Board(mask, name=f"{number:02}-{kind}-{len(mask)}")
+        results.append(solve(board, "matching"))
+    return results
+
+
+def save_grading_set(results: list[Result], folder: Path) -> None:
+    """Write each board as NAME.in, and its answer as NAME.out.
+
+    Saving the same set again is harmless. Nothing is written if that would replace a different
+    file, or mix this set with the boards of another.
+    """
+    files = {}
+    for result in results:
+        for suffix, contents in case_texts(result, "boj").items():
+            files[folder / (result.board.name + suffix)] = contents
+    for path in folder.glob("[0-9][0-9]-*.in"):
+        if path not in files:
+            raise InputError(f"{path} is of another test set; give another folder")
+    write_new_files(files)
+
+
+def _candidates(size: int, seed: int) -> list[Candidate]:
+    """More boards than the set has room for, the most important first."""
+    trap_size = min(size, TRAP_SIZE)
+    random_sides = sorted({*range(3, trap_size + 1), size - 1, size} - {0})
     return [
-        solve(Board(mask, name=f"{number:02}-{name}-{len(mask)}"), "matching")
-        for number, (name, mask) in enumerate(ordered, 1)
+        *_edge_cases(size),
+        *(("random", random_mask(side, 0, seed)) for side in random_sides),
+        *(("trap", mask) for mask in traps(trap_size, seed)),
+        # Small boards have few traps. More random boards fill the room that this leaves.
+        *(("random", random_mask(size, turn, seed)) for turn in range(1, MOST_BOARDS)),
     ]
 
 
-def _edge_cases(largest: int) -> list[tuple[str, Mask]]:
-    cases = []
-    for size in sorted({1, 2, largest - 1, largest} & set(range(1, largest + 1))):
+def _edge_cases(largest: int) -> list[Candidate]:
+    """Regular patterns at the two smallest and the two largest sizes."""
+    cases: list[Candidate] = []
+    for size in sorted({1, 2, largest - 1, largest}):
+        if not 1 <= size <= largest:
+            continue
         row, column = np.indices((size, size))
-        light = (row + column) % 2 == 0
-        cases += [("full", row >= 0), ("none", row < 0)]
+        last = size - 1
+        cases.append(("full", np.ones((size, size), bool)))
+        cases.append(("none", np.zeros((size, size), bool)))
         if size > 1:
-            cases += [("light", light), ("dark", ~light)]
+            light = (row + column) % 2 == 0
+            cases.append(("light", light))
+            cases.append(("dark", ~light))
         if size > 2:
-            cases += [("rim", (row % (size - 1) == 0) | (column % (size - 1) == 0))]
-            cases += [("corners", (row % (size - 1) == 0) & (column % (size - 1) == 0))]
-            cases += [("no-last-row", row < size - 1)]  # Slow for a search that stops at 2N − 2.
+            outer_rows = np.isin(row, (0, last))
+            outer_columns = np.isin(column, (0, last))
+            cases.append(("rim", outer_rows | outer_columns))
+            cases.append(("corners", outer_rows & outer_columns))
+            # Fewer than 2N − 2 bishops fit here, so a search cannot stop early at that bound.
+            cases.append(("no-last-row", row < last))
     return cases

@@ -1,90 +1,116 @@
-"""The boards to try, as square masks of usable squares, and the order to try them in."""
+"""The boards that `stress` tries, and their order. Each is a square mask of usable squares."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations, count, takewhile, zip_longest
+from itertools import combinations, count, takewhile, zip_longest
 
 import numpy as np
 
 from cpmodel.board.arrays import Mask
 from cpmodel.board.generators import random_board
 
-EXHAUSTIVE_UP_TO = 3
-EVERY_SIZE_UP_TO = 17
-DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)
+EXHAUSTIVE_UP_TO = 3  # Up to this side, every possible board is tried.
+EVERY_SIZE_UP_TO = 17  # Up to this side, no side is skipped.
+DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)  # Shares of usable squares.
 
 
 def size_of(mask: Mask) -> tuple[int, int]:
-    """What "smaller" means: a shorter side, or else fewer usable squares."""
+    """The key that says which board is smaller: its side, and then its usable squares."""
     return len(mask), int(np.count_nonzero(mask))
 
 
 def smallest_first(least: int) -> Iterator[Mask]:
-    """Every board there is, from this side up."""
+    """Every possible board with a side of at least `least`, in order of `size_of`, without end."""
     for size in count(least):
-        for usable in range(size * size + 1):
-            for squares in combinations(range(size * size), usable):
-                yield _only(size, squares)
+        for usable_count in range(size * size + 1):
+            for squares in combinations(range(size * size), usable_count):
+                yield _mask_of(size, squares)
 
 
 def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[Mask]:
-    """Every tiny board, then edge cases, then random boards, each once.
+    """Every tiny board, then edge cases, then `randoms` random boards, without repeats.
 
-    Every third board comes from the largest size instead, until those run out, so that a program
-    that starts slowly still meets it at once.
+    The boards of the largest size jump the queue, and take every third place until they run out.
+    So a fault that needs a large board shows early, even in a program that is slow to start.
     """
-    most_tiny = min(max_size, EXHAUSTIVE_UP_TO)
-    tiny = list(takewhile(lambda mask: len(mask) <= most_tiny, smallest_first(min_size)))
-    sizes = [
-        size
-        for size in range(max(min_size, EXHAUSTIVE_UP_TO + 1), max_size + 1)
-        # Further up, a size matters where it ends an array or a machine word.
-        if size <= EVERY_SIZE_UP_TO or size % 16 <= 1 or size in (min_size, max_size - 1, max_size)
-    ]
+    largest_tiny = min(max_size, EXHAUSTIVE_UP_TO)
+    tiny = list(takewhile(lambda mask: len(mask) <= largest_tiny, smallest_first(min_size)))
+    sizes = _sizes_to_sample(min_size, max_size)
+    if not sizes:
+        return tiny
+
     edges = [mask for size in sizes for mask in edge_cases(size)]
-    random = [
-        random_mask(sizes[-1 - index % len(sizes)], index // len(sizes), seed)
-        for index in range(randoms if sizes else 0)
-    ]
-    largest = _alternate(
-        *([mask for mask in kind if len(mask) == max_size] for kind in (edges, random))
+    random = []
+    for index in range(randoms):  # Go round the sizes, from the largest down.
+        turn, position = divmod(index, len(sizes))
+        random.append(random_mask(sizes[-1 - position], turn, seed))
+
+    largest = _interleave(
+        [mask for mask in edges if len(mask) == max_size],
+        [mask for mask in random if len(mask) == max_size],
     )
-    rest = [mask for mask in chain(tiny, edges, random) if len(mask) < max_size or not sizes]
-    ordered = _alternate(rest[0::2], rest[1::2], largest)
-    return list({mask.tobytes(): mask for mask in ordered}.values())
+    smaller = [mask for mask in tiny + edges + random if len(mask) < max_size]
+    ordered = _interleave(smaller[0::2], smaller[1::2], largest)
+    distinct = {mask.tobytes(): mask for mask in ordered}
+    return list(distinct.values())
+
+
+def _sizes_to_sample(min_size: int, max_size: int) -> list[int]:
+    """The sides that get edge cases and random boards, in rising order."""
+    sizes = []
+    for size in range(max(min_size, EXHAUSTIVE_UP_TO + 1), max_size + 1):
+        # A large side is worth trying where it may just fill, or overrun, a word or an array.
+        is_at_word_boundary = size % 16 in (0, 1)
+        is_at_either_end = size in (min_size, max_size - 1, max_size)
+        if size <= EVERY_SIZE_UP_TO or is_at_word_boundary or is_at_either_end:
+            sizes.append(size)
+    return sizes
 
 
 def random_mask(size: int, turn: int, seed: int) -> Mask:
+    """Random board number `turn` of this size. Successive turns go round the `DENSITIES`."""
     density = DENSITIES[turn % len(DENSITIES)]
-    return random_board(size, usable=density, seed=(seed << 40) + (size << 28) + turn).usable
+    board_seed = (seed << 40) + (size << 28) + turn  # The three numbers, side by side.
+    return random_board(size, usable=density, seed=board_seed).usable
 
 
 def edge_cases(size: int) -> list[Mask]:
+    """Boards of this size with the regular patterns that programs tend to get wrong.
+
+    A board may be listed twice.
+    """
     row, column = np.indices((size, size))
-    last, middle = size - 1, size // 2
-    ends = (last, 0, middle)
+    last = size - 1
     rim = (row == 0) | (row == last) | (column == 0) | (column == last)
+    corners = np.isin(row, (0, last)) & np.isin(column, (0, last))
     light = (row + column) % 2 == 0
+    spots = (last, 0, size // 2)
+    single_squares = [(row == r) & (column == c) for r in spots for c in spots]
     return [
-        row < 0,
-        _only(size, [size * size - 1]),
+        np.zeros((size, size), bool),
+        (row == last) & (column == last),
         rim,
-        row >= 0,
+        np.ones((size, size), bool),
         light,
         ~light,
-        *(_only(size, [r * size + c]) for r in ends for c in ends),
-        _only(size, [0, last, last * size, size * size - 1]),
+        *single_squares,
+        corners,
         row == column,
         row + column == last,
-        *(line == end for line in (row, column) for end in (0, last)),
+        row == 0,
+        row == last,
+        column == 0,
+        column == last,
         ~rim,
     ]
 
 
-def _only(size: int, squares: Iterable[int]) -> Mask:
+def _mask_of(size: int, squares: Iterable[int]) -> Mask:
+    """The board on which just these squares, numbered in reading order, are usable."""
     mask = np.zeros(size * size, bool)
     mask[list(squares)] = True
     return mask.reshape(size, size)
 
 
-def _alternate(*lists: list[Mask]) -> list[Mask]:
+def _interleave(*lists: list[Mask]) -> list[Mask]:
+    """One from each list in turn, until all have run out."""
     return [mask for turn in zip_longest(*lists) for mask in turn if mask is not None]
