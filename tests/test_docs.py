@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from helpers import ROOT, posix_only, python
+from helpers import ROOT, cpmodel, posix_only, python
 from nbclient import NotebookClient
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,7 +34,21 @@ def shell(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "instances", tmp_path / "instances")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    return lambda line: subprocess.run(line, shell=True, capture_output=True, encoding="utf-8")
+    return run_pipeline
+
+
+def run_pipeline(line):
+    """Run a line as a shell would, but a plain cpmodel command in process, which is quicker."""
+    text = ""
+    for command in line.split(" | "):
+        if re.fullmatch(r"cpmodel [\w ./:,=-]+", command):
+            done = cpmodel(*shlex.split(command)[1:], input=text)
+        else:
+            done = subprocess.run(
+                command, shell=True, input=text, capture_output=True, encoding="utf-8"
+            )
+        text = done.stdout
+    return done
 
 
 @posix_only
@@ -59,7 +74,8 @@ def test_the_readmes_model_runs(shell):
 
 def test_the_readmes_comparison_leaves_a_report(shell):
     [block] = [block for block in blocks(PAGES[0], "sh") if "cpmodel compare" in block]
-    for line in block.replace("--time-limit 1", "--time-limit 0.02").splitlines():
+    shortened = block.replace("--time-limit 1", "--time-limit 0.02").replace("--boards 3", "")
+    for line in shortened.splitlines():
         assert shell(line).returncode == 0
     assert "backtracking-diagonal" in Path("report.html").read_text("utf-8")
 

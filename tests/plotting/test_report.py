@@ -1,5 +1,6 @@
 import base64
 import csv
+import functools
 import io
 import math
 import re
@@ -52,6 +53,29 @@ def load(tmp_path):
         return read_runs(tmp_path / "runs.csv")
 
     return load_it
+
+
+@pytest.fixture
+def without_plots(monkeypatch):
+    """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
+    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs: {})
+
+
+@pytest.fixture(scope="module")
+def report_in(tmp_path_factory):
+    """A function that gives the folder of the report on RUNS, with its plots in some format."""
+
+    @functools.cache
+    def make(format):
+        folder = tmp_path_factory.mktemp(format)
+        (folder / "runs.csv").write_text(RUNS, "utf-8")
+        done = cpmodel(
+            "report", "runs.csv", "--plots", "plots", "--plot-format", format, cwd=folder
+        )
+        assert done.returncode == 0
+        return folder
+
+    return make
 
 
 def test_unsolved_runs_are_neither_dropped_nor_averaged_in(load):
@@ -156,21 +180,12 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
 @pytest.mark.parametrize(
     ("format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
 )
-def test_the_plots_can_be_saved(load, tmp_path, format, start):
-    load(RUNS)
-    cpmodel(
-        "report",
-        tmp_path / "runs.csv",
-        "--out",
-        tmp_path / "r.html",
-        "--plots",
-        tmp_path / "plots",
-        "--plot-format",
-        format,
-    )
-    assert [path.read_bytes().startswith(start) for path in tmp_path.glob("plots/*")] == [True] * 4
+def test_the_plots_can_be_saved(report_in, format, start):
+    plots = report_in(format).glob("plots/*")
+    assert [path.read_bytes().startswith(start) for path in plots] == [True] * 4
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_path):
     load(RUNS + run(4, "odd", "optimal", 1, count=7))
     done = cpmodel("report", "runs.csv", cwd=tmp_path)
@@ -182,6 +197,7 @@ def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_pat
         assert cpmodel("report", "runs.csv", "--out", name, cwd=tmp_path).returncode == 2
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_board_that_changed_between_runs_is_pointed_out(load, tmp_path):
     load(RUNS + run(4, "quick", "optimal", 1).replace("sha256-4", "sha256-new"))
     cpmodel("report", "runs.csv", cwd=tmp_path)
@@ -194,19 +210,18 @@ def test_nodes_are_plotted_for_the_boards_that_were_solved(load):
     assert [int((line.get_ydata() == 1200).sum()) for line in lines] == [3, 3, 1, 1]
 
 
-def test_the_page_has_the_worst_time_and_shares_only_where_they_vary(load, tmp_path):
-    def page(text):
-        load(text)
-        cpmodel("report", tmp_path / "runs.csv", "--out", tmp_path / "r.html")
-        return (tmp_path / "r.html").read_text("utf-8")
+def test_the_page_has_the_worst_time_and_no_plot_of_a_share_that_never_varies(report_in):
+    page = (report_in("svg") / "report.html").read_text("utf-8")
+    assert "<th>median</th><th>worst</th>" in page and "<td>1.5 s</td><td>4 s</td>" in page
+    assert "share of usable" not in page
 
-    plain = page(RUNS)
-    assert "<th>median</th><th>worst</th>" in plain and "<td>1.5 s</td><td>4 s</td>" in plain
-    swept = RUNS + run(6, "quick", "optimal", 9).replace("é6", "half").replace(
-        ",36,0,sha256-6", ",18,0,x"
-    )
-    assert "share of usable" not in plain and "share of usable" in page(swept)
-    assert points(plot_time_by_share(load(swept)), "o")[-2:] == [(0.5, 9), (1, 4)]
+
+def test_time_is_plotted_against_a_share_that_varies(load, tmp_path):
+    half = run(6, "quick", "optimal", 9).replace("é6", "half").replace(",36,0,sha256-6", ",18,0,x")
+    runs = load(HEADER + run(4, "quick", "optimal", 0.5) + run(6, "quick", "optimal", 4) + half)
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    assert "share of usable" in (tmp_path / "report.html").read_text("utf-8")
+    assert points(plot_time_by_share(runs), "o")[-2:] == [(0.5, 9), (1, 4)]
 
 
 def test_a_contestant_keeps_its_colour_in_every_figure(load):
