@@ -36,8 +36,9 @@ class Proposal:
     nodes: int | None = None
     # The proof: for each bishop, whether the cover takes its anti-diagonal or else its diagonal.
     covers_anti: Mask | None = None
-    # Whether it is proven optimal, or infeasible. If this is None, meeting `bound` is the proof.
-    proven: bool | None = None
+    # The engine's word that it is optimal. If this is None, that depends on meeting `bound`.
+    is_optimal: bool | None = None
+    is_infeasible: bool = False
     objective: float | None = None
     objective_bound: float | None = None
     solution: Ints | None = None  # The value of every variable of the CP-SAT model.

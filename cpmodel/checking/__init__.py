@@ -37,7 +37,7 @@ def checked_result(
     count = cover = None
     if proposal.squares is None:
         bishops = fixed[:0]
-        status = "infeasible" if proposal.proven else "unknown"
+        status = "infeasible" if proposal.is_infeasible else "unknown"
     else:
         bishops = checked_placement(board, rules, np.concatenate([fixed, proposal.squares]), engine)
         count = len(bishops)
@@ -51,8 +51,10 @@ def checked_result(
             cover = proposal.squares, proposal.covers_anti
             if fault := cover_fault(board, *cover, count):
                 raise CheckError(f"{engine} gave a false proof: {fault}")
-        proven = count == bound if proposal.proven is None else proposal.proven
-        status = "optimal" if proven else "feasible"
+        is_optimal = count == bound if proposal.is_optimal is None else proposal.is_optimal
+        if is_optimal and proposal.objective is None and count < bound:
+            raise CheckError(f"{engine} called {count} bishops optimal under the bound {bound}")
+        status = "optimal" if is_optimal else "feasible"
 
     return Result(
         status=status,

@@ -35,6 +35,8 @@ def main() -> NoReturn:
     except BaseException:
         if not interrupted:  # During an extension's import, Ctrl-C arrives as some other error.
             raise
+
+    # click ends every run with SystemExit, so only Ctrl-C gets this far.
     if any(thread.name.startswith("cpmodel-cpsat") for thread in threading.enumerate()):
         with suppress(OSError):
             sys.stdout.flush()

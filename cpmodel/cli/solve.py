@@ -50,12 +50,13 @@ from cpmodel.solvers.solving import Agreement, cross_check, interval, is_slow_fo
 )
 @click.option("--svg", type=PATH, hidden=True)  # As --picture, but any other suffix means SVG.
 @click.option("--cover", is_flag=True, help="Put the matching engine's cover in the picture.")
-@rule_options
+@rule_options  # --per-row, --per-column, --symmetry and --weights, which arrive as `rules`.
 @reading_options
 def command(
     paths: tuple[Path, ...],
     picture: Path | None,
     svg: Path | None,
+    rules: RuleOptions,
     format: str,
     blocked: str | None,
     **options: Any,
@@ -71,7 +72,6 @@ def command(
     picture = picture or svg
     paths = paths or (STDIN,)
     several_files = len(paths) > 1 or paths[0].is_dir()
-    rules: RuleOptions = options["rules"]
     if options["cover"] and not (picture and options["engine"] == "matching"):
         raise click.UsageError("--cover needs --picture and --engine matching")
     if picture and several_files:
@@ -87,28 +87,29 @@ def command(
     typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
 
     with Progress("reading") as progress:
-        printer = _Printer(progress, several_files and format == "auto", picture=picture, **options)
+        prints_names = several_files and format == "auto"
+        runner = _BoardRunner(progress, prints_names, rules=rules, picture=picture, **options)
         files = []
         for path in paths:
-            with printer.reporting_errors():
+            with runner.reporting_errors():
                 files += board_files(path)
         if several_files:
             files = [file for file in files if not rules.is_weights(file)]
         for done, file in enumerate(files):
             progress.update(printable(name_of(file)), done, len(files) if several_files else None)
-            with printer.reporting_errors():
+            with runner.reporting_errors():
                 boards = typed.get(file) or read_boards(file, format, blocked)
                 if picture and len(boards) > 1:
                     raise click.UsageError("a picture takes one board")
                 for board in boards:
-                    with printer.reporting_errors():
-                        printer.solve_and_print(board)
-    return min(printer.exit_codes - {DONE}, default=DONE)
+                    with runner.reporting_errors():
+                        runner.solve_and_print(board)
+    return min(runner.exit_codes - {DONE}, default=DONE)
 
 
 @dataclass
-class _Printer:
-    """Prints the answer for each board as the options ask, and collects the exit codes."""
+class _BoardRunner:
+    """Solves each board, prints its answer as the options ask, and collects the exit codes."""
 
     progress: Progress
     prints_names: bool

@@ -9,7 +9,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.board import FIXED, Board
 from cpmodel.cpsat.objective import divide_objective, scale_to_whole_numbers
-from cpmodel.graph.lines import Graph, members, renumber
+from cpmodel.graph.lines import Graph
 from cpmodel.graph.symmetry import image_of
 from cpmodel.rules import NO_RULES, Rules
 
@@ -29,12 +29,12 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
     for square in np.flatnonzero(board.squares[rows, columns] == FIXED).tolist():
         model.proto.constraints.add().bool_and.literals.append(square)
 
-    for name, most, numbers in (
-        ("per_row", rules.per_row, rows),
-        ("per_column", rules.per_column, columns),
+    for name, most, groups in (
+        ("per_row", rules.per_row, graph.rows),
+        ("per_column", rules.per_column, graph.columns),
     ):
         if most is not None:
-            for group in members(renumber(numbers)):
+            for group in groups():
                 domain = [cp_model.INT_MIN, min(most, len(group))]
                 _add_linear(model, name, dict.fromkeys(group, 1), domain)
 

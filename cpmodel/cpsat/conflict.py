@@ -25,11 +25,11 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
 
     names, proto = variable_names(problem), whole.proto
     groups = defaultdict(list)
-    for index in range(problem.board_constraints, len(proto.constraints)):
+    for index in range(problem.board_constraint_count, len(proto.constraints)):
         constraint = proto.constraints[index]
         if not constraint.has_interval():  # That defines a variable, which others refer to.
             name = constraint.name or describe(
-                index - problem.built_constraints + 1, constraint, proto.variables, names
+                index - problem.built_constraint_count + 1, constraint, proto.variables, names
             )
             groups[name].append(index)
 
@@ -40,7 +40,7 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
                 protos.remove_constraint(model, index)
         without_others = replace(problem, model=model, is_changed_by_hand=True)
         found = find_best(without_others, Request(deadline, rules=problem.rules))
-        if found.squares is None and not found.proven:
+        if found.squares is None and not found.is_infeasible:
             raise TimeoutError("time ran out before a minimal conflict was found")
         return found.squares is not None
 

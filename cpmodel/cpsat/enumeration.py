@@ -34,9 +34,9 @@ def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
     # With one thread, the order is the same every time.
     first = find_best(problem, Request(started + seconds, threads=1, rules=problem.rules))
     objective = take_objective(model)
-    if first.solution is None and first.proven:
+    if first.is_infeasible:
         return
-    if first.solution is None or (objective and not first.proven):
+    if first.solution is None or (objective and not first.is_optimal):
         raise TimeoutError("time ran out before the first placement was proven optimal")
     if objective:
         objective.require_tie(model, first.solution)

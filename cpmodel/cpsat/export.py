@@ -93,7 +93,7 @@ def _rows(problem: Problem) -> Iterator[tuple[str, Row]]:
     ] + [f"fixed_{row}_{column}" for row, column in problem.board.fixed]
     for index, constraint in enumerate(proto.constraints):
         name = constraint.name or (
-            ours[index] if index < len(ours) else f"c{index - problem.built_constraints + 1}"
+            ours[index] if index < len(ours) else f"c{index - problem.built_constraint_count + 1}"
         )
         if (row := as_row(constraint, proto.variables)) is None:
             if not kind_of(constraint):
@@ -101,7 +101,7 @@ def _rows(problem: Problem) -> Iterator[tuple[str, Row]]:
             what = f"the constraint {constraint.name!r} ({kind_of(constraint)})"
             if not constraint.name:
                 what = describe(
-                    index - problem.built_constraints + 1,
+                    index - problem.built_constraint_count + 1,
                     constraint,
                     proto.variables,
                     variable_names(problem),

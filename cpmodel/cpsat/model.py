@@ -2,7 +2,8 @@
 
 The default engine builds it here for boards of up to 1,000 usable squares; bulk.py writes the same
 model more quickly for larger ones. search.py shows how it is then solved, and docs/architecture.md
-follows one solve from the command line to the answer.
+follows one solve from the command line to the answer. The rest of this folder relies on the order
+of the variables and constraints here, and on the names of the rules.
 """
 
 from collections import defaultdict

@@ -30,7 +30,7 @@ ROOT_LP = {
 
 # The root LP and nothing else. Where that LP has a whole-number optimum, presolve, probing and
 # cuts cost more time and memory than they save.
-LEAN = {
+ROOT_LP_ONLY = {
     **SAFEGUARDS,
     **ROOT_LP,
     "cp_model_presolve": False,
@@ -43,12 +43,12 @@ LEAN = {
 
 # The plain problem's only linear constraint is its objective, and for that the older propagator
 # is enough and needs less memory.
-PLAIN_PROBLEM = {**LEAN, "new_linear_propagation": False}
+PLAIN_PROBLEM = {**ROOT_LP_ONLY, "new_linear_propagation": False}
 
 # The root LP after one quick pass of presolve, which merges the variables that side constraints
 # make equal.
-LIGHT = {
-    **LEAN,
+ROOT_LP_AFTER_PRESOLVE = {
+    **ROOT_LP_ONLY,
     "cp_model_presolve": True,
     "max_presolve_iterations": 1,
     "merge_at_most_one_work_limit": 0,
@@ -57,12 +57,12 @@ LIGHT = {
 
 # Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
 # better than counting the rows, which unsatisfiable cores do quickly.
-CORES = {**LIGHT, "linearization_level": 0, "optimize_with_core": True}
+CORES = {**ROOT_LP_AFTER_PRESOLVE, "linearization_level": 0, "optimize_with_core": True}
 
 # For "can every row be filled?", which is a pure satisfiability question. On such boards, keeping
 # fewer learned clauses saves about a third of the time.
 SATISFY = {
-    **LEAN,
+    **ROOT_LP_ONLY,
     "linearization_level": 0,
     "clause_cleanup_period": 2_000,
     "clause_cleanup_lbd_bound": 2,
@@ -72,14 +72,14 @@ SATISFY = {
 SATISFY_VARIANTS = [{**SATISFY, "use_phase_saving": False}, {**SATISFY, "random_seed": 2}]
 
 ENUMERATION = {
-    **LEAN,  # With several workers, enumeration repeats some solutions and misses others.
+    **ROOT_LP_ONLY,  # With several workers, enumeration repeats some solutions and misses others.
     "enumerate_all_solutions": True,
     "linearization_level": 1,  # Level 2 would put every forbidden placement into the LP.
 }
 
 # Presolve alone, to learn which values each variable can still take.
 PRESOLVE_ONLY = {
-    **LIGHT,
+    **ROOT_LP_AFTER_PRESOLVE,
     "stop_after_presolve": True,
     "keep_all_feasible_solutions_in_presolve": True,
     "fill_tightened_domains_in_response": True,
@@ -92,8 +92,8 @@ def portfolio(threads: int) -> dict[str, Any]:
     return {**SAFEGUARDS, **ROOT_LP, "num_workers": workers}
 
 
-def with_short_budget(parameters: Mapping[str, Any], variables: int) -> dict[str, Any]:
-    """Add a limit on the work that is enough for the root LP. Its unit is roughly a second."""
+def with_short_budget(parameters: Mapping[str, Any], variables: int = 0) -> dict[str, Any]:
+    """Allow about a second of work, and more if the root LP has many `variables`."""
     return {**parameters, "max_deterministic_time": 1 + variables / 5_000}
 
 

@@ -32,11 +32,11 @@ class Problem:
     rules: Rules
     graph: Graph
     model: cp_model.CpModel
-    built_constraints: int  # The number of constraints of the board and the rules together.
+    built_constraint_count: int  # The number of constraints of the board and the rules together.
     is_changed_by_hand: bool = False
 
     @cached_property
-    def board_constraints(self) -> int:
+    def board_constraint_count(self) -> int:
         """The number of constraints that stand for the lines and the fixed bishops."""
         lines = len(np.bincount(self.graph.diagonal)) + len(np.bincount(self.graph.anti))
         return lines + len(self.board.fixed_array)
@@ -59,6 +59,7 @@ def build_problem(board: Board, rules: Rules, allow_bulk: bool = True) -> Proble
     if allow_bulk and board.usable_count > SMALL_BOARD:
         model = build_in_bulk(board, graph, rules)
     else:
+        # From here on variables go by their index: variable i belongs to `graph.squares[i]`.
         model, _ = build_model(board, rules)
     return Problem(board, rules, graph, model, constraint_count(model))
 
@@ -72,9 +73,9 @@ class Best:
     """
 
     objective: Objective | None  # None if the user cleared it; then any solution will do.
-    counts_bishops: bool  # Whether the objective is the number of bishops.
     search_started: float  # On `time.perf_counter`.
-    bound: Exact
+    counts_bishops: bool = False  # Whether the objective is the number of bishops.
+    bound: Exact = 0
     solution: Ints | None = None  # The value of every variable.
     value: Exact = 0
     is_infeasible: bool = False

@@ -15,11 +15,10 @@ from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.attempts import Attempt, Report, presolved_domains, running
-from cpmodel.cpsat.objective import has_fractional_objective, take_objective
+from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
 from cpmodel.cpsat.parameters import with_short_budget
 from cpmodel.cpsat.problem import Best, Problem
 from cpmodel.graph.greedy import greedy_under_rules
-from cpmodel.graph.lines import members, renumber
 from cpmodel.result import Proposal, Request
 
 Phase: TypeAlias = Callable[[Problem, Request, Best], Best]
@@ -34,39 +33,44 @@ def find_best(problem: Problem, request: Request) -> Proposal:
         # A user who sets parameters gets one solve, in order to see what they do.
         own = {**parameters.portfolio(request.threads), **request.parameters}
         return solve_once(problem, replace(request, parameters=own))
-    return _run_phases(problem, request, [_fill_every_row, _try_the_root_lp, _run_the_portfolio])
+    phases = [_fill_every_row, _try_the_root_lp, _run_the_portfolio, _fall_back_on_greedy]
+    return _run_phases(problem, request, phases)
 
 
 def solve_once(problem: Problem, request: Request) -> Proposal:
     """Give `problem` to CP-SAT once, with the request's parameters and no others."""
-    return _run_phases(problem, request, [_run_as_requested])
+    return _run_phases(problem, request, [_run_as_requested, _fall_back_on_greedy])
 
 
 def _run_phases(problem: Problem, request: Request, phases: Sequence[Phase]) -> Proposal:
-    best = _bound_by_counting(problem, request)
-    for phase in [*phases, _fall_back_on_greedy]:
+    best = _bound_by_counting(problem, _prepare_objective(problem, request))
+    for phase in phases:
         if not best.is_final:
             best = phase(problem, request, best)
     return _as_proposal(problem, best)
 
 
-def _bound_by_counting(problem: Problem, request: Request) -> Best:
-    """Before any search: no placement yet, and a bound such as "one bishop for each row"."""
-    model, graph = problem.model, problem.graph
-    if has_fractional_objective(model) and protos.variable_count(model) > len(graph):
+def _prepare_objective(problem: Problem, request: Request) -> Objective | None:
+    """Read the model's objective, and rewrite it in whole numbers if it has fractions."""
+    model, squares = problem.model, len(problem.graph)
+    if has_fractional_objective(model) and protos.variable_count(model) > squares:
         # A needlessly wide domain would use up the digits that scaling the fractions needs.
         domains = presolved_domains(model, request.deadline)
-        for index in range(len(graph), len(domains)):
+        for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
+    return take_objective(model)
 
-    objective = take_objective(model)
+
+def _bound_by_counting(problem: Problem, objective: Objective | None) -> Best:
+    """Where the search starts: no placement yet, and a bound such as "one bishop for each row"."""
+    start = Best(objective, search_started=perf_counter())
     if objective is None:
-        return Best(None, False, perf_counter(), bound=0)
+        return start
     # Weights of 1 are still weights, and the user wants their total as the objective.
-    if objective.counts_bishops(len(graph)) and not problem.rules.weights:
-        return Best(objective, True, perf_counter(), bound=problem.most_bishops)
-    bound = objective.bound_without_search(model, graph.diagonal)
-    return Best(objective, False, perf_counter(), bound)
+    if objective.counts_bishops(len(problem.graph)) and not problem.rules.weights:
+        return replace(start, counts_bishops=True, bound=problem.most_bishops)
+    bound = objective.bound_without_search(problem.model, problem.graph.diagonal)
+    return replace(start, bound=bound)
 
 
 def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
@@ -87,14 +91,15 @@ def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
 
 def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Best) -> Best:
     question = _with_exact_count(problem, bishops)
-    # The root LP runs too, for a moment. It gives a placement to show at a time limit, and on a
-    # board where far fewer bishops fit, its bound saves asking any further.
-    root_lp = Attempt(problem.model, with_short_budget(parameters.LIGHT, len(problem.graph)))
-    attempts = [
-        Attempt(question, with_short_budget(parameters.SATISFY, variables=0)),
-        root_lp,
-        *(Attempt(question, variant) for variant in parameters.SATISFY_VARIANTS),
-    ]
+    # Two attempts run at a time, in this order. A quick try answers most such questions. Beside it
+    # the root LP finds a placement to show at a time limit, and on a board where far fewer bishops
+    # fit, its bound saves asking any further. Then two long tries race each other.
+    quick_try = Attempt(question, with_short_budget(parameters.SATISFY))
+    root_lp = Attempt(
+        problem.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(problem.graph))
+    )
+    long_tries = [Attempt(question, variant) for variant in parameters.SATISFY_VARIANTS]
+    attempts = [quick_try, root_lp, *long_tries]
     with running(attempts, request, at_once=min(request.threads, 2)) as reports:
         for report in reports:
             best = _learn_from(report, problem, request, best)
@@ -113,12 +118,11 @@ def _with_exact_count(problem: Problem, bishops: int) -> cp_model.CpModel:
     model = problem.model.clone()
     protos.clear_objective(model)
     # The new constraints imply these rules, and CP-SAT is slower if it has both.
-    for index in range(problem.board_constraints, problem.built_constraints):
+    for index in range(problem.board_constraint_count, problem.built_constraint_count):
         if protos.constraint_name(model, index) in ("per_row", "per_column"):
             protos.remove_constraint(model, index)
 
-    for numbers in problem.graph.squares.T:  # The rows, and then the columns.
-        groups = members(renumber(numbers))
+    for groups in (problem.graph.rows(), problem.graph.columns()):  # Lists of variable indices.
         if len(groups) > bishops:
             is_empty = [model.new_bool_var("") for _ in groups]
             groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]
@@ -134,12 +138,14 @@ def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
     Core-based search runs beside it on a second thread, and wins where limits on the rows make the
     LP slow.
     """
-    if protos.constraint_count(problem.model) == problem.board_constraints:
+    if protos.constraint_count(problem.model) == problem.board_constraint_count:
         # With the lines alone, the LP has a whole-number optimum under any objective.
-        return _run_one(Attempt(problem.model, parameters.LEAN), problem, request, best)
+        return _run_one(Attempt(problem.model, parameters.ROOT_LP_ONLY), problem, request, best)
 
     variables = protos.variable_count(problem.model)
-    root_lp = Attempt(problem.model, with_short_budget(parameters.LIGHT, variables))
+    root_lp = Attempt(
+        problem.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables)
+    )
     if request.threads == 1:
         return _run_one(root_lp, problem, request, best)
 
@@ -157,10 +163,11 @@ def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
     """CP-SAT's full search, with presolve and all its subsolvers, from the best solution so far."""
     if perf_counter() >= request.deadline:
         return best
+    model = problem.model
     if best.solution is not None:
-        protos.set_hint(problem.model, best.solution)
-    portfolio = Attempt(problem.model, parameters.portfolio(request.threads))
-    return _run_one(portfolio, problem, request, best)
+        model = model.clone()
+        protos.set_hint(model, best.solution)
+    return _run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
 
 
 def _run_as_requested(problem: Problem, request: Request, best: Best) -> Best:
@@ -169,8 +176,9 @@ def _run_as_requested(problem: Problem, request: Request, best: Best) -> Best:
 
 def _fall_back_on_greedy(problem: Problem, request: Request, best: Best) -> Best:
     """When the search was cut short, a greedy placement may be better than what it found."""
+    # The greedy knows only the named rules, and a user who gives a hint may want just that.
     if problem.is_changed_by_hand or protos.has_hint(problem.model):
-        return best  # The greedy knows only the named rules.
+        return best
     solution = np.zeros(len(problem.graph), int)
     solution[greedy_under_rules(problem.board, problem.rules, problem.graph)] = 1
     return _learn_from(Report(Attempt(problem.model, {}), solution), problem, request, best)
@@ -209,7 +217,7 @@ def _as_proposal(problem: Problem, best: Best) -> Proposal:
         bound=most_bishops - len(board.fixed_array),
         built_at=best.search_started,
         nodes=best.branches,
-        proven=best.is_infeasible,
+        is_infeasible=best.is_infeasible,
     )
     if best.solution is None:
         return proposal
@@ -218,7 +226,7 @@ def _as_proposal(problem: Problem, best: Best) -> Proposal:
     proposal = replace(
         proposal,
         squares=bishops[board.usable[bishops[:, 0], bishops[:, 1]]],
-        proven=best.objective is not None and best.is_final,
+        is_optimal=best.objective is not None and best.is_final,
         solution=best.solution,
     )
     if best.objective is None or best.counts_bishops:

@@ -45,6 +45,14 @@ class Graph:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
         return members(self.diagonal) + members(self.anti)
 
+    def rows(self) -> list[list[int]]:
+        """The positions of the squares of each row that has any."""
+        return members(renumber(self.squares[:, 0]))
+
+    def columns(self) -> list[list[int]]:
+        """The positions of the squares of each column that has any."""
+        return members(renumber(self.squares[:, 1]))
+
     def crowding(self) -> Ints:
         """For each square, the lengths of its two lines added together."""
         total: Ints = np.bincount(self.diagonal)[self.diagonal] + np.bincount(self.anti)[self.anti]

@@ -105,7 +105,7 @@ def _model_size(board: Board) -> int:
 
 
 # The limit of the `cpsat` engine is on the variables in its models, and not on the board.
-SIFTED_MODEL = Limit(MODEL.most, "usable squares that sifting cannot leave out", _model_size)
+CPSAT_LIMIT = Limit(MODEL.most, "usable squares that sifting cannot leave out", _model_size)
 
 
 def _likely_size(board: Board) -> int:

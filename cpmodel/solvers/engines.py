@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cpmodel import limits
 from cpmodel.board import Board
 from cpmodel.errors import InputError, require_choice
-from cpmodel.graph.sifting import SIFTED_MODEL
+from cpmodel.graph.sifting import CPSAT_LIMIT
 from cpmodel.result import Proposal, Request
 from cpmodel.solvers import backtracking, matching
 
@@ -44,7 +44,7 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
 
 
 ENGINES = {
-    "cpsat": Engine(_cpsat, SIFTED_MODEL, "cpmodel.cpsat.plain", uses_cp_sat=True),
+    "cpsat": Engine(_cpsat, CPSAT_LIMIT, "cpmodel.cpsat.plain", uses_cp_sat=True),
     "backtracking": Engine(backtracking.squares_by_colour, limits.BACKTRACKING),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.BACKTRACKING),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.BACKTRACKING),

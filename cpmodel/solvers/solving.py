@@ -8,7 +8,7 @@ from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
 from cpmodel.checking.legality import require_possible, score
 from cpmodel.errors import require_whole
-from cpmodel.graph.sifting import SIFTED_MODEL
+from cpmodel.graph.sifting import CPSAT_LIMIT
 from cpmodel.limits import allowed_seconds
 from cpmodel.result import Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
@@ -95,4 +95,4 @@ def cross_check(result: Result, second: Result) -> Agreement:
 
 def is_slow_for_cpsat(board: Board) -> bool:
     """Whether the default engine takes the board, but will need seconds or more for it."""
-    return SLOW_MODEL < SIFTED_MODEL.size(board) <= SIFTED_MODEL.most
+    return SLOW_MODEL < CPSAT_LIMIT.size(board) <= CPSAT_LIMIT.most

@@ -92,7 +92,7 @@ def test_hard_queens_at_a_time_limit(limit):
 def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(solvers, monkeypatch):
     monkeypatch.setattr(
         "cpmodel.cpsat.search.with_short_budget",
-        lambda given, _: given | {"max_deterministic_time": 0},
+        lambda given, *_: given | {"max_deterministic_time": 0},
     )
     assert solve(empty(8), rules=Rules(per_row=2, symmetry="half-turn")).status == "optimal"
     assert int(solvers[-1][0].split("num_workers: ")[1].split()[0]) >= 8

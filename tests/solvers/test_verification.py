@@ -95,6 +95,13 @@ def test_solve_never_returns_what_the_checker_rejects(monkeypatch):
         solve(empty(2), "backtracking")
 
 
+def test_an_engine_cannot_call_a_count_optimal_that_is_below_its_own_bound(monkeypatch):
+    boast = Proposal(np.array([[0, 0]]), bound=2, built_at=0, is_optimal=True)
+    monkeypatch.setitem(ENGINES, "cpsat", ENGINES["cpsat"]._replace(run=lambda *_: boast))
+    with pytest.raises(CheckError, match="optimal under the bound 2"):
+        solve(empty(2))
+
+
 def test_the_command_takes_our_json_alone_indented_or_among_others():
     lines = cpmodel(
         "solve", SAMPLE, SAMPLE.with_stem("full-2"), "--json", "--engine", "matching"
