@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from cpmodel.board.generators import family_board
 from cpmodel.cli.options import (
     COUNT,
     ENGINE,
@@ -21,21 +20,22 @@ from cpmodel.cli.options import (
     rule_options,
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
-from cpmodel.errors import InputError
-from cpmodel.formats import read_all
-from cpmodel.formats.folders import board_files
 
 MOST_BOARDS_LISTED = 60
-MOST_LISTED_PROGRAMS = 3  # With more, their grades say it better.
+MOST_LISTED_PROGRAMS = 3  # With more, the table of boards is left out: their grades say enough.
 
 
-def _programs(context: Any, option: Any, values: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+def _parse_programs(
+    context: Any, option: Any, values: tuple[str, ...]
+) -> list[tuple[str, list[str]]]:
+    """Split each NAME=COMMAND into the name and the words of the command."""
     programs = []
     for value in values:
         name, _, command = value.partition("=")
+        if os.name == "nt":  # On Windows a backslash is part of a path, not an escape.
+            command = command.replace("\\", "\\\\")
         try:
-            # On Windows a backslash is part of a path.
-            words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+            words = shlex.split(command)
         except ValueError as error:
             raise click.BadParameter(f"{value!r}: {error}") from None
         if not (name and words):
@@ -59,7 +59,7 @@ def _programs(context: Any, option: Any, values: tuple[str, ...]) -> list[tuple[
     "--program",
     "programs",
     multiple=True,
-    callback=_programs,
+    callback=_parse_programs,
     metavar="NAME=COMMAND",
     help="Once for each program that reads a BOJ board and prints the answer. No shell is used.",
 )
@@ -88,6 +88,8 @@ def command(
     engines: tuple[str, ...],
     programs: list[tuple[str, list[str]]],
     rules: RuleOptions,
+    format: str,
+    blocked: str | None,
     **options: Any,
 ) -> int:
     """Time engines and programs against each other under hard limits.
@@ -95,32 +97,26 @@ def command(
     PATH is a board file or a folder. Answers are checked against each other and against the .ans
     or .out file beside a board; a wrong one exits 1. A timeout is a finding, and exits 0.
     """
-    from cpmodel.experiments.comparing import compare
+    from cpmodel.experiments.comparing import board_for_weights, compare, read_instances
+    from cpmodel.experiments.contestants import by_name
     from cpmodel.experiments.table import remarks
     from cpmodel.plotting.text_tables import FLOOR_NOTE, board_table, grade_table, summary_table
 
-    field: dict[str, Any] = {}
-    for name, contestant in [*((engine, engine) for engine in engines), *programs]:
-        if field.setdefault(name, contestant) is not contestant or engines.count(name) > 1:
-            raise InputError(f"the engine {name!r} is given twice")
-    chosen = rules.without_weights
-    if rules.weights:  # One table serves every board, so none of its cells may be empty.
-        paths = (
-            tuple(
-                file for path in paths for file in board_files(path) if not rules.is_weights(file)
-            )
-            or paths
-        )
-        first = read_all(paths[0], format=options["format"], blocked=options["blocked"])[0]
-        chosen = rules.on(first if len(paths) == 1 else family_board("full", first.shape))
+    named_engines = [(engine, engine) for engine in engines]
+    contestants = by_name([*named_engines, *programs])
+    with Progress("reading"):
+        instances = read_instances(paths, format, blocked, options["out"], rules.weights)
+    chosen_rules = rules.without_weights
+    if rules.weights:
+        chosen_rules = rules.on(board_for_weights(instances))
 
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     with Progress("comparing") as progress, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "answers disagree")  # Said below, after the table.
+        warnings.filterwarnings("ignore", "answers disagree")  # They are printed after the tables.
         runs = compare(
-            paths,
-            field or None,
-            rules=chosen,
+            instances,
+            contestants or None,
+            rules=chosen_rules,
             progress=lambda done, total: progress.update(None, done, total),
             **options,
         )

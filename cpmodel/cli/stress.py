@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import closing
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,16 +15,14 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError
-from cpmodel.experiments.cases import save_case
 from cpmodel.formats.writing import duration
 
 if TYPE_CHECKING:
-    from cpmodel.experiments.slowest import Timed
-    from cpmodel.experiments.stress import Search
-    from cpmodel.experiments.trial import Trial
+    from cpmodel.experiments.slowest import TimedBoard
+    from cpmodel.experiments.stress import Passed, StressTest
 
 LARGEST = {"boj": 10, "boj2570": 100, "algospot": 8}  # The default --max-size for each judge.
-MOST_PRINTED = 20  # The side of a slow board.
+LARGEST_PRINTED = 20  # A slow board with a longer side is described, but not printed.
 SIZE = click.IntRange(1, 100)
 EXTENTS = {
     "smallest": "This is the smallest board with this verdict: every smaller one{} was tried.",
@@ -66,105 +64,91 @@ def command(
     format: str,
     min_size: int,
     max_size: int | None,
-    boards: int,
-    seed: int,
-    time_limit: float,
-    shrink_time: float,
-    slowest: float | None,
-    jobs: int,
     out: Path | None,
+    **options: Any,
 ) -> int:
     """Find the boards on which your program fails, or is slowest.
 
     COMMAND, run without a shell, gets a board on standard input and must print the most bishops
     that fit. A finding exits 1. For example: cpmodel stress -- python3 mine.py
     """
-    from cpmodel.experiments.slowest import climb, slowest_passed
-    from cpmodel.experiments.stress import Search
-    from cpmodel.experiments.stress_boards import trial_boards
-    from cpmodel.experiments.trial import Trial
+    from cpmodel.experiments.stress import StressSettings, StressTest
 
-    if min_size > (max_size := max_size or LARGEST[format]):
+    max_size = max_size or LARGEST[format]
+    if min_size > max_size:
         raise click.UsageError(f"--min-size {min_size} is above --max-size {max_size}")
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is not a folder")
-    masks = trial_boards(min_size, max_size, boards, seed)
-    search = Search(trial := Trial(words, format, time_limit, jobs))
+
+    test = StressTest(words, StressSettings(format, min_size, max_size, **options))
     try:
-        with closing(trial), Progress("testing") as progress:
-
-            def on_progress(done: int) -> None:
-                verdicts = ", ".join(str(finding.outcome.verdict) for finding in search.findings)
-                progress.update(
-                    f"testing; so far: {verdicts}" if verdicts else None, done, len(masks)
-                )
-
-            search.try_boards(masks, on_progress)
-            if not search.findings:
-                progress.update("timing")
-                worst = slower = slowest_passed(search)
-                if slowest:
-                    progress.update("searching for a slower board")
-                    slower = climb(search, slowest_passed(search, max_size), slowest, seed)
-            search.shrink_findings(
-                min_size,
-                shrink_time,
-                lambda finding: progress.update(f"shrinking: {_size(finding.mask)}"),
-            )
-    except BaseException:  # Ctrl-C, which inside `threading` may surface as another error.
-        _show_findings(search, min_size, out)
+        with closing(test), Progress("testing") as progress:
+            passed = test.run(progress.update)
+    except BaseException:  # Inside `threading`, Ctrl-C may surface as another error.
+        _show_findings(test, out)
         raise
-    if search.findings:
-        _show_findings(search, min_size, out)
+    if passed is None:
+        _show_findings(test, out)
         return CHECK_FAILED
-    click.echo(
-        f"Passed all {plural(len(masks), 'board')}, up to {max_size}×{max_size}. "
-        "This is no proof that the program is right."
-    )
-    _show_time("The slowest run", worst, trial)
-    if slowest:
-        if slower.seconds > worst.seconds and slower.mask is not worst.mask:
-            ratio = slower.seconds / worst.seconds
-            _show_time(f"The search found a run {ratio:.1f}× as slow. It", slower, trial)
-        else:
-            slower = worst
-            click.echo("\nThe search found no slower board.")
-        _save(trial, slower.mask, "slowest", out)
+    _show_pass(test, passed, out)
     return DONE
 
 
-def _show_findings(search: Search, min_size: int, out: Path | None) -> None:
-    for number, finding in enumerate(search.findings):
-        result, outcome = search.trial.ours(finding.mask), finding.outcome
+def _show_findings(test: StressTest, out: Path | None) -> None:
+    from cpmodel.experiments.stress import describe
+
+    min_size = test.settings.min_size
+    sizes_tried = f" from {min_size}×{min_size} up" if min_size > 1 else ""
+    for number, finding in enumerate(test.findings):
+        result = test.solved(finding.mask)
+        outcome = finding.outcome
         if number:
             click.echo("\n" + "-" * 40 + "\n")
-        click.echo(f"{str(outcome.verdict).capitalize()} on a {_size(finding.mask)}:\n")
-        click.echo(result.board.to_text(search.trial.format))
+        click.echo(f"{finding.verdict.capitalize()} on a {describe(finding.mask)}:\n")
+        click.echo(result.board.to_text(test.settings.format))
         click.echo(f"Right answer: {result.count}\nYour program: {outcome.detail}")
         if outcome.stderr:
             click.echo(f"Its standard error ended with:\n{indent(outcome.stderr, '    ')}")
         click.echo(f"\nOne optimal placement:\n{drawing(result)}\n")
         passed = plural(finding.passed_before, "board")
-        click.echo(f"After {passed} passed, it first failed on a {_size(finding.first)}.")
-        click.echo(
-            EXTENTS[finding.extent].format(f" from {min_size}×{min_size} up" * (min_size > 1))
-        )
-        _save(search.trial, finding.mask, str(outcome.verdict).replace(" ", "-"), out)
+        click.echo(f"After {passed} passed, it first failed on a {describe(finding.first_mask)}.")
+        click.echo(EXTENTS[finding.extent].format(sizes_tried))
+        _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
 
 
-def _show_time(subject: str, timed: Timed, trial: Trial) -> None:
-    share = float(f"{100 * timed.seconds / trial.time_limit:.2g}")
-    took = f"{duration(timed.seconds)}, {share:g}% of the {trial.time_limit:g} s limit"
-    board = trial.ours(timed.mask).board.to_text(trial.format).rstrip()
-    shown = f":\n\n{board}" if len(timed.mask) <= MOST_PRINTED else "."
-    click.echo(f"\n{subject} took {took}, on a {_size(timed.mask)}{shown}")
+def _show_pass(test: StressTest, passed: Passed, out: Path | None) -> None:
+    max_size = test.settings.max_size
+    click.echo(
+        f"Passed all {plural(passed.boards, 'board')}, up to {max_size}×{max_size}. "
+        "This is no proof that the program is right."
+    )
+    _show_time(test, "The slowest run", passed.slowest)
+    if passed.slower:
+        ratio = passed.slower.seconds / passed.slowest.seconds
+        _show_time(test, f"The search found a run {ratio:.1f}× as slow. It", passed.slower)
+        _save(test, passed.slower.mask, "slowest", out)
+    elif test.settings.slowest:
+        click.echo("\nThe search found no slower board.")
+        _save(test, passed.slowest.mask, "slowest", out)
 
 
-def _save(trial: Trial, mask: Mask, stem: str, out: Path | None) -> None:
+def _show_time(test: StressTest, subject: str, timed: TimedBoard) -> None:
+    from cpmodel.experiments.stress import describe
+
+    limit = test.settings.time_limit
+    percent = float(f"{100 * timed.seconds / limit:.2g}")  # Two significant digits.
+    took = f"{duration(timed.seconds)}, {percent:g}% of the {limit:g} s limit"
+    sentence = f"\n{subject} took {took}, on a {describe(timed.mask)}"
+    if len(timed.mask) > LARGEST_PRINTED:
+        click.echo(f"{sentence}.")
+    else:
+        board = test.solved(timed.mask).board.to_text(test.settings.format)
+        click.echo(f"{sentence}:\n\n{board.rstrip()}")
+
+
+def _save(test: StressTest, mask: Mask, stem: str, out: Path | None) -> None:
+    from cpmodel.experiments.stress import save_case
+
     if out:
-        path = save_case(trial.ours(mask), trial.format, out, stem)
+        path = save_case(test.solved(mask), test.settings.format, out, stem)
         click.echo(f"Saved as {path}, with the right answer in its .out file.")
-
-
-def _size(mask: Mask) -> str:
-    return f"{len(mask)}×{len(mask)} board with {plural(int(mask.sum()), 'usable square')}"

@@ -1,1 +1,1 @@
-"""Timed runs: plan them, run them under hard limits, and store them."""
+"""Running contestants under hard limits: start at comparing.py for `compare`, or at stress.py."""

@@ -4,101 +4,161 @@ import functools
 import io
 import os
 import re
+import shutil
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import cloudpickle
 
 from cpmodel.errors import InputError, printable, quote
 from cpmodel.experiments.fingerprint import Identity, digest, is_importable, of_function, of_program
-from cpmodel.experiments.programs import require_runnable
 from cpmodel.solvers.engines import find_engine
 
+# A contestant as the user gives it: an engine's name, a function, or the words of a command.
 Spec: TypeAlias = str | Callable[..., Any] | Sequence[str | os.PathLike[str]]
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
+_TO_COMPILE = {".c", ".cc", ".cpp", ".cxx", ".c++", ".cs", ".go", ".java", ".kt", ".pas", ".rs"}
 
 
 @dataclass(frozen=True)
 class Contestant:
+    """A contestant in a form that can be sent to another process or machine."""
+
     name: str
-    kind: str  # "engine", "function" or "program"
+    kind: Literal["engine", "function", "program"]
     identity: Identity
+    # For an engine:
     engine: str = ""
+    # For a function:
     pickled: bytes = b""
     recursion_limit: int = 0
+    # For a program:
     command: tuple[str, ...] = ()
     folder: str = ""  # Where the command was given.
 
 
-def contestants(
+def make_contestants(
     specs: Iterable[Spec] | Mapping[str, Spec], with_rules: bool, local: bool
 ) -> list[Contestant]:
+    """Name and check the contestants. A program need exist here only if the runs are `local`."""
     if isinstance(specs, str) or callable(specs):
         specs = [specs]
-    pairs = specs.items() if isinstance(specs, Mapping) else ((_name(spec), spec) for spec in specs)
-    named = [(stored_name(name), spec) for name, spec in pairs]
+    if isinstance(specs, Mapping):
+        named = by_name(specs.items())
+    else:
+        named = by_name((_default_name(spec), spec) for spec in specs)
     if not named:
         raise InputError("there is no engine to run")
-    for name, uses in Counter(name for name, _ in named).items():
-        if uses > 1:
+
+    contestants = []
+    for name, spec in named.items():
+        if isinstance(spec, list | tuple):
+            contestants.append(_program(name, spec, local))
+        elif callable(spec):
+            contestants.append(_function(name, spec))
+        else:
+            contestants.append(_engine(name, spec, with_rules))
+    return contestants
+
+
+def by_name(pairs: Iterable[tuple[str, Spec]]) -> dict[str, Spec]:
+    """A dict of the (name, contestant) pairs, or an InputError if two have the same name."""
+    named = {}
+    for given_name, spec in pairs:
+        name = stored_name(given_name)
+        if name in named:
             raise InputError(f"the engine {name!r} is given twice")
-    return [_contestant(name, spec, with_rules, local) for name, spec in named]
+        named[name] = spec
+    return named
 
 
 def stored_name(name: object) -> str:
-    """As the run file gives it back."""
-    if len(text := printable(str(name)).strip()) > LONGEST_NAME:
+    """The name of a board or a contestant, as the run file will give it back."""
+    text = printable(str(name)).strip()
+    if len(text) > LONGEST_NAME:
         raise InputError(f"the name {quote(text)} has more than {LONGEST_NAME:,} characters")
     return text
 
 
-def _name(spec: Any) -> str:
+def cannot_run(name: str, cause: str | None) -> InputError:
+    """The error for a command that does not start, with advice on the likely mistake."""
+    advice = ""
+    if Path(name).suffix.lower() in _TO_COMPILE:
+        advice = "; this is source code: compile it, and give the command that runs the result"
+    elif os.path.isfile(name) and os.sep not in name and os.access(name, os.X_OK):
+        advice = f"; try ./{name}, or put its interpreter before it"
+    elif os.path.isfile(name):
+        advice = "; put its interpreter before it"
+    elif " " in name:
+        advice = "; no shell is used, so give each word as an argument of its own"
+    return InputError(f"cannot run {name!r}: {cause}{advice}")
+
+
+def _default_name(spec: Any) -> str:
+    """For example, "cpsat", "python3 mine.py", or for a partial function "capped(most=3)"."""
     if isinstance(spec, list | tuple):
         return " ".join(map(str, spec))
     if isinstance(spec, functools.partial):
-        given = [*map(_shown, spec.args), *(f"{k}={_shown(v)}" for k, v in spec.keywords.items())]
-        return f"{_name(spec.func)}({', '.join(given)})"
-    return getattr(spec, "__name__", None) or re.sub(r" at 0x\w+", "", str(spec))
+        arguments = [_argument_text(value) for value in spec.args]
+        arguments += [f"{key}={_argument_text(value)}" for key, value in spec.keywords.items()]
+        return f"{_default_name(spec.func)}({', '.join(arguments)})"
+    return getattr(spec, "__name__", None) or _without_addresses(str(spec))
 
 
-def _shown(value: Any) -> str:
-    return _name(value) if callable(value) else re.sub(r" at 0x\w+", "", repr(value))[:60]
+def _argument_text(value: Any) -> str:
+    if callable(value):
+        return _default_name(value)
+    return _without_addresses(repr(value))[:60]
 
 
-def _contestant(name: str, spec: Any, with_rules: bool, local: bool) -> Contestant:
-    if isinstance(spec, list | tuple):
-        if not spec or not all(
-            isinstance(word, str | os.PathLike) and "\0" not in str(word) for word in spec
-        ):
-            raise InputError(f"the program {name!r} needs a command, as a list of words")
-        first = spec[0].absolute() if isinstance(spec[0], Path) and spec[0].is_file() else spec[0]
-        command = tuple(map(os.fspath, (first, *spec[1:])))  # Path("./a.out") has lost its "./".
-        if local:
-            require_runnable(command)
-        return Contestant(
-            name, "program", of_program(command), command=command, folder=str(Path.cwd())
-        )
-    if not callable(spec):
-        find_engine(spec, with_rules)
-        return Contestant(
-            name, "engine", Identity("" if name == spec else digest(spec)), engine=spec
-        )
+def _without_addresses(text: str) -> str:
+    """A name must be the same in the next interpreter, and a memory address is not."""
+    return re.sub(r" at 0x\w+", "", text)
+
+
+def _engine(name: str, engine: Any, with_rules: bool) -> Contestant:
+    find_engine(engine, with_rules)
+    # An engine under its own name needs no hash to tell it from the others.
+    identity = Identity("" if name == engine else digest(engine))
+    return Contestant(name, "engine", identity, engine=engine)
+
+
+def _function(name: str, function: Callable[..., Any]) -> Contestant:
+    pickled = io.BytesIO()
     try:
-        _Pickler(data := io.BytesIO()).dump(spec)
+        _Pickler(pickled).dump(function)
     except Exception as error:
         raise InputError(f"{name} cannot be sent to a worker process: {error}") from None
-    depth = sys.getrecursionlimit()
     return Contestant(
-        name, "function", of_function(spec), pickled=data.getvalue(), recursion_limit=depth
+        name,
+        "function",
+        of_function(function),
+        pickled=pickled.getvalue(),
+        recursion_limit=sys.getrecursionlimit(),
     )
 
 
+def _program(name: str, words: Sequence[Any], local: bool) -> Contestant:
+    are_words = all(isinstance(word, str | os.PathLike) and "\0" not in str(word) for word in words)
+    if not words or not are_words:
+        raise InputError(f"the program {name!r} needs a command, as a list of words")
+    first, *arguments = words
+    if isinstance(first, Path) and first.is_file():
+        first = first.absolute()  # Path("./a.out") drops the "./" that it needs to be found.
+    command = tuple(map(os.fspath, (first, *arguments)))
+
+    executable = command[0]
+    if local and not shutil.which(executable):
+        exists = os.sep in executable and os.path.lexists(executable)
+        raise cannot_run(executable, "Permission denied" if exists else "No such file")
+    return Contestant(name, "program", of_program(command), command=command, folder=str(Path.cwd()))
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Unlike pickle, it takes a script's or a notebook's functions, those with a cache too."""
+    """cloudpickle sends functions from scripts and notebooks. This adds three cases it lacks."""
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, type(functools.cache(len))) and not is_importable(thing):
@@ -106,7 +166,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(thing, functools.cached_property):
             return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
         if isinstance(thing, type) and thing.__name__ == "pybind11_type":
-            return _or_tools_metaclass, ()  # That of a solution callback, which has no module.
+            # The metaclass of OR-Tools' solution callbacks cannot be imported by its name.
+            return _or_tools_metaclass, ()
         return super().reducer_override(thing)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError
-from cpmodel.experiments.cases import case_texts
+from cpmodel.experiments.stress import case_texts
 from cpmodel.experiments.stress_boards import random_mask, size_of
 from cpmodel.experiments.traps import traps
 from cpmodel.formats.output import write_new_files

@@ -1,8 +1,10 @@
 """The one way to start, limit, read and kill another process.
 
-A child leads a process group, and has a tag in its environment, so that what it starts can be found
-after leaving that group. Run as a script, this file is the guardian that does the killing when we
-are killed ourselves.
+Each child leads a process group, so that one signal kills it and all that it starts. It also has a
+tag in its environment, which its descendants inherit. A "sweep" looks through every process on the
+machine for that tag, and so finds those that have left the group.
+
+Run as a script, this file is the watchdog that kills the children if we are killed ourselves.
 """
 
 import math
@@ -22,128 +24,157 @@ from typing import Any
 import psutil
 
 TAG = "CPMODEL_PROCESS_TAG"
-EXITED = object()  # The news that a child has ended.
-LOOK_EVERY = 0.05  # Seconds between looks at a child's memory.
+EXITED = object()  # The message that a child has ended.
+POLL_SECONDS = 0.05  # How often a child's memory is measured.
 
-# Out of the terminal's reach, so that Ctrl-C is our business alone.
+# Children are detached from the terminal, so that Ctrl-C reaches only us.
 if sys.platform == "win32":
-    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
-    _APART: dict[str, Any] = {"start_new_session": True}
+    _DETACHED: dict[str, Any] = {"start_new_session": True}
 
 
-class PastLimit(Exception):
-    """Its argument is "timeout" or "memory"."""
+class PastTimeLimit(Exception):
+    """A child sent no message in the time allowed."""
 
 
-class Family:
+class PastMemoryLimit(Exception):
+    """A child and its descendants took more memory than allowed."""
+
+
+class Supervisor:
     """Starts children, from any thread. None of them, and nothing they start, outlives it."""
 
     def __init__(self) -> None:
         self._tag = uuid.uuid4().hex
-        self._living: dict[str, int] = {}  # The leader of each tag.
-        self._lock, self._swept_at, self._closed = Lock(), perf_counter(), False
-        self._guardian = subprocess.Popen(
+        self._leaders: dict[str, int] = {}  # The process id of each living child, by its tag.
+        self._lock = Lock()
+        self._swept_at = perf_counter()
+        self._closed = False
+        self._watchdog = subprocess.Popen(
             [sys.executable, "-P", __file__, self._tag],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            **_APART,
+            **_DETACHED,
         )
 
     def start(
         self, command: Sequence[str], environment: Mapping[str, str] = {}, **options: Any
     ) -> "Child":
-        """`options` are those of `subprocess.Popen`."""
+        """Start a child, with `environment` added to ours. `options` go to `subprocess.Popen`."""
         tag = self._tag + uuid.uuid4().hex
         with self._lock:
             if self._closed:
                 raise CancelledError
             started = perf_counter()
             env = {**os.environ, **environment, TAG: tag}
-            process = subprocess.Popen(command, env=env, **_APART, **options)
-            self._living[tag] = process.pid
-            self._tell_guardian()
+            process = subprocess.Popen(command, env=env, **_DETACHED, **options)
+            self._leaders[tag] = process.pid
+            self._tell_watchdog()
         return Child(process, tag, started)
 
     def kill(self, child: "Child", sweep: bool = False) -> None:
-        """Strays are slow to look for, so without `sweep` that happens only if there is a sign."""
+        """Kill a child and its process group.
+
+        A sweep is slow. Unless `sweep` asks for one, it is made only if something still holds the
+        child's pipes open, or if the last sweep was over a second ago.
+        """
         with self._lock:
-            if leader := self._living.pop(child.tag, None):
+            leader = self._leaders.pop(child.tag, None)
+            if leader:
                 _kill_group(leader)
-                self._tell_guardian()
+                self._tell_watchdog()
         child.process.kill()
         child.process.wait()
-        if not child.is_read(0.02) or sweep or perf_counter() > self._swept_at + 1:
+        pipes_are_held = not child.readers_finish(0.02)
+        if sweep or pipes_are_held or perf_counter() > self._swept_at + 1:
             with self._lock:
-                _kill_tagged(lambda tag: tag.startswith(self._tag) and tag not in self._living)
+                _kill_tagged(lambda tag: tag.startswith(self._tag) and tag not in self._leaders)
                 self._swept_at = perf_counter()
-            child.is_read(1)
+            child.readers_finish(1)
 
     def close(self) -> None:
+        """Kill every child and all that they started. No more can be started."""
         with self._lock:
             if not self._closed:
                 self._closed = True
-                _kill_all(self._tag, list(self._living.values()))
-                self._living.clear()
-                self._guardian.kill()
-                self._guardian.communicate()
+                _kill_all(self._tag, list(self._leaders.values()))
+                self._leaders.clear()
+                self._watchdog.kill()
+                self._watchdog.communicate()
 
-    def _tell_guardian(self) -> None:
-        assert self._guardian.stdin
+    def _tell_watchdog(self) -> None:
+        """Send it one line that lists the living children."""
+        assert self._watchdog.stdin
         with suppress(OSError):
-            self._guardian.stdin.write(" ".join(map(str, self._living.values())).encode() + b"\n")
+            self._watchdog.stdin.write(" ".join(map(str, self._leaders.values())).encode() + b"\n")
 
 
 class Child:
+    """A running process, and the messages that come from it."""
+
     def __init__(self, process: subprocess.Popen[bytes], tag: str, started: float) -> None:
-        self.process, self.tag, self.started = process, tag, started
+        self.process = process
+        self.tag = tag
+        self.started = started
         self.ended = math.inf
-        self.peak_mb = 0.0  # The most growth seen in the latest wait.
-        self.news: SimpleQueue[Any] = SimpleQueue()
+        self.peak_mb = 0.0  # The most that its memory grew during the latest `wait`.
+        self.messages: SimpleQueue[Any] = SimpleQueue()
         self._readers: list[Thread] = []
         Thread(target=self._await_exit, daemon=True).start()
 
-    def read(self, reader: Callable[[], None]) -> None:
-        """Run `reader` beside the child, so that no pipe fills up. It may put in `news`."""
+    def start_reader(self, reader: Callable[[], None]) -> None:
+        """Run `reader` in a thread, so that no pipe fills up. It may add to `messages`."""
         thread = Thread(target=reader, daemon=True)
         thread.start()
-        self._readers.append(thread)  # Only now: after Ctrl-C, one not started could not be joined.
+        # It is listed only once started: after Ctrl-C, joining an unstarted thread would fail.
+        self._readers.append(thread)
 
-    def is_read(self, patience: float) -> bool:
+    def readers_finish(self, seconds: float) -> bool:
+        """Wait up to `seconds` for each reader, and say whether all have ended."""
         for reader in self._readers:
-            reader.join(patience)
+            reader.join(seconds)
         return not any(reader.is_alive() for reader in self._readers)
 
     def wait(self, seconds: float, memory_mb: float = math.inf, idle_mb: float = 0) -> Any:
-        """The next news. `memory_mb` limits how far it and its descendants grow past `idle_mb`."""
-        deadline, self.peak_mb = perf_counter() + seconds, 0.0
+        """Return the next message, or raise PastTimeLimit or PastMemoryLimit.
+
+        `memory_mb` limits how far the child and its descendants may grow beyond `idle_mb`.
+        """
+        deadline = perf_counter() + seconds
+        self.peak_mb = 0.0
         while True:
             left = deadline - perf_counter()
+            # Look once more after the deadline: it may have finished while we were suspended.
+            timeout = min(left, POLL_SECONDS) if left > 0 else 0.02
             with suppress(Empty):
-                # A last look after the deadline is for when we were suspended while it finished.
-                return self.news.get(timeout=min(left, LOOK_EVERY) if left > 0 else 0.02)
+                return self.messages.get(timeout=timeout)
             if left <= 0:
-                raise PastLimit("timeout")
+                raise PastTimeLimit
             if math.isfinite(memory_mb):
                 self.peak_mb = max(self.peak_mb, self.memory_mb(self.descendants()) - idle_mb)
                 if self.peak_mb > memory_mb:
-                    raise PastLimit("memory")
+                    raise PastMemoryLimit
 
     def descendants(self) -> list[psutil.Process]:
+        """The processes that the child has started, and those that they have."""
         with suppress(psutil.Error):
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
     def memory_mb(self, others: Sequence[psutil.Process] = ()) -> float:
+        """The resident memory of the child and `others` together."""
         with suppress(psutil.Error):
             processes = [psutil.Process(self.process.pid), *others]
             return sum(process.memory_info().rss for process in processes) / 2**20
         return 0.0
 
-    def ending(self) -> str:
-        if (code := self.process.returncode) < 0:
+    def describe_exit(self) -> str:
+        """For example, "exit code 3" or "killed by SIGSEGV"."""
+        code = self.process.returncode
+        if code < 0:
             with suppress(ValueError):
                 return f"killed by {signal.Signals(-code).name}"
         return f"exit code {code}"
@@ -151,13 +182,13 @@ class Child:
     def _await_exit(self) -> None:
         self.process.wait()
         self.ended = perf_counter()
-        self.news.put(EXITED)
+        self.messages.put(EXITED)
 
 
-def _kill_all(family_tag: str, leaders: list[int]) -> None:
+def _kill_all(tag_prefix: str, leaders: list[int]) -> None:
     for leader in leaders:
         _kill_group(leader)
-    _kill_tagged(lambda tag: tag.startswith(family_tag))
+    _kill_tagged(lambda tag: tag.startswith(tag_prefix))
 
 
 def _kill_group(leader: int) -> None:
@@ -168,13 +199,13 @@ def _kill_group(leader: int) -> None:
             os.killpg(leader, signal.SIGKILL)
 
 
-def _kill_tagged(is_doomed: Callable[[str], bool]) -> None:
-    for _ in range(10):  # Again, in case one of them started another meanwhile.
+def _kill_tagged(should_kill: Callable[[str], bool]) -> None:
+    for _ in range(10):  # Repeat, in case one of them has just started another.
         found = False
         for pid in psutil.pids():
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if is_doomed(process.environ().get(TAG, "")):
+                if should_kill(process.environ().get(TAG, "")):
                     process.kill()
                     found = True
         if not found:
@@ -183,6 +214,6 @@ def _kill_tagged(is_doomed: Callable[[str], bool]) -> None:
 
 if __name__ == "__main__":
     last = ""
-    for line in sys.stdin:  # It ends when the parent does, however that happens.
+    for line in sys.stdin:  # The input ends when our parent does, however that happens.
         last = line
     _kill_all(sys.argv[1], [int(word) for word in last.split()])

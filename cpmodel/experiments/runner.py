@@ -1,180 +1,209 @@
-"""Makes runs under hard limits: a program as a child of its own, the rest in warm workers."""
+"""Makes runs on this machine, under hard limits.
+
+A program gets a new process for each run. Engines and functions run in worker processes, which are
+kept between runs so that no run pays for starting Python or importing a solver.
+"""
 
 import os
 import pickle
+import platform
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache, partial
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
 from threading import Lock
 from time import perf_counter
-from typing import Any
 
 import psutil
 
 from cpmodel.errors import InputError
-from cpmodel.experiments import programs
 from cpmodel.experiments.contestants import Contestant
-from cpmodel.experiments.jobs import Job, Row, provenance
 from cpmodel.experiments.judging import judge
-from cpmodel.experiments.processes import EXITED, Family, PastLimit
+from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit, Supervisor
+from cpmodel.experiments.programs import VERDICTS, run_program
+from cpmodel.experiments.runs import Job, Run, RunStatus
+from cpmodel.experiments.worker import Reply, Step
 
-START_SECONDS = 120
-REHEARSAL_SECONDS = 10
+START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
+WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-# Not `multiprocessing`: spawning would run the user's script again, and forking is unsafe.
+# `multiprocessing` will not do: spawning would run the user's script again, and forking is unsafe.
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; import cpmodel.experiments.worker as w; w.serve()"
-_STATUSES = {
-    programs.SANITIZER: "crash",
-    programs.CRASH: "crash",
-    programs.UNREADABLE: "error",
-    programs.MEMORY_LIMIT: "memory",
-    programs.TIME_LIMIT: "timeout",
-}
 
 
-def hard_limit(job: Job) -> float:
-    """The limit, and time to stop by itself, to be checked and to hand its answer back."""
-    return 1.1 * job.time_limit + 1 + job.board.squares.size / 10**7
+def run_locally(jobs: Iterable[Job], at_once: int) -> Generator[tuple[Job, Run], None, None]:
+    """Run `at_once` jobs at a time, and yield each with its run as it ends.
+
+    The next job starts only when the caller asks for more, so the caller's work does not slow it.
+    """
+    waiting = iter(jobs)
+    with ThreadPoolExecutor(at_once) as threads, closing(Runner(at_once)) as runner:
+        running = {threads.submit(runner.run, job): job for job in islice(waiting, at_once)}
+        while running:
+            # The timeout lets Ctrl-C through.
+            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+                job = next(waiting, None)
+                if job:
+                    running[threads.submit(runner.run, job)] = job
 
 
 class Runner:
-    """Runs jobs from any number of threads. A kill or a crash touches no other run."""
+    """Runs jobs from any number of threads. A kill or a crash affects no other run."""
 
     def __init__(self, at_once: int) -> None:
         self._default_memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
-        self._family, self._lock = Family(), Lock()
-        self._idle: list[_Worker] = []
-        self._unrehearsable: set[Contestant] = set()
-        self._floors: dict[Contestant, float | None] = {}
+        self._supervisor = Supervisor()
+        self._lock = Lock()
+        self._idle: list[_WorkerProcess] = []
+        self._failed_warm_up: set[Contestant] = set()
+        self._startup_seconds: dict[Contestant, float | None] = {}
 
-    def run(self, job: Job) -> Row:
+    def run(self, job: Job) -> Run:
+        """Make one run. Whatever the contestant does, there is a record of it."""
         memory_mb = job.memory_limit or self._default_memory_mb
-        run = self._run_program if job.contestant.kind == "program" else self._run_in_worker
-        return job.row() | run(job, memory_mb) | provenance()
+        if job.contestant.kind == "program":
+            run = self._run_program(job, memory_mb)
+        else:
+            run = self._run_in_worker(job, memory_mb)
+        return replace(run, versions=_versions(), host=platform.node(), machine=_machine())
 
     def close(self) -> None:
-        """The runs under way are killed too, and their rows mean nothing."""
-        self._family.close()
+        """Kill every process. The records of runs that are under way mean nothing."""
+        self._supervisor.close()
         for worker in self._idle:
             worker.close()
 
-    def _run_in_worker(self, job: Job, memory_mb: float) -> Row:
+    def _run_in_worker(self, job: Job, memory_mb: float) -> Run:
         contestant = job.contestant
-        with self._lock:
-            worker = self._idle.pop() if self._idle else None
-        worker = worker or _Worker(self._family)
-        rehearse = contestant not in self._unrehearsable
-        if contestant not in worker.warmed:
-            seconds = (
-                REHEARSAL_SECONDS if rehearse and contestant.kind == "function" else START_SECONDS
-            )
-            row = worker.ask(
-                "rehearse" if rehearse else "load", job, seconds, self._default_memory_mb
-            )
-            if row:
-                if not rehearse:
-                    return row
-                # It hangs or crashes on the tiny board, which says nothing about this one.
-                self._unrehearsable.add(contestant)
+        worker = self._take_worker()
+        skip_warm_up = contestant in self._failed_warm_up
+        if contestant not in worker.prepared:
+            step = Step.LOAD if skip_warm_up else Step.WARM_UP
+            calls_users_code = step is Step.WARM_UP and contestant.kind == "function"
+            seconds = WARM_UP_SECONDS if calls_users_code else START_SECONDS
+            failure = worker.ask(step, job, seconds, self._default_memory_mb).run
+            if failure and skip_warm_up:
+                return failure
+            if failure:  # Failing on the tiny board says nothing about this one, so try again.
+                self._failed_warm_up.add(contestant)
                 return self._run_in_worker(job, memory_mb)
-            worker.warmed.add(contestant)
+            worker.prepared.add(contestant)
 
-        row = worker.ask("measure", job, hard_limit(job), memory_mb)
-        if sampled_mb := worker.child.peak_mb:  # Samples from outside see child processes too.
-            row["peak_memory_mb"] = max(row.get("peak_memory_mb") or 0, sampled_mb)
-        if row["status"] == "optimal" and (row["peak_memory_mb"] or 0) > memory_mb:
-            row |= {"status": "memory", "note": f"used more than {memory_mb:.0f} MB"}
-        if not rehearse:
-            row["note"] = "; ".join(filter(None, [row.get("note"), "the warm-up call failed"]))
-        # What a function leaves running would take time from the next run.
-        if not row.pop("is_clean", False) or (
-            contestant.kind == "function" and worker.child.descendants()
-        ):
+        run, is_reusable = worker.ask(Step.MEASURE, job, _seconds_until_killed(job), memory_mb)
+        assert run
+        # The worker measures only itself. Our samples from outside include its child processes.
+        peak_mb = max(run.peak_memory_mb or 0, worker.child.peak_mb)
+        if worker.child.peak_mb:
+            run = replace(run, peak_memory_mb=peak_mb)
+        if run.status is RunStatus.OPTIMAL and peak_mb > memory_mb:
+            run = replace(run, status=RunStatus.MEMORY, note=f"used more than {memory_mb:.0f} MB")
+        if skip_warm_up:
+            run = replace(run, note="; ".join(filter(None, [run.note, "the warm-up call failed"])))
+
+        # A thread or a process that a function leaves running would slow the next run.
+        if not is_reusable or (contestant.kind == "function" and worker.child.descendants()):
             worker.close()
         else:
             with self._lock:
                 self._idle.append(worker)
-        return row
+        return run
 
-    def _run_program(self, job: Job, memory_mb: float) -> Row:
+    def _take_worker(self) -> "_WorkerProcess":
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+        return _WorkerProcess(self._supervisor)
+
+    def _run_program(self, job: Job, memory_mb: float) -> Run:
         board, contestant = job.board, job.contestant
         if board.shape[0] != board.shape[1] or board.wall_count or len(board.fixed_array):
             note = "BOJ form holds only square boards without walls or fixed bishops"
-            return {"status": "refused", "note": note}
-        folder = contestant.folder if os.path.isdir(contestant.folder) else None
+            return job.record(RunStatus.REFUSED, note)
+        run_on = partial(
+            run_program,
+            self._supervisor,
+            contestant.command,
+            memory_mb=memory_mb,
+            folder=contestant.folder if os.path.isdir(contestant.folder) else None,
+            decimals=bool(job.rules.weights),
+        )
 
-        def run(text: str, seconds: float) -> programs.Outcome:
-            decimals = bool(job.rules.weights)
-            return programs.run_program(
-                self._family, contestant.command, text, seconds, memory_mb, folder, decimals
-            )
+        def measure_startup() -> float | None:
+            """The best of three times on the 1×1 board, after one to fill the disk's cache."""
+            run_tiny = partial(run_on, "1\n1\n", min(job.time_limit, WARM_UP_SECONDS))
+            if run_tiny().failure is RunStatus.TIMEOUT:
+                return None
+            return min(run_tiny().seconds for _ in range(3))
 
         try:
-            if contestant not in self._floors:  # Which also brings its files into the disk's cache.
-                seconds = min(job.time_limit, REHEARSAL_SECONDS)
-                ends = run("1\n1\n", seconds).verdict != programs.TIME_LIMIT
-                times = [run("1\n1\n", seconds).seconds for _ in range(3 if ends else 0)]
-                self._floors[contestant] = min(times, default=None)
-            outcome = run(board.to_text("boj"), job.time_limit)
+            if contestant not in self._startup_seconds:
+                self._startup_seconds[contestant] = measure_startup()
+            outcome = run_on(board.to_text("boj"), job.time_limit)
         except InputError as error:
-            return {"status": "error", "note": str(error)}
-        row = {
-            "build_seconds": 0.0,
-            "solve_seconds": outcome.seconds,
-            "peak_memory_mb": outcome.peak_mb or None,
-            "floor_seconds": self._floors[contestant],
-        }
-        if outcome.verdict is None:
-            return row | judge(job, outcome.answer, outcome.seconds)
-        note = f"{outcome.verdict}: {outcome.detail.splitlines()[0]}"
-        return row | {"status": _STATUSES[outcome.verdict], "note": note}
+            return job.record(RunStatus.ERROR, str(error))
+
+        if outcome.failure is None:
+            run = judge(job, outcome.answer, outcome.seconds)
+        else:
+            status = RunStatus.CRASH if outcome.failure is RunStatus.SANITIZER else outcome.failure
+            note = f"{VERDICTS[outcome.failure]}: {outcome.detail.splitlines()[0]}"
+            run = job.record(status, note).with_time(outcome.seconds)
+        return replace(
+            run,
+            peak_memory_mb=outcome.peak_mb or None,
+            floor_seconds=self._startup_seconds[contestant],
+        )
 
 
-class _Worker:
-    """Our side of worker.py."""
+class _WorkerProcess:
+    """Starts a process that runs worker.py, and talks to it."""
 
-    def __init__(self, family: Family) -> None:
-        self._family = family
-        self.warmed: set[Contestant] = set()
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self.prepared: set[Contestant] = set()  # Those that it has loaded or warmed up.
         command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
-        self.child = family.start(
+        self.child = supervisor.start(
             command, ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
-        self.child.read(self._read_replies)
-        with suppress(PastLimit):
-            if self.child.wait(START_SECONDS) is not EXITED:
+        self.child.start_reader(self._read_replies)
+        with suppress(PastTimeLimit):
+            if self.child.wait(START_SECONDS) is not EXITED:  # Its first reply says it is ready.
                 return
         self.close()
         raise InputError("a worker process could not be started")
 
-    def ask(self, step: str, job: Job, seconds: float, memory_mb: float) -> Row:
-        """Its reply; or, once it is dead and gone, the columns that say why."""
-        requests, idle_mb = self.child.process.stdin, self.child.memory_mb()
+    def ask(self, step: Step, job: Job, seconds: float, memory_mb: float) -> Reply:
+        """The worker's reply. If it dies or is killed at a limit, the reply's run says so."""
+        idle_mb = self.child.memory_mb()
+        requests = self.child.process.stdin
         assert requests
-        with suppress(OSError):  # If it has died, that is the next news.
+        with suppress(OSError):  # If it has died, `wait` will tell us.
             pickle.dump((step, job), requests)
             requests.flush()
         started = perf_counter()
         try:
-            if (reply := self.child.wait(seconds, memory_mb, idle_mb)) is not EXITED:
-                return dict(reply)
-            status, note = (
-                "crash",
-                f"the worker died with exit code {self.child.process.returncode}",
-            )
-        except PastLimit as limit:
-            status = str(limit)
-            note = (
-                f"killed past {memory_mb:.0f} MB"
-                if status == "memory"
-                else f"killed after {seconds:.3g} s"
-            )
-        spent: dict[str, Any] = {"build_seconds": 0.0, "solve_seconds": perf_counter() - started}
+            reply = self.child.wait(seconds, memory_mb, idle_mb)
+            if isinstance(reply, Reply):
+                return reply
+            code = self.child.process.returncode
+            run = job.record(RunStatus.CRASH, f"the worker died with exit code {code}")
+        except PastTimeLimit:
+            run = job.record(RunStatus.TIMEOUT, f"killed after {seconds:.3g} s")
+        except PastMemoryLimit:
+            run = job.record(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
+        run = run.with_time(perf_counter() - started)
         self.close()
-        return {"status": status, "note": note, "peak_memory_mb": self.child.peak_mb, **spent}
+        return Reply(replace(run, peak_memory_mb=self.child.peak_mb), is_reusable=False)
 
     def close(self) -> None:
-        self._family.kill(self.child, sweep=True)
+        self._supervisor.kill(self.child, sweep=True)
         assert self.child.process.stdin
         with suppress(OSError):
             self.child.process.stdin.close()
@@ -183,4 +212,25 @@ class _Worker:
         assert self.child.process.stdout
         with self.child.process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                self.child.news.put(pickle.load(replies))
+                self.child.messages.put(pickle.load(replies))
+
+
+def _seconds_until_killed(job: Job) -> float:
+    """The time limit, plus time for the contestant to stop, be checked and send its answer."""
+    return 1.1 * job.time_limit + 1 + job.board.squares.size / 10**7
+
+
+@cache
+def _versions() -> str:
+    packages = [f"{name} {version(name)}" for name in ("cpmodel", "ortools", "numpy")]
+    return " / ".join([*packages, f"Python {platform.python_version()}"])
+
+
+@cache
+def _machine() -> str:
+    processor = platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line for line in lines if "model name" in line).partition(":")[2].strip()
+    memory_gb = psutil.virtual_memory().total / 2**30
+    return f"{platform.system()} / {processor} / {os.cpu_count()} cores / {memory_gb:.0f} GB"

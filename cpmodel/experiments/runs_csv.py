@@ -1,169 +1,115 @@
-"""The run CSV: rows to text, and text to rows even after a spreadsheet has saved it again."""
+"""The run CSV: runs to text, and text to runs, even after a spreadsheet has saved it again."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from numbers import Real
-from typing import IO, Any
+from typing import IO, Any, get_type_hints
 
 from cpmodel.board.wording import plural
-from cpmodel.errors import InputError, LineError, printable, quote
-from cpmodel.experiments.jobs import Row
+from cpmodel.errors import InputError, LineError, quote
+from cpmodel.experiments.runs import FORMAT_VERSION, SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import chunks, decode
 
-FORMAT_VERSION = 2
-STATUSES = (
-    "optimal",
-    "timeout",
-    "memory",
-    "crash",
-    "error",
-    "refused",
-    "wrong",
-    "infeasible",
-    "unproven",
-)
-SOLVED = ("optimal", "infeasible")
-COLUMNS: dict[str, type] = {
-    "instance": str,
-    "engine": str,
-    "repeat": int,
-    "status": str,
-    "count": int,
-    "bound": int,
-    "build_seconds": float,
-    "solve_seconds": float,
-    "cpu_seconds": float,
-    "nodes": int,
-    "peak_memory_mb": float,
-    "rows": int,
-    "columns": int,
-    "usable": int,
-    "walls": int,
-    "board_hash": str,
-    "engine_hash": str,
-    "time_limit": float,
-    "memory_limit_mb": int,
-    "note": str,
-    "versions": str,
-    "host": str,
-    "machine": str,
-    "kind": str,
-    "rules": str,
-    "own_model": int,
-    "objective": Real,
-    "objective_bound": Real,
-    "floor_seconds": float,
-    "format_version": int,  # Last, so that a line that has it is whole.
+# The kind of cell that holds each type of field. A Real is an int if it is whole, or else a float.
+_CELL_TYPES: dict[object, type] = {
+    str: str,
+    RunStatus: str,
+    int: int,
+    int | None: int,
+    float: float,
+    float | None: float,
+    int | float | None: Real,
 }
-_SINCE_2 = ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds")
-# Two runs are the same run when these agree.
-KEY = (
-    "instance",
-    "board_hash",
-    "engine",
-    "engine_hash",
-    "rules",
-    "repeat",
-    "time_limit",
-    "memory_limit_mb",
-)
-_NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit")
+COLUMNS = {name: _CELL_TYPES[hint] for name, hint in get_type_hints(Run).items()}
+_NEW_IN_VERSION_2 = ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds")
+_NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit", "format_version")
+_STORED_STATUSES = set(RunStatus) - {RunStatus.SANITIZER}
+LAST_HEADER_LINE = 50  # A spreadsheet's user may have put notes above the header.
 
-# Without the byte-order mark, Excel garbles names that are not ASCII.
-HEADER = ("\ufeff" + ",".join(COLUMNS) + "\n").encode()
-HEADER_1 = HEADER.replace(",".join(_SINCE_2).encode() + b",", b"")
+BYTE_ORDER_MARK = "\ufeff".encode()  # Without it, Excel garbles names that are not ASCII.
+HEADER = BYTE_ORDER_MARK + ",".join(COLUMNS).encode() + b"\n"
+VERSION_1_HEADER = HEADER.replace(",".join(_NEW_IN_VERSION_2).encode() + b",", b"")
 
 # Text that a spreadsheet would take for a formula, a number, a date or a truth value.
-_NOT_PLAIN = re.compile(
+_NEEDS_APOSTROPHE = re.compile(
     r"(?![./]+[^\W\d])[\W\d]"  # Anything but a letter or a path.
     r"|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*\d",
     re.IGNORECASE,
 )
+# A whole number with separators between its thousands, such as 1,234 or 1 234.
 _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
 
-def run_key(row: Row) -> tuple[Any, ...]:
-    return tuple(row[column] for column in KEY)
-
-
-def complete(row: Row) -> Row:
-    """`row` with every column, as it will read back."""
-    whole: Row = {
-        name: row.get(name, "" if kind is str else None) for name, kind in COLUMNS.items()
-    }
-    for name in (
-        "build_seconds",
-        "solve_seconds",
-        "cpu_seconds",
-        "floor_seconds",
-        "peak_memory_mb",
-    ):
-        if whole[name] is not None:
-            whole[name] = round(whole[name], 6 if name.endswith("seconds") else 2)
-    return whole | {
-        "note": printable(whole["note"])[:1000].strip(),
-        "format_version": FORMAT_VERSION,
-    }
-
-
-def row_line(row: Row) -> bytes:
-    cells = [
-        f"'{value}" if isinstance(value, str) and _NOT_PLAIN.match(value) else value
-        for value in (row[name] for name in COLUMNS)
-    ]
+def csv_line(run: Run) -> bytes:
+    """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
+    values = run.cells()
+    cells = []
+    for name in COLUMNS:
+        value = values[name]
+        if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value):
+            value = f"'{value}"
+        cells.append(value)
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(cells)
     return line.getvalue().encode()
 
 
 def is_whole_line(line: bytes) -> bool:
+    """Whether a line that we were writing got as far as its last cell."""
     cells = _cells(0, decode(line), ",")
     return len(cells) == len(COLUMNS) and bool(cells[-1])
 
 
-def parse_runs(stream: IO[bytes]) -> list[Row]:
-    """Every row; a last line that was cut off while being written is left out."""
-    rows: list[Row] = []
-    header: list[str] = []
-    delimiter = ","
-    for number, text, ended in _lines(stream):
-        if not header:
-            if number > 50:
-                break
-            delimiter = max(",;\t|", key=text.count)
-            names = [_heading(cell) for cell in _cells(number, text, delimiter)]
-            header = _header(number, names) if "instance" in names and "engine" in names else []
-            continue
+def parse_runs(stream: IO[bytes]) -> list[Run]:
+    """Every run in a file. A last line that was cut off while being written is left out."""
+    lines = _lines(stream)
+    header, delimiter = _find_header(lines)
+    runs = []
+    for number, text, has_line_end in lines:
         cells = _cells(number, text, delimiter)
         if not "".join(cells).strip():
             continue
         if list(map(_heading, cells[:3])) == header[:3]:  # A second file was pasted below.
-            header = _header(number, list(map(_heading, cells)))
+            header = list(map(_heading, cells))
+            _require_columns(number, header)
             continue
         record = dict(zip(header, cells, strict=False))
-        if not ended and not record.get("format_version"):
+        if not has_line_end and not record.get("format_version"):
             break
-        if any(name in COLUMNS for name in header[len(cells) :]) or "".join(cells[len(header) :]):
-            raise LineError(
-                number, f"{plural(len(cells), 'cell')}, but the header has {len(header)}"
-            )
-        rows.append(_typed(number, record))
-    if not header:
-        raise InputError("this is not a run file from `cpmodel compare`: it has no header")
-    return rows
+        has_too_few = any(name in COLUMNS for name in header[len(cells) :])
+        has_too_many = any(cells[len(header) :])
+        if has_too_few or has_too_many:
+            found = plural(len(cells), "cell")
+            raise LineError(number, f"{found}, but the header has {len(header)}")
+        runs.append(_parse_run(number, record))
+    return runs
 
 
-def _header(number: int, names: list[str]) -> list[str]:
-    optional = () if set(_SINCE_2) & set(names) else _SINCE_2
-    if missing := [name for name in COLUMNS if name not in (*names, *optional)]:
-        raise LineError(number, f"the column {missing[0]!r} is missing")
-    return names
+def _find_header(lines: Iterator[tuple[int, str, bool]]) -> tuple[list[str], str]:
+    """Read up to and including the header, and return its names and its delimiter."""
+    for number, text, _ in islice(lines, LAST_HEADER_LINE):
+        delimiter = max(",;\t|", key=text.count)
+        names = [_heading(cell) for cell in _cells(number, text, delimiter)]
+        if "instance" in names and "engine" in names:
+            _require_columns(number, names)
+            return names, delimiter
+    raise InputError("this is not a run file from `cpmodel compare`: it has no header")
 
 
-def _lines(stream: IO[bytes]) -> Iterable[tuple[int, str, bool]]:
+def _require_columns(number: int, names: list[str]) -> None:
+    is_version_1 = not any(name in names for name in _NEW_IN_VERSION_2)
+    for name in COLUMNS:
+        if name not in names and not (is_version_1 and name in _NEW_IN_VERSION_2):
+            raise LineError(number, f"the column {name!r} is missing")
+
+
+def _lines(stream: IO[bytes]) -> Iterator[tuple[int, str, bool]]:
+    """Each line's number, its text, and whether it has a line end."""
     number = 0
     for chunk in chunks(stream):
         for raw in chunk.splitlines(keepends=True):
@@ -172,6 +118,7 @@ def _lines(stream: IO[bytes]) -> Iterable[tuple[int, str, bool]]:
 
 
 def _heading(cell: str) -> str:
+    """The column that a header's cell names: "Time limit" is time_limit."""
     return re.sub(r"[ -]", "_", cell.strip("\ufeff\u200b \t\xa0").lower())
 
 
@@ -182,39 +129,55 @@ def _cells(number: int, text: str, delimiter: str) -> list[str]:
         raise LineError(number, str(error)) from None
 
 
-def _typed(number: int, record: dict[str, str]) -> Row:
-    row: Row = {}
-    for name, kind in reversed(COLUMNS.items()):  # The version first: it may explain the rest.
-        cell = record.get(name, "").strip()
-        if not cell and name in (*_NEVER_EMPTY, "format_version"):
-            raise LineError(number, f"{name} is empty")
-        try:
-            row[name] = cell.removeprefix("'") if kind is str else _number(cell, kind)
-            if kind is float and (row[name] or 0) < 0:
-                if name != "cpu_seconds":  # Version 1 wrote such a time for a function that forked.
-                    raise ValueError
-                row[name] = None
-        except ValueError:
-            raise LineError(number, f"{name} is {quote(cell)}, which is no such number") from None
-        if row["format_version"] not in (1, FORMAT_VERSION):
-            raise LineError(number, f"format version {row['format_version']} needs a newer cpmodel")
-    row["status"] = row["status"].lower()
-    if row["status"] not in STATUSES:
-        raise LineError(number, f"the status {quote(row['status'])} is not one of ours")
-    if row["status"] in SOLVED and None in (row["build_seconds"], row["solve_seconds"]):
+def _parse_run(number: int, record: dict[str, str]) -> Run:
+    # The version is read first, since a newer one would explain any other fault.
+    version = _parse_cell(number, record, "format_version")
+    if version not in (1, FORMAT_VERSION):
+        raise LineError(number, f"format version {version} needs a newer cpmodel")
+    values = {name: _parse_cell(number, record, name) for name in reversed(COLUMNS)}
+    status = values.pop("status").lower()
+    if status not in _STORED_STATUSES:
+        raise LineError(number, f"the status {quote(status)} is not one of ours")
+
+    run = Run(status=RunStatus(status), **values)
+    if run.status in SOLVED and None in (run.build_seconds, run.solve_seconds):
         raise LineError(number, "a solved run has no time")
-    if min(row["time_limit"], row["rows"], row["columns"]) <= 0:
+    if min(run.time_limit, run.rows, run.columns) <= 0:
         raise LineError(number, "the time limit and the board's size must be positive")
-    return row
+    return run
 
 
-def _number(cell: str, kind: type) -> float | None:
+def _parse_cell(number: int, record: dict[str, str], name: str) -> Any:
+    cell = record.get(name, "").strip()
+    cell_type = COLUMNS[name]
+    if not cell and name in _NEVER_EMPTY:
+        raise LineError(number, f"{name} is empty")
+    if cell_type is str:
+        return cell.removeprefix("'")
     if not cell:
         return None
-    if kind is int and _GROUPED.fullmatch(cell):
+    with suppress(ValueError):
+        value = _parse_number(cell, cell_type)
+        if cell_type is not float or value >= 0:  # The floats are times and amounts of memory.
+            return value
+        if name == "cpu_seconds":  # Version 1 wrote a negative time for a function that forked.
+            return None
+    raise LineError(number, f"{name} is {quote(cell)}, which is no such number")
+
+
+def _parse_number(cell: str, cell_type: type) -> float:
+    """Read a number as a spreadsheet in any locale may have written it, or raise ValueError."""
+    if cell_type is int and _GROUPED.fullmatch(cell):
         cell = re.sub(r"\D", "", cell)
-    is_exact = kind is not float and re.fullmatch(r"[+-]?\d{1,40}", cell)
-    value = int(cell) if is_exact else float(cell.replace(",", "."))
-    if not math.isfinite(value) or (kind is int and (value % 1 or abs(value) >= 2**63)):
+    value: float
+    if cell_type is not float and re.fullmatch(r"[+-]?\d{1,40}", cell):
+        value = int(cell)  # A float would round a long one.
+    else:
+        value = float(cell.replace(",", "."))
+    if not math.isfinite(value):
         raise ValueError
-    return int(value) if kind is int else value
+    if cell_type is not int:
+        return value
+    if value % 1 or abs(value) >= 2**63:
+        raise ValueError
+    return int(value)

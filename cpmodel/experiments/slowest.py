@@ -1,78 +1,94 @@
 """Finds the board on which a right program is slowest.
 
-Noise only ever adds time. So a board's time is the least of several runs, made alone.
+Noise only ever adds time, so a board's time is the least of several runs.
 """
 
 import math
+from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from cpmodel.board.arrays import Mask
-from cpmodel.experiments.stress import Search
 
-RUNNERS_UP = 5  # The slowest boards by a single run, which are timed again.
-RUNS = 3
+MOST_TIMED_AGAIN = 5  # Of the boards whose single run was slowest.
+REPEATS = 3
+STEADY_SECONDS = 0.5  # A longer run varies little and is costly, so it is not repeated.
+
+Stopwatch: TypeAlias = Callable[[Mask], float]  # Runs the program once, and gives its seconds.
 
 
-class Timed(NamedTuple):
+class TimedBoard(NamedTuple):
+    """A board, and the time that the program takes on it."""
+
     seconds: float
     mask: Mask
 
 
-def slowest_passed(search: Search, size: int | None = None) -> Timed:
-    """Of the boards that passed, or those of them that have this size."""
-    passed = [Timed(*each) for each in search.passed if size in (None, len(each[1]))]
-    best = None
-    for first, mask in sorted(passed, key=lambda timed: -timed.seconds)[:RUNNERS_UP]:
-        to_beat = best.seconds if best else 0
-        if (
-            first > to_beat
-            and (seconds := min(first, _time(search, mask, to_beat, _runs(first)))) > to_beat
-        ):
-            best = Timed(seconds, mask)
-    assert best
-    return best
+def slowest_of(boards: list[TimedBoard], time_once: Stopwatch) -> TimedBoard:
+    """The slowest of boards that were timed once each. The likeliest few are timed again."""
+    candidates = sorted(boards, key=lambda board: -board.seconds)[:MOST_TIMED_AGAIN]
+    slowest = TimedBoard(0, candidates[0].mask)
+    for first_seconds, mask in candidates:
+        if first_seconds <= slowest.seconds:
+            break
+        again = _least_time(time_once, mask, _repeats(first_seconds), to_beat=slowest.seconds)
+        seconds = min(first_seconds, again)
+        if seconds > slowest.seconds:
+            slowest = TimedBoard(seconds, mask)
+    return slowest
 
 
-def climb(search: Search, start: Timed, seconds: float, seed: int) -> Timed:
-    """Change a few squares at a time, and keep what is slower. It stops at any finding."""
-    random, best, deadline = np.random.default_rng(seed), start, perf_counter() + seconds
-    while perf_counter() < deadline and not search.findings:
-        mask = best.mask.copy()
-        # As likely to open a square as to close one, however few there are of either.
-        chances = 1 / np.bincount(mask.ravel())[mask.ravel().astype(int)]
-        squares = np.argsort(random.exponential(size=mask.size) / chances)[: random.integers(1, 5)]
-        mask.flat[squares] = ~mask.flat[squares]
-        if (time := _time(search, mask, best.seconds, _runs(best.seconds))) > best.seconds:
-            # The machine may have slowed down, so a short time is held against a fresh one too.
-            before = _time(search, best.mask, 0, 1) if _runs(best.seconds) > 1 else 0
-            best = Timed(time, mask) if time > before else best
-        elif random.random() < 0.1:  # A time that noise has raised would bar every step.
-            best = Timed(min(best.seconds, _time(search, best.mask, 0, 1)), best.mask)
-    if search.findings:
-        return start
-    # The climb favours lucky times, so the figures that count are fresh ones, taken in turns.
-    turns = [
-        [_time(search, timed.mask, 0, 1) for timed in (start, best)]
-        for _ in range(max(2, _runs(best.seconds)))
-    ]
-    before, after = np.min(turns, axis=0).tolist()
-    return Timed(after, best.mask) if after > before else start
+def climb(start: TimedBoard, time_once: Stopwatch, budget: float, seed: int) -> TimedBoard:
+    """Hill climbing for `budget` seconds: change a few squares, and keep the board if slower."""
+    random = np.random.default_rng(seed)
+    deadline = perf_counter() + budget
+    best = start
+    while perf_counter() < deadline:
+        mask = _flip_a_few_squares(best.mask, random)
+        repeats = _repeats(best.seconds)
+        seconds = _least_time(time_once, mask, repeats, to_beat=best.seconds)
+        if seconds > best.seconds:
+            # The machine may have slowed down, so a short run must also beat a fresh one.
+            if repeats == 1 or seconds > time_once(best.mask):
+                best = TimedBoard(seconds, mask)
+        elif random.random() < 0.1:
+            # If noise has inflated the best time, no board could beat it. So measure it again.
+            best = TimedBoard(min(best.seconds, time_once(best.mask)), best.mask)
+
+    # The climb favours boards whose times noise has inflated, so the final times are fresh ones.
+    before = after = math.inf
+    for _ in range(max(2, _repeats(best.seconds))):
+        before = min(before, time_once(start.mask))
+        after = min(after, time_once(best.mask))
+    return TimedBoard(after, best.mask) if after > before else start
 
 
-def _runs(seconds: float) -> int:
-    return 1 if seconds > 0.5 else RUNS  # A long run is steady enough, and dear to repeat.
+def _flip_a_few_squares(mask: Mask, random: np.random.Generator) -> Mask:
+    """A copy with one to four squares changed.
+
+    A usable square is as likely to be picked as a blocked one, however few there are of either.
+    """
+    is_usable = mask.ravel().astype(int)
+    weights = 1 / np.bincount(is_usable)[is_usable]
+    # Sorting by exponential draws over weights is weighted sampling without replacement.
+    order = np.argsort(random.exponential(size=mask.size) / weights)
+    squares = order[: random.integers(1, 5)]
+    flipped = mask.copy()
+    flipped.flat[squares] = ~flipped.flat[squares]
+    return flipped
 
 
-def _time(search: Search, mask: Mask, to_beat: float, runs: int) -> float:
-    """The least of `runs`; fewer once it is no more than `to_beat`."""
+def _repeats(seconds: float) -> int:
+    return 1 if seconds > STEADY_SECONDS else REPEATS
+
+
+def _least_time(time_once: Stopwatch, mask: Mask, repeats: int, to_beat: float) -> float:
+    """The least of `repeats` times. It stops early once the board is no slower than `to_beat`."""
     least = math.inf
-    for _ in range(runs):
-        if (outcome := search.trial.run(mask)).verdict:
-            search.note(mask, outcome)
-            return outcome.seconds
-        if (least := min(least, outcome.seconds)) <= to_beat:
+    for _ in range(repeats):
+        least = min(least, time_once(mask))
+        if least <= to_beat:
             break
     return least

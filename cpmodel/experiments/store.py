@@ -1,4 +1,4 @@
-"""The run file while `compare` has it: locked, added to a row at a time, and never overwritten."""
+"""The run file while `compare` has it: locked, added to a run at a time, and never overwritten."""
 
 import os
 import shutil
@@ -12,47 +12,46 @@ from pathlib import Path
 import portalocker
 
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.jobs import Row
+from cpmodel.experiments.runs import Run
 from cpmodel.experiments.runs_csv import (
+    BYTE_ORDER_MARK,
     HEADER,
-    HEADER_1,
-    complete,
+    VERSION_1_HEADER,
+    csv_line,
     is_whole_line,
     parse_runs,
-    row_line,
 )
 
 _IN_USE = "another `cpmodel compare` is writing to it"
 
 
 @contextmanager
-def open_store(path: Path | None) -> Iterator[tuple[list[Row], Callable[[Row], None]]]:
-    """The rows that `path` already holds, and a function that saves one more."""
+def open_store(path: Path | None) -> Iterator[tuple[list[Run], Callable[[Run], None]]]:
+    """The runs that `path` already holds, and a function that saves one more."""
     if path is None:
-        yield [], lambda row: None
+        yield [], lambda run: None
         return
 
-    def save(row: Row) -> None:
+    def save(run: Run) -> None:
         with naming(str(path)):
-            _append(file, row_line(row))
+            _append(file, csv_line(run))
 
     with ExitStack() as files:
         with naming(str(path)):
             if path.exists() and not path.is_file():
                 raise InputError("runs can only be saved to an ordinary file")
-            file = _locked(path, files)
-            if (data := file.readall()).removeprefix(HEADER[:3]).splitlines()[:1] == [
-                HEADER_1[3:-1]
-            ]:
+            file = _open_locked(path, files)
+            data = file.readall()
+            if _has_header(data, VERSION_1_HEADER):
                 _upgrade(Path(os.path.realpath(path)), file, parse_runs(BytesIO(data)))
-                file = _locked(path, files)
+                file = _open_locked(path, files)
                 data = file.readall()
-            rows = _resume(file, data)
-        yield rows, save
+            runs = _resume(file, data)
+        yield runs, save
 
 
-def _locked(path: Path, files: ExitStack) -> FileIO:
-    # Unbuffered: a row outlives `kill -9` once it is written.
+def _open_locked(path: Path, files: ExitStack) -> FileIO:
+    # The file is unbuffered, so that a run survives `kill -9` once it is written.
     file = files.enter_context(FileIO(path, "a+"))
     try:
         portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
@@ -61,21 +60,22 @@ def _locked(path: Path, files: ExitStack) -> FileIO:
     except portalocker.LockException as error:
         cause = getattr(error.__cause__, "strerror", None) or error
         raise InputError(f"it cannot be locked ({cause}); save the runs on another disk") from None
-    if not os.path.samestat(os.fstat(file.fileno()), path.stat()):  # Upgraded while we opened it.
+    # Another `compare` may have replaced the file with an upgraded one since we opened it.
+    if not os.path.samestat(os.fstat(file.fileno()), path.stat()):
         raise InputError(_IN_USE)
     file.seek(0)
     return file
 
 
-def _upgrade(path: Path, old: FileIO, rows: list[Row]) -> None:
-    """From version 1. The new file takes the old one's place whole, or not at all."""
+def _upgrade(path: Path, old: FileIO, runs: list[Run]) -> None:
+    """Rewrite a version 1 file as version 2. If that fails, the old file stays as it was."""
     descriptor, name = tempfile.mkstemp(prefix=".upgrade-", dir=path.parent)
     try:
         with FileIO(descriptor, "w") as new:
-            _append(new, HEADER + b"".join(row_line(complete(row)) for row in rows))
+            _append(new, HEADER + b"".join(csv_line(run.as_stored()) for run in runs))
             os.fsync(descriptor)
         shutil.copymode(path, name)
-        if sys.platform == "win32":  # It replaces no file that is open.
+        if sys.platform == "win32":  # Windows cannot replace a file that is open.
             old.close()
         Path(name).replace(path)
     finally:
@@ -83,23 +83,29 @@ def _upgrade(path: Path, old: FileIO, rows: list[Row]) -> None:
             Path(name).unlink()
 
 
-def _resume(file: FileIO, data: bytes) -> list[Row]:
-    if len(data) < len(HEADER) and (HEADER.startswith(data) or HEADER_1.startswith(data)):
-        file.truncate(0)  # New, or cut off in the header.
+def _has_header(data: bytes, header: bytes) -> bool:
+    first_line = data.removeprefix(BYTE_ORDER_MARK).splitlines()[:1]
+    return first_line == header.removeprefix(BYTE_ORDER_MARK).splitlines()
+
+
+def _resume(file: FileIO, data: bytes) -> list[Run]:
+    """Return the runs in `data`, and mend the end of the file so that more can be added."""
+    if len(data) < len(HEADER) and (HEADER.startswith(data) or VERSION_1_HEADER.startswith(data)):
+        file.truncate(0)  # The file is new, or was cut off within its header.
         _append(file, HEADER)
         return []
-    if data.removeprefix(HEADER[:3]).splitlines()[:1] != [HEADER[3:-1]]:
+    if not _has_header(data, HEADER):
         raise InputError(
             "this is not a run file as `cpmodel compare` wrote it, so it is left alone; "
             "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
         )
-    rows = parse_runs(BytesIO(data))  # Before any repair, so that a damaged file stays as it is.
-    end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-    if is_whole_line(data[end:]):
+    runs = parse_runs(BytesIO(data))  # Before any repair, so that a damaged file stays as it is.
+    last_line_start = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+    if is_whole_line(data[last_line_start:]):
         _append(file, b"\n")
     else:
-        file.truncate(end)
-    return rows
+        file.truncate(last_line_start)
+    return runs
 
 
 def _append(file: FileIO, data: bytes) -> None:

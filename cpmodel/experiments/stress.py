@@ -1,81 +1,222 @@
-"""Tries boards, keeps the smallest for each verdict, and shrinks those."""
+"""`stress`: finds the smallest boards on which a program fails, or else its slowest board.
 
-from collections.abc import Callable
+A board is a square mask of its usable squares. The others are holes, or for some judges walls.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
+from pathlib import Path
 from time import perf_counter
+from typing import NamedTuple, TypeAlias
 
+from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
-from cpmodel.experiments.programs import TIME_LIMIT, VERDICTS, Outcome
+from cpmodel.board.wording import plural
+from cpmodel.experiments.processes import Supervisor
+from cpmodel.experiments.programs import VERDICTS, Outcome, run_program
+from cpmodel.experiments.runs import RunStatus
 from cpmodel.experiments.shrinking import Extent, OutOfTime, shrink
-from cpmodel.experiments.stress_boards import size_of
-from cpmodel.experiments.trial import Trial
+from cpmodel.experiments.slowest import TimedBoard, climb, slowest_of
+from cpmodel.experiments.stress_boards import size_of, trial_boards
+from cpmodel.result import Result
+from cpmodel.solvers.solving import solve
+
+# It is told what is going on, how many steps are done, and their total if that is known.
+OnProgress: TypeAlias = Callable[[str, int, int | None], None]
+
+
+@dataclass(frozen=True)
+class StressSettings:
+    """The options of `cpmodel stress`, as docs/stress.md describes them."""
+
+    format: str
+    min_size: int
+    max_size: int
+    boards: int  # How many random boards to try.
+    seed: int
+    time_limit: float
+    shrink_time: float
+    slowest: float | None  # The seconds to spend searching for a slower board.
+    jobs: int
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The smallest board so far on which the program fails in one way."""
+
+    verdict: str  # That way, in a judge's words.
     mask: Mask
     outcome: Outcome
-    first: Mask  # Where this verdict first showed.
-    passed_before: int
+    first_mask: Mask  # The board on which this failure first showed.
+    passed_before: int  # How many boards had passed by then.
     extent: Extent = "budget"
 
 
-class Search:
-    """`findings` is always the best so far, in case of an interruption."""
+class Passed(NamedTuple):
+    """What there is to say about a program that never failed."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-        self.passed: list[tuple[float, Mask]] = []  # With the seconds that each took.
-        self._found: dict[str, Finding] = {}
-        self._outcomes: dict[bytes, Outcome] = {}
+    boards: int
+    slowest: TimedBoard
+    slower: TimedBoard | None  # What the search for a slower board found, if anything.
+
+
+class _FailedWhileTimed(Exception):
+    """The program failed after all, so its speed no longer matters."""
+
+
+class StressTest:
+    """The test of one program. `findings` is always up to date, in case of an interruption."""
+
+    def __init__(self, command: Sequence[str], settings: StressSettings) -> None:
+        self.command = command
+        self.settings = settings
+        self._supervisor = Supervisor()
+        self._threads = ThreadPoolExecutor(settings.jobs)
+        self._passed: list[TimedBoard] = []
+        self._found: dict[RunStatus, Finding] = {}
+        self._outcomes: dict[bytes, Outcome] = {}  # For each board that has been tried.
 
     @property
     def findings(self) -> list[Finding]:
-        return [self._found[verdict] for verdict in VERDICTS if verdict in self._found]
+        """One for each way in which the program has failed, the most important first."""
+        return [self._found[failure] for failure in VERDICTS if failure in self._found]
 
-    def try_boards(self, masks: list[Mask], on_progress: Callable[[int], None]) -> None:
-        """Outcomes are taken in the boards' order, so the number of jobs changes no finding."""
-        waiting = ((done, mask) for done, mask in enumerate(masks) if self._is_affordable(mask))
-        while batch := list(islice(waiting, self.trial.jobs)):
-            on_progress(batch[0][0])
-            outcomes = self.trial.run_together([mask for _, mask in batch])
-            for (_, mask), outcome in zip(batch, outcomes, strict=True):
-                if self._is_affordable(mask):
-                    self.note(mask, outcome or self.trial.run(mask))
+    def run(self, on_progress: OnProgress) -> Passed | None:
+        """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
+        settings = self.settings
+        masks = trial_boards(settings.min_size, settings.max_size, settings.boards, settings.seed)
+        self._try_boards(masks, on_progress)
+        if not self._found:
+            with suppress(_FailedWhileTimed):
+                on_progress("timing", 0, None)
+                slowest = slowest_of(self._passed, self._time_once)
+                return Passed(len(masks), slowest, self._search_for_slower(slowest, on_progress))
+        self._shrink_findings(on_progress)
+        return None
 
-    def note(self, mask: Mask, outcome: Outcome) -> None:
+    def close(self) -> None:
+        """Kill whatever is still running."""
+        self._supervisor.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def solved(self, mask: Mask) -> Result:
+        """The right answer for a board."""
+        board = Board.from_array(mask, blocked="hole" if self.settings.format == "boj" else "wall")
+        return solve(board, "matching")  # The quickest engine, and its answers carry a proof.
+
+    def run_on(self, mask: Mask) -> Outcome:
+        """Run the program on one board, and compare what it prints with the right answer."""
+        result = self.solved(mask)
+        text = result.board.to_text(self.settings.format)
+        outcome = run_program(self._supervisor, self.command, text, self.settings.time_limit)
+        if outcome.failure is None and outcome.answer != result.count:
+            return replace(outcome, failure=RunStatus.WRONG)
+        return outcome
+
+    def _try_boards(self, masks: list[Mask], on_progress: OnProgress) -> None:
+        """Outcomes are recorded in the boards' order, so the number of jobs changes no finding."""
+        waiting = (index for index, mask in enumerate(masks) if self._is_worth_trying(mask))
+        while indices := list(islice(waiting, self.settings.jobs)):
+            verdicts = ", ".join(finding.verdict for finding in self.findings)
+            label = f"testing; so far: {verdicts}" if verdicts else "testing"
+            on_progress(label, indices[0], len(masks))
+
+            batch = [masks[index] for index in indices]
+            is_parallel = len(batch) > 1
+            if is_parallel:
+                outcomes = list(self._threads.map(self.run_on, batch))
+            else:
+                outcomes = [self.run_on(batch[0])]
+            for mask, outcome in zip(batch, outcomes, strict=True):
+                if not self._is_worth_trying(mask):
+                    continue
+                if is_parallel and outcome.failure is RunStatus.TIMEOUT:
+                    outcome = self.run_on(mask)  # The other runs may have slowed it down.
+                self._record(mask, outcome)
+
+    def _is_worth_trying(self, mask: Mask) -> bool:
+        """A timeout costs the whole time limit, so after one only smaller boards are tried."""
+        timeout = self._found.get(RunStatus.TIMEOUT)
+        return timeout is None or len(mask) < len(timeout.mask)
+
+    def _record(self, mask: Mask, outcome: Outcome) -> None:
         self._outcomes[mask.tobytes()] = outcome
-        if outcome.verdict is None:
-            self.passed.append((outcome.seconds, mask))
-        elif (known := self._found.get(outcome.verdict)) is None:
-            self._found[outcome.verdict] = Finding(mask, outcome, mask, len(self.passed))
-        elif size_of(mask) < size_of(known.mask):
-            self._found[outcome.verdict] = replace(known, mask=mask, outcome=outcome)
+        failure = outcome.failure
+        if failure is None:
+            self._passed.append(TimedBoard(outcome.seconds, mask))
+        elif failure not in self._found:
+            self._found[failure] = Finding(
+                VERDICTS[failure], mask, outcome, first_mask=mask, passed_before=len(self._passed)
+            )
+        elif size_of(mask) < size_of(self._found[failure].mask):
+            self._found[failure] = replace(self._found[failure], mask=mask, outcome=outcome)
 
-    def shrink_findings(
-        self, least: int, seconds: float, on_step: Callable[[Finding], None]
-    ) -> None:
-        """Each gets `seconds`. Shrinking one may turn up another verdict, to be shrunk too."""
-        done: set[str] = set()
-        while verdict := next((v for v in VERDICTS if v in self._found and v not in done), None):
-            done.add(verdict)
-            extent = self._shrink(verdict, least, perf_counter() + seconds, on_step)
-            self._found[verdict] = replace(self._found[verdict], extent=extent)
+    def _time_once(self, mask: Mask) -> float:
+        outcome = self.run_on(mask)
+        if outcome.failure:
+            self._record(mask, outcome)
+            raise _FailedWhileTimed
+        return outcome.seconds
 
-    def _shrink(
-        self, verdict: str, least: int, deadline: float, on_step: Callable[[Finding], None]
-    ) -> Extent:
-        def fails(mask: Mask) -> bool:
+    def _search_for_slower(self, slowest: TimedBoard, on_progress: OnProgress) -> TimedBoard | None:
+        settings = self.settings
+        if not settings.slowest:
+            return None
+        on_progress("searching for a slower board", 0, None)
+        largest = [board for board in self._passed if len(board.mask) == settings.max_size]
+        start = slowest_of(largest, self._time_once)
+        found = climb(start, self._time_once, settings.slowest, settings.seed)
+        if found.seconds > slowest.seconds and found.mask is not slowest.mask:
+            return found
+        return None
+
+    def _shrink_findings(self, on_progress: OnProgress) -> None:
+        """Shrinking one finding may turn up another kind of failure, which is then shrunk too."""
+        shrunk: set[RunStatus] = set()
+        while left := self._found.keys() - shrunk:
+            most_important = next(failure for failure in VERDICTS if failure in left)
+            self._shrink(most_important, on_progress)
+            shrunk.add(most_important)
+
+    def _shrink(self, failure: RunStatus, on_progress: OnProgress) -> None:
+        deadline = perf_counter() + self.settings.shrink_time
+
+        def fails_the_same_way(mask: Mask) -> bool:
             if mask.tobytes() not in self._outcomes:
                 if perf_counter() > deadline:
                     raise OutOfTime
-                on_step(self._found[verdict])
-                self.note(mask, self.trial.run(mask))
-            return self._outcomes[mask.tobytes()].verdict == verdict
+                on_progress(f"shrinking: {describe(self._found[failure].mask)}", 0, None)
+                self._record(mask, self.run_on(mask))
+            return self._outcomes[mask.tobytes()].failure is failure
 
-        return shrink(self._found[verdict].mask, fails, least)
+        extent = shrink(self._found[failure].mask, fails_the_same_way, self.settings.min_size)
+        self._found[failure] = replace(self._found[failure], extent=extent)
 
-    def _is_affordable(self, mask: Mask) -> bool:
-        """Each time limit costs the whole limit, so after one only smaller boards are tried."""
-        return TIME_LIMIT not in self._found or len(mask) < len(self._found[TIME_LIMIT].mask)
+
+def describe(mask: Mask) -> str:
+    """For example, "3×3 board with 2 usable squares"."""
+    return f"{len(mask)}×{len(mask)} board with {plural(int(mask.sum()), 'usable square')}"
+
+
+def case_texts(result: Result, format: str) -> dict[str, bytes]:
+    """A board and its answer, as the `.in` and `.out` files that judges' tools expect."""
+    return {".in": result.board.to_text(format).encode(), ".out": f"{result.count}\n".encode()}
+
+
+def save_case(result: Result, format: str, folder: Path, stem: str) -> Path:
+    """Write STEM-N.in and STEM-N.out, for the first N at which both are free. Return the `.in`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = case_texts(result, format)
+    for number in count(1):
+        files = {folder / f"{stem}-{number}{suffix}": text for suffix, text in texts.items()}
+        if all(path.is_file() and path.read_bytes() == text for path, text in files.items()):
+            break  # An earlier run saved this very case.
+        if not any(path.exists() or path.is_symlink() for path in files):
+            for path, text in files.items():
+                with path.open("xb") as file:
+                    file.write(text)
+            break
+    return folder / f"{stem}-{number}.in"

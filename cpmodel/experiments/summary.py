@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.runs_csv import SOLVED
+from cpmodel.experiments.runs import SOLVED
 
 BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
 

@@ -4,97 +4,140 @@ from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.jobs import Row
-from cpmodel.experiments.runs_csv import COLUMNS, SOLVED, parse_runs
+from cpmodel.experiments.runs import SOLVED, Run, RunStatus
+from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
 
-Answers = Iterable[tuple[str, int, str]]  # A board's hash, its known optimum, and who says so.
+_ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
+
+
+class Answer(NamedTuple):
+    """What a contestant or an answer file says about an optimum: it lies between these two."""
+
+    lower: float
+    upper: float
+    source: str
+
+    def __str__(self) -> str:
+        if self.lower == self.upper:
+            return f"{self.source} says {self.lower}"
+        return f"{self.source} says {self.lower} to {self.upper}"
 
 
 def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
-    """The runs in a CSV file from `compare`, even one that a spreadsheet has saved again."""
+    """Read the runs that `compare` saved.
+
+    Args:
+        path: A CSV file from any release of `compare`, even if a spreadsheet has saved it again.
+
+    Returns:
+        A DataFrame like that of `compare`, with a row for each run in the order of the file.
+        Its `disagreement` column compares the runs with each other, but not with `.ans` files.
+
+    Raises:
+        ValueError: The file cannot be read, is damaged, or holds no runs.
+    """
     with naming(str(path)), Path(path).open("rb") as stream:
-        if not (rows := parse_runs(stream)):
+        runs = parse_runs(stream)
+        if not runs:
             raise InputError("it holds no runs yet")
-    return as_frame(rows, [])
+    return as_frame(runs)
 
 
-def as_frame(rows: list[Row], answers: Answers) -> pd.DataFrame:
-    runs = pd.DataFrame(rows, columns=list(COLUMNS))
-    for name, kind in COLUMNS.items():
-        if kind is not str:
-            runs[name] = runs[name].astype("Int64" if kind is int else "float64")
-    runs["seconds"] = runs["build_seconds"] + runs["solve_seconds"]
-    conflicts = _conflicts(rows, answers)
-    runs["disagreement"] = [
-        f"{row['engine']} is wrong: {row['note']}"
-        if row["status"] == "wrong"
-        else ""
-        if row["own_model"]
-        else conflicts.get(_problem(row), "")
-        for row in rows
+def as_frame(runs: list[Run], known: Iterable[tuple[str, Answer]] = ()) -> pd.DataFrame:
+    """The runs, with three more columns: `seconds`, `disagreement` and `difference`.
+
+    `known` pairs a board's hash with an answer for it from outside the runs.
+    """
+    frame = pd.DataFrame([run.cells() for run in runs], columns=list(COLUMNS))
+    for name, cell_type in COLUMNS.items():
+        if cell_type is not str:
+            frame[name] = frame[name].astype("Int64" if cell_type is int else "float64")
+    frame["seconds"] = frame["build_seconds"] + frame["solve_seconds"]
+
+    conflicts = _conflicts(runs, known)
+    frame["disagreement"] = [_disagreement(run, conflicts) for run in runs]
+    differences = _differences(runs)
+    frame["difference"] = [
+        differences.get(_problem(run), "") if run.own_model else "" for run in runs
     ]
-    differences = _differences(rows)
-    runs["difference"] = [
-        differences.get(_problem(row), "") if row["own_model"] else "" for row in rows
-    ]
-    return runs
-
-
-def _problem(row: Row) -> tuple[str, str]:
-    return row["board_hash"], row["rules"]
-
-
-def _conflicts(rows: list[Row], answers: Answers) -> dict[tuple[str, str], str]:
-    """The boards on which one source finds more than another allows, under the same rules."""
-    claims: dict[tuple[str, str], list[tuple[float, float, str]]] = defaultdict(list)
-    for digest, answer, source in answers:
-        claims[digest, ""].append((answer, answer, source))
-    for row in rows:
-        by_weight = row["objective"] is not None
-        found, bound = (
-            (row["objective"], row["objective_bound"])
-            if by_weight
-            else (row["count"], row["bound"])
-        )
-        if None not in (found, bound) and not row["own_model"]:
-            claims[_problem(row)].append((found, bound, row["engine"]))
-    conflicts = {}
-    for problem, said in claims.items():
-        highest, lowest = max(said), min(said, key=lambda claim: claim[1])
-        if highest[0] > lowest[1]:
-            conflicts[problem] = " but ".join(
-                f"{source} says {low if low == high else f'{low} to {high}'}"
-                for low, high, source in (highest, lowest)
-            )
-    return conflicts
-
-
-def _differences(rows: list[Row]) -> dict[tuple[str, str], str]:
-    """Models of the users' own may well be of different problems, so none of them is wrong."""
-    answers: dict[tuple[str, str], dict[tuple[str, str], None]] = defaultdict(dict)
-    for row in rows:
-        if row["own_model"] and row["status"] in SOLVED:
-            answer = "infeasible" if row["count"] is None else plural(row["count"], "bishop")
-            answer = answer if row["objective"] is None else f"objective {row['objective']}"
-            answers[_problem(row)][row["engine"], answer] = None
-    return {
-        problem: ", ".join(f"{name} gives {answer}" for name, answer in given)
-        for problem, given in answers.items()
-        if len({answer for _, answer in given}) > 1
-    }
+    return frame
 
 
 def remarks(runs: pd.DataFrame, column: str) -> list[str]:
-    """Each "disagreement" or "difference" once. Of a wrong program, only the first."""
+    """A line for each distinct text in the "disagreement" or the "difference" column.
+
+    A program that is wrong on many boards is reported only for the first of them.
+    """
     flagged = runs[runs[column] != ""].drop_duplicates(["instance", column])
-    wrong = (flagged["kind"] == "program") & (flagged["status"] == "wrong")
-    flagged = flagged[~(wrong & flagged.duplicated(["engine", "engine_hash", "status"]))]
+    is_wrong_program = (flagged["kind"] == "program") & (flagged["status"] == RunStatus.WRONG)
+    is_repeat = flagged.duplicated(["engine", "engine_hash", "status"])
+    flagged = flagged[~(is_wrong_program & is_repeat)]
     return [
         f"{instance}: {text}"
         for instance, text in zip(flagged["instance"], flagged[column], strict=True)
     ]
+
+
+def _problem(run: Run) -> _ProblemKey:
+    return run.board_hash, run.rules
+
+
+def _disagreement(run: Run, conflicts: dict[_ProblemKey, str]) -> str:
+    if run.status is RunStatus.WRONG:
+        return f"{run.engine} is wrong: {run.note}"
+    if run.own_model:
+        return ""
+    return conflicts.get(_problem(run), "")
+
+
+def _conflicts(runs: list[Run], known: Iterable[tuple[str, Answer]]) -> dict[_ProblemKey, str]:
+    """Describe each problem on which one source finds more than another's upper bound allows."""
+    answers: dict[_ProblemKey, list[Answer]] = defaultdict(list)
+    for board_hash, answer in known:
+        answers[board_hash, ""].append(answer)  # An answer file is about the board without rules.
+    for run in runs:
+        lower, upper = run.objective, run.objective_bound
+        if lower is None:
+            lower, upper = run.count, run.bound
+        if lower is not None and upper is not None and not run.own_model:
+            answers[_problem(run)].append(Answer(lower, upper, run.engine))
+
+    conflicts = {}
+    for problem, given in answers.items():
+        highest = max(given)
+        lowest = min(given, key=lambda answer: answer.upper)
+        if highest.lower > lowest.upper:
+            conflicts[problem] = f"{highest} but {lowest}"
+    return conflicts
+
+
+def _differences(runs: list[Run]) -> dict[_ProblemKey, str]:
+    """Describe each problem on which users' own models give different answers.
+
+    They may well model different things, so none of them is called wrong.
+    """
+    answers: dict[_ProblemKey, list[tuple[str, str]]] = defaultdict(list)
+    for run in runs:
+        if run.own_model and run.status in SOLVED:
+            answers[_problem(run)].append((run.engine, _answer_in_words(run)))
+
+    differences = {}
+    for problem, given in answers.items():
+        if len({answer for _, answer in given}) > 1:
+            distinct = dict.fromkeys(given)
+            differences[problem] = ", ".join(f"{name} gives {answer}" for name, answer in distinct)
+    return differences
+
+
+def _answer_in_words(run: Run) -> str:
+    if run.objective is not None:
+        return f"objective {run.objective}"
+    if run.count is None:
+        return "infeasible"
+    return plural(run.count, "bishop")

@@ -10,53 +10,81 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
+from enum import Enum, auto
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter, process_time, sleep
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
 from cpmodel.board import Board
 from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
-from cpmodel.experiments.jobs import Job, Row
 from cpmodel.experiments.judging import judge
+from cpmodel.experiments.runs import Job, Run, RunStatus
 from cpmodel.rules import NO_RULES, Rules
 from cpmodel.solvers.solving import solve
 
 
+class Step(Enum):
+    """What the runner asks a worker to do with a job."""
+
+    LOAD = auto()  # Only unpickle the contestant.
+    WARM_UP = auto()  # Also call it on a tiny board, so that its imports are done.
+    MEASURE = auto()
+
+
+class Reply(NamedTuple):
+    """A worker's answer to a request."""
+
+    run: Run | None = None  # None if the worker was only being prepared, and all went well.
+    is_reusable: bool = True
+
+
 def serve() -> None:
     """Answer the runner's pickled requests until it goes away."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Take private copies of standard input and output, so that a user's function can neither read
+    # our requests nor print among our replies.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # What a user's function prints must not mix with our replies.
+    os.dup2(2, 1)
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    me, folder = psutil.Process(), Path.cwd()
-    reply: Row = {}
+    worker = psutil.Process()
+    folder = Path.cwd()
+
+    reply = Reply()  # The first reply says that we are ready.
     with suppress(EOFError, BrokenPipeError):
-        while os.getpid() == me.pid:  # A function that forks comes back twice.
+        while os.getpid() == worker.pid:  # If a function forks, its copy of us must not reply.
             sys.stdout.flush()
             pickle.dump(reply, replies)
             replies.flush()
             step, job = pickle.load(requests)
-            os.chdir(folder)  # A function may have left it.
-            if step == "measure":
-                threads = me.num_threads()
-                reply = _measure(job) | {"is_clean": _is_alone(me, threads)}
+            os.chdir(folder)  # The last function may have changed folder.
+            if step is Step.MEASURE:
+                threads_before = worker.num_threads()
+                run = _measure(job)
+                reply = Reply(run, is_reusable=_left_no_thread(worker, threads_before))
             else:
-                reply = {}
-                with suppress(
-                    BaseException
-                ):  # The timed run will meet the same error and report it.
-                    run = _runnable(job, NO_RULES)
-                    if step == "rehearse":  # So that its imports are done.
-                        run(Board([[1, 1], [1, 1]]))
+                _prepare(job, step)
+                reply = Reply()
     os._exit(0)
 
 
-def _runnable(job: Job, rules: Rules) -> Callable[[Board], Any]:
-    """A new copy each time, so that a function's memo does not make its repeats look quick."""
+def _prepare(job: Job, step: Step) -> None:
+    with suppress(BaseException):  # The timed run will meet the same error, and report it.
+        function = _load(job, NO_RULES)
+        if step is Step.WARM_UP:
+            function(Board([[1, 1], [1, 1]]))
+
+
+def _load(job: Job, rules: Rules) -> Callable[[Board], Any]:
+    """The contestant as a function of a board.
+
+    It is a new copy each time, so that a function's cache cannot make its repeats look quick.
+    """
     contestant = job.contestant
     if contestant.kind == "engine":
         return partial(
@@ -64,61 +92,62 @@ def _runnable(job: Job, rules: Rules) -> Callable[[Board], Any]:
         )
     sys.setrecursionlimit(contestant.recursion_limit)
     function: Callable[..., Any] = pickle.loads(contestant.pickled)
-    # Rules that the function has bound for itself stay, unless the comparison has some.
-    offered = {"time_limit": job.time_limit, "rules": rules}
-    with suppress(ValueError):  # Some callables have no signature.
-        taken = inspect.signature(function).parameters
-        if (
-            not job.rules
-            and "rules" in taken
-            and taken["rules"].default is not inspect.Parameter.empty
-        ):
-            del offered["rules"]
-        return partial(function, **{name: offered[name] for name in offered if name in taken})
-    return function
-
-
-def _measure(job: Job) -> Row:
     try:
-        run = _runnable(job, job.rules)
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # Some callables have no signature.
+        return function
+
+    arguments: dict[str, Any] = {}
+    if "time_limit" in parameters:
+        arguments["time_limit"] = job.time_limit
+    if "rules" in parameters:
+        # A function keeps its own default rules, unless the comparison has rules.
+        has_default = parameters["rules"].default is not inspect.Parameter.empty
+        if job.rules or not has_default:
+            arguments["rules"] = rules
+    return partial(function, **arguments)
+
+
+def _measure(job: Job) -> Run:
+    try:
+        function = _load(job, job.rules)
     except BaseException as error:
-        return _failure(error)
-    resident = _reset_peak_memory()
-    started, cpu_started = perf_counter(), _cpu_seconds()
-    row: Row = {}
-    answer = None
+        return _failed_run(job, error)
+
+    answer = failure = None
+    resident_mb = _reset_peak_memory()
+    started = perf_counter()
+    cpu_started = _cpu_seconds()
     try:
-        answer = run(job.board)
+        answer = function(job.board)
         if isinstance(answer, Iterable) and not isinstance(answer, str | bytes):
             answer = list(answer)  # A generator does its work here.
     except BaseException as error:
-        row = _failure(error)
+        failure = _failed_run(job, error)
     seconds = perf_counter() - started
-    measured = {
-        "build_seconds": 0.0,
-        "solve_seconds": seconds,
-        "cpu_seconds": _cpu_seconds() - cpu_started,
-        "peak_memory_mb": max(0, _memory_mb("VmHWM") - resident) if resident else None,
-    }
-    return measured | (row or judge(job, answer, seconds))
+    cpu_seconds = _cpu_seconds() - cpu_started
+    peak_mb = max(0, _memory_mb("VmHWM") - resident_mb) if resident_mb else None
+
+    run = failure.with_time(seconds) if failure else judge(job, answer, seconds)
+    return replace(run, cpu_seconds=cpu_seconds, peak_memory_mb=peak_mb)
 
 
-def _failure(error: BaseException) -> Row:
+def _failed_run(job: Job, error: BaseException) -> Run:
     if isinstance(error, TooLargeError | ImpossibleRulesError):
-        return {"status": "refused", "note": str(error)}
+        return job.record(RunStatus.REFUSED, str(error))
     if isinstance(error, CheckError):
-        return {"status": "wrong", "note": str(error)}
+        return job.record(RunStatus.WRONG, str(error))
     if isinstance(error, TimeoutError):
-        return {"status": "timeout"}
+        return job.record(RunStatus.TIMEOUT)
     if isinstance(error, MemoryError):
-        return {"status": "memory", "note": "an allocation failed"}
-    return {"status": "error", "note": f"{type(error).__name__}: {error}"[:200]}
+        return job.record(RunStatus.MEMORY, "an allocation failed")
+    return job.record(RunStatus.ERROR, f"{type(error).__name__}: {error}"[:200])
 
 
-def _is_alone(me: psutil.Process, threads_before: int) -> bool:
-    """Whether the run left no thread behind, given a moment for those that are ending."""
+def _left_no_thread(worker: psutil.Process, threads_before: int) -> bool:
+    """Whether the run left no thread behind. Threads that are ending get a moment to do so."""
     for _ in range(200):
-        if threading.active_count() == 1 and me.num_threads() <= threads_before:
+        if threading.active_count() == 1 and worker.num_threads() <= threads_before:
             return True
         sleep(0.0002)
     return False
@@ -130,7 +159,7 @@ def _cpu_seconds() -> float:
 
 
 def _reset_peak_memory() -> float:
-    """The memory in use now, in MB; 0 where the peak cannot be reset, which is outside Linux."""
+    """Reset Linux's record of our peak memory. Return the MB now in use, or 0 if it cannot."""
     if sys.platform != "linux":
         return 0
     with suppress(AttributeError):  # Memory that an earlier run freed would hide this run's needs.
@@ -148,5 +177,6 @@ def _libc() -> ctypes.CDLL:
 
 
 def _memory_mb(field: str) -> float:
+    """Our resident memory: "VmRSS" is the amount now, and "VmHWM" is its peak."""
     match = re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(match[1]) / 1024 if match else 0

@@ -23,7 +23,7 @@ from cpmodel.formats.decoding import CHUNK
 from cpmodel.formats.scanning import Rows
 
 
-class Run(NamedTuple):
+class RowGroup(NamedTuple):
     line: int
     lines: int
     width: int
@@ -33,7 +33,7 @@ class Run(NamedTuple):
 class Squares:
     def __init__(self) -> None:
         self.symbols = bytearray()
-        self.runs: list[Run] = []
+        self.runs: list[RowGroup] = []
 
     def add(self, rows: Rows) -> None:
         if len(self.symbols) + len(rows.symbols) > MAX_SQUARES:
@@ -43,7 +43,7 @@ class Squares:
         if last and rows.continues:
             self.runs[-1] = last._replace(width=last.width + rows.width)
         else:
-            self.runs.append(Run(rows.line, rows.count, rows.width, rows.indent))
+            self.runs.append(RowGroup(rows.line, rows.count, rows.width, rows.indent))
 
     @property
     def lines(self) -> int:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cpmodel.board.wording import plural
 from cpmodel.errors import import_extra
-from cpmodel.experiments.runs_csv import SOLVED
+from cpmodel.experiments.runs import SOLVED
 from cpmodel.experiments.summary import BOARD_KEY, by_board
 from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots

@@ -9,6 +9,7 @@ from helpers import empty, posix_only, python
 
 from cpmodel import Rules, compare, read_runs
 from cpmodel.experiments import comparing
+from cpmodel.experiments.runs import RunStatus
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def is_run(tmp_path, monkeypatch):
     def note(jobs, at_once):
         for job in jobs:
             made.append(job)
-            yield job, job.row() | {"status": "timeout"}
+            yield job, job.record(RunStatus.TIMEOUT)
 
     def run(contestant, board=None, **options):
         made.clear()

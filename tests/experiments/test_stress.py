@@ -193,12 +193,12 @@ def test_the_search_climbs_to_a_slower_board_through_noise(stress, monkeypatch):
             int(mask[0, ::2].sum()) + int((~mask[1:3]).sum()) - int((~mask[3:]).sum())
         )
 
-    def run(trial, mask):
+    def run(test, mask):
         seconds = cost(mask) * (9 if random.random() < 0.03 else random.uniform(1, 1.1))
         clock[0] += seconds
         return Outcome(None, "", "", seconds, 0)
 
-    monkeypatch.setattr("cpmodel.experiments.trial.Trial.run", run)
+    monkeypatch.setattr("cpmodel.experiments.stress.StressTest.run_on", run)
     monkeypatch.setattr("cpmodel.experiments.slowest.perf_counter", lambda: clock[0])
     output, cases = stress(
         "--min-size", 5, "--max-size", 5, "--boards", 20, "--slowest", 100, "--", "true", code=0

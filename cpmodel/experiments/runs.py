@@ -1,0 +1,152 @@
+"""What a run is: the `Job` that asks for it, and the `Run` that records how it went."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from cpmodel.board import Board
+from cpmodel.errors import printable
+from cpmodel.experiments.contestants import Contestant
+from cpmodel.experiments.fingerprint import digest
+from cpmodel.rules import Rules
+
+FORMAT_VERSION = 2
+LONGEST_NOTE = 1000
+
+
+class RunStatus(StrEnum):
+    """How a run ended, in `compare` and in `stress` alike."""
+
+    OPTIMAL = "optimal"
+    INFEASIBLE = "infeasible"  # The contestant proved that its own model has no solution.
+    UNPROVEN = "unproven"  # It gave an answer that we could neither prove nor refute.
+    WRONG = "wrong"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    CRASH = "crash"
+    SANITIZER = "sanitizer"  # A program's sanitizer reported a fault. `compare` records a crash.
+    ERROR = "error"  # It raised an exception, or what it gave back is not an answer.
+    REFUSED = "refused"  # The contestant does not take this board or these rules.
+
+
+SOLVED = (RunStatus.OPTIMAL, RunStatus.INFEASIBLE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One contestant's attempt at one board.
+
+    The fields, in this order, are the columns of the run file. docs/comparing.md describes them.
+    """
+
+    instance: str
+    engine: str  # The contestant's name, whatever its kind.
+    repeat: int
+    status: RunStatus
+    count: int | None = None
+    bound: int | None = None
+    build_seconds: float | None = None
+    solve_seconds: float | None = None
+    cpu_seconds: float | None = None
+    nodes: int | None = None
+    peak_memory_mb: float | None = None
+    rows: int
+    columns: int
+    usable: int | None
+    walls: int | None
+    board_hash: str
+    engine_hash: str
+    time_limit: float
+    memory_limit_mb: int | None
+    note: str = ""
+    versions: str = ""
+    host: str = ""
+    machine: str = ""
+    kind: str
+    rules: str
+    own_model: int | None = None  # 1 if the contestant solved a problem of its own making.
+    objective: int | float | None = None  # A whole total stays an int, so that it stays exact.
+    objective_bound: int | float | None = None
+    floor_seconds: float | None = None  # A program's start-up time.
+    format_version: int = FORMAT_VERSION  # It comes last, so a line that has it is complete.
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """A stored run is reused for a job that has the same key."""
+        board = (self.instance, self.board_hash)
+        contestant = (self.engine, self.engine_hash)
+        limits = (self.time_limit, self.memory_limit_mb)
+        return board, contestant, self.rules, self.repeat, limits
+
+    def cells(self) -> dict[str, Any]:
+        """The value in each column, with the status as a plain string."""
+        return vars(self) | {"status": self.status.value}
+
+    def as_stored(self) -> "Run":
+        """This run as the run file will give it back: rounded, and with a one-line note."""
+        return replace(
+            self,
+            build_seconds=_rounded(self.build_seconds, 6),
+            solve_seconds=_rounded(self.solve_seconds, 6),
+            cpu_seconds=_rounded(self.cpu_seconds, 6),
+            floor_seconds=_rounded(self.floor_seconds, 6),
+            peak_memory_mb=_rounded(self.peak_memory_mb, 2),
+            note=printable(self.note)[:LONGEST_NOTE].strip(),
+            format_version=FORMAT_VERSION,
+        )
+
+    def with_time(self, seconds: float, build_seconds: float = 0.0) -> "Run":
+        """This run, having taken `seconds` in all."""
+        return replace(self, build_seconds=build_seconds, solve_seconds=seconds - build_seconds)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run that is still to be made."""
+
+    instance: str
+    board: Board
+    contestant: Contestant
+    rules: Rules
+    repeat: int
+    time_limit: float
+    memory_limit: int | None
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """The `Run.key` that this job's run will have, whatever its status."""
+        return self.record(RunStatus.UNPROVEN).key
+
+    def record(self, status: RunStatus, note: str = "") -> Run:
+        """The run of this job that ended with `status`, as yet without answer or measurements."""
+        return Run(
+            instance=self.instance,
+            engine=self.contestant.name,
+            kind=self.contestant.kind,
+            repeat=self.repeat,
+            status=status,
+            note=note,
+            rows=self.board.shape[0],
+            columns=self.board.shape[1],
+            usable=self.board.usable_count,
+            walls=self.board.wall_count,
+            board_hash=self.board.digest,
+            engine_hash=self.contestant.identity.hash,
+            rules=_rules_text(self.rules),
+            time_limit=self.time_limit,
+            memory_limit_mb=self.memory_limit,
+        )
+
+
+@lru_cache(maxsize=1)  # Hashing a large table of weights is slow.
+def _rules_text(rules: Rules) -> str:
+    """For example, "per_row=1 symmetry=mirror". Run files store this, so it must never change."""
+    given: dict[str, object] = dict(rules.given)
+    if rules.weights:
+        given["weights"] = digest(rules.weights)
+    return " ".join(f"{name}={value}" for name, value in given.items())
+
+
+def _rounded(number: float | None, digits: int) -> float | None:
+    return None if number is None else round(number, digits)
