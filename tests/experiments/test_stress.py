@@ -70,7 +70,7 @@ def test_every_verdict_gets_its_smallest_board_whatever_the_jobs(stress, jobs, t
     case $n$rows in 10) exit 1;; 11) echo 1;; 2*) echo $rows | grep -q 0110 && echo 2 || echo x;;
     *) exec sleep 600;; esac"""
     output, cases = stress(
-        "--time-limit", 1.5, "--shrink-time", 1e-9, "--jobs", jobs, "--", "sh", "-c", program
+        "--time-limit", 0.75, "--shrink-time", 1e-9, "--jobs", jobs, "--", "sh", "-c", program
     )
     assert re.findall(r"^(.*) on a (.)×.*:$", output, re.MULTILINE) == [
         ("Wrong answer", "2"),
