@@ -1,16 +1,19 @@
 """The side constraints that have names, as one immutable value."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board import Board
+from cpmodel.board.arrays import Mask, locate, row_blocks
+from cpmodel.board.wording import square_name
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
 
 Exact: TypeAlias = int | Fraction
@@ -18,8 +21,10 @@ Weights: TypeAlias = tuple[tuple[float, ...], ...]
 SYMMETRIES = ("mirror", "half-turn", "quarter-turn")
 MOST_WEIGHT = 10**18  # CP-SAT's numbers have 64 bits.
 
+_LAZY_TUPLES: Any = cached_property(lambda rules: _as_tuples(rules.weight_array))
 
-@dataclass(frozen=True, init=False, repr=False)
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Rules:
     """Side constraints with names, as in `solve(board, rules=Rules(per_row=1))`.
 
@@ -31,12 +36,17 @@ class Rules:
         symmetry: The placement must be unchanged by a "mirror" (left to right), a "half-turn" or a
             "quarter-turn".
         weights: A number for each square, in rows. Their total is maximised instead of the count.
+            A NumPy array or a DataFrame will do. A hole or a wall may have NaN, which counts as 0.
     """
 
     per_row: int | None
     per_column: int | None
     symmetry: str | None
-    weights: Weights | None
+    if TYPE_CHECKING:  # These two are attributes, but not fields of the dataclass.
+        weight_array: NDArray[Any] | None
+        blank_weights: Mask | None  # Where the weights were NaN.
+    # Tuples of a million numbers are slow to make, so this field is made only if it is asked for.
+    weights: Weights | None = _LAZY_TUPLES
 
     def __init__(
         self,
@@ -53,31 +63,59 @@ class Rules:
         if symmetry is not None:
             require_choice("symmetry", symmetry, SYMMETRIES)
         object.__setattr__(self, "symmetry", symmetry)
-        object.__setattr__(self, "weights", None if weights is None else _as_weights(weights))
+        array, blanks = (None, None) if weights is None else as_weight_array(weights)
+        object.__setattr__(self, "weight_array", array)
+        object.__setattr__(self, "blank_weights", blanks)
 
-    @cached_property
+    @property
+    def has_weights(self) -> bool:
+        """Whether a total of weights is maximised, instead of the count."""
+        return self.weight_array is not None
+
+    def weights_at(self, squares: ArrayLike) -> list[float]:
+        """The weight of each (row, column) in `squares`, as a Python int or float."""
+        assert self.weight_array is not None
+        rows, columns = np.reshape(squares, (-1, 2)).T.astype(int)
+        return list(self.weight_array[rows, columns].tolist())
+
+    @property
     def given(self) -> dict[str, Any]:
         """The rules that apply, as the keywords that make them."""
-        names = ("per_row", "per_column", "symmetry", "weights")
+        return self._others() | ({"weights": self.weights} if self.has_weights else {})
+
+    def _others(self) -> dict[str, Any]:
+        names = ("per_row", "per_column", "symmetry")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def __bool__(self) -> bool:
-        return bool(self.given)
+        return self.has_weights or bool(self._others())
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Rules) or self._others() != other._others():
+            return False
+        if self.weight_array is None or other.weight_array is None:
+            return self.weight_array is other.weight_array
+        return np.array_equal(self.weight_array, other.weight_array)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
 
     def __str__(self) -> str:
         phrases = {
             "per_row": f"at most {self.per_row} a row",
             "per_column": f"at most {self.per_column} a column",
             "symmetry": f"{self.symmetry} symmetry",
-            "weights": "weights",
         }
-        return ", ".join(phrases[name] for name in self.given) or "no rules"
+        applied = [phrases[name] for name in self._others()]
+        if self.has_weights:
+            applied.append("weights")
+        return ", ".join(applied) or "no rules"
 
     def __repr__(self) -> str:
-        shown = {name: repr(value) for name, value in self.given.items()}
-        if self.weights:
-            shown["weights"] = f"<{len(self.weights)}×{len(self.weights[0])}>"
-        return f"Rules({', '.join(f'{name}={value}' for name, value in shown.items())})"
+        shown = [f"{name}={value!r}" for name, value in self._others().items()]
+        if self.weight_array is not None:
+            shown.append("weights=<{}×{}>".format(*self.weight_array.shape))
+        return f"Rules({', '.join(shown)})"
 
 
 NO_RULES = Rules()
@@ -96,10 +134,17 @@ def rules_for(board: Board, rules: Rules | None) -> Rules:
         raise ImpossibleRulesError(
             f"quarter-turn symmetry needs a square board, not {rows}×{columns}"
         )
-    if rules.weights and (shape := (len(rules.weights), len(rules.weights[0]))) != board.shape:
+    if rules.weight_array is not None and rules.weight_array.shape != board.shape:
         raise ImpossibleRulesError(
-            "the weights are {}×{}, but the board is {}×{}".format(*shape, *board.shape)
+            "the weights are {}×{}, ".format(*rules.weight_array.shape)
+            + f"but the board is {rows}×{columns}"
         )
+    if rules.blank_weights is not None:
+        lacking = locate(rules.blank_weights & board.open_squares)
+        if len(lacking):
+            raise ImpossibleRulesError(
+                f"the weight of {square_name(lacking[0])} is NaN, but it is no hole or wall"
+            )
     return rules
 
 
@@ -115,22 +160,60 @@ def as_number(number: Exact) -> float:
     return int(number) if number.denominator == 1 else float(number)
 
 
-def _as_weights(table: ArrayLike) -> Weights:
-    array = np.array(table, object)  # As objects, so that no whole number is rounded.
+def as_weight_array(table: ArrayLike) -> tuple[NDArray[Any], Mask | None]:
+    """A read-only copy of a table of weights, with 0 for NaN; and where the NaNs were, if any.
+
+    The array holds integers if every weight is whole, and otherwise floats. If floats would round
+    a whole number, it holds Python's own numbers.
+    """
+    try:
+        array = np.asarray(table)
+    except ValueError:
+        array = np.empty(0)
     if array.ndim != 2 or not array.size:
         raise InputError("the weights must be rows of numbers, all equally long")
-    return tuple(
-        tuple(_as_weight(value, row, column) for column, value in enumerate(values))
-        for row, values in enumerate(array.tolist())
-    )
+
+    # Doubles hold every whole number below 2^53. Anything else is looked at cell by cell.
+    if array.dtype.kind not in "biuf" or _largest_magnitude(array) >= 2**53:
+        array = np.array(table, object)
+        for square, value in np.ndenumerate(array):
+            array[square] = _as_weight(value, square)
+    blanks = array != array
+    if blanks.any():
+        array = array.copy()
+        np.putmask(array, blanks, 0)
+
+    dtype: Any = np.int64
+    blocks = (array[rows] for rows in row_blocks(array.shape))
+    if array.dtype.kind in "fO" and any(
+        (block != block.astype(np.int64)).any() for block in blocks
+    ):
+        dtype = float if _largest_magnitude(array) < 2**53 else object
+    weights = array.astype(dtype, order="C", copy=not blanks.any())
+    weights.flags.writeable = False
+    return weights, blanks if blanks.any() else None
 
 
-def _as_weight(value: Any, row: int, column: int) -> float:
+def _largest_magnitude(array: NDArray[Any]) -> float:
+    """NaN is passed over."""
+    if array.dtype.hasobject:
+        return float(abs(array).max())
+    return max(float(np.fmax.reduce(array, axis=None)), -float(np.fmin.reduce(array, axis=None)))
+
+
+def _as_weight(value: Any, square: Any) -> float:
+    if value is None or str(value) in ("nan", "NaN", "<NA>"):
+        return math.nan
     number: Any = value
-    is_number = type(value) in (int, float) or isinstance(value, Real | Decimal | np.bool_)
-    if is_number and number == number and abs(number) <= MOST_WEIGHT:
+    if isinstance(value, Real | Decimal | np.bool_) and abs(number) <= MOST_WEIGHT:
         return int(number) if number == int(number) else float(number)
     raise InputError(
-        f"the weight of ({row}, {column}) is {quote(str(value))}; "
+        f"the weight of {square_name(square)} is {quote(str(value))}; "
         f"expected a number within ±{MOST_WEIGHT:.0e}"
     )
+
+
+def _as_tuples(array: NDArray[Any] | None) -> Weights | None:
+    if array is None:
+        return None
+    return tuple(tuple(x if x % 1 else int(x) for x in row) for row in array.tolist())

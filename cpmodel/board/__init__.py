@@ -124,6 +124,11 @@ class Board:
         return mask
 
     @property
+    def open_squares(self) -> Mask:
+        """True at each square that may hold a bishop: a usable one, or that of a fixed bishop."""
+        return self.usable | (self.squares == FIXED) if len(self.fixed_array) else self.usable
+
+    @property
     def walls(self) -> Mask:
         """True at each wall."""
         mask: Mask = self.squares == WALL

@@ -43,7 +43,7 @@ def checked_result(
         count = len(bishops)
         if count > bound:
             raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
-        if rules.weights and not side_constraints:
+        if rules.has_weights and not side_constraints:
             total = score(rules, bishops)
             if proposal.objective not in (total, float(total)):
                 raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")

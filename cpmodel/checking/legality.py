@@ -35,9 +35,9 @@ def placement_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) ->
 
 def score(rules: Rules, bishops: Ints) -> Exact:
     """What is maximised: the exact total of the weights or, without weights, the count."""
-    if rules.weights is None:
+    if not rules.has_weights:
         return len(bishops)
-    return sum(exact(rules.weights[row][column]) for row, column in bishops.tolist())
+    return sum(map(exact, rules.weights_at(bishops)))
 
 
 def require_possible(board: Board, rules: Rules) -> None:

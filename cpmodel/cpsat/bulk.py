@@ -41,11 +41,10 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
     if rules.symmetry:
         _add_symmetry(model, board, graph, rules.symmetry)
 
-    if rules.weights is None:
+    if not rules.has_weights:
         _maximize(model, list(range(len(graph))), [1] * len(graph))
     else:
-        table = rules.weights
-        weights, scale = scale_to_whole_numbers([table[r][c] for r, c in graph.squares.tolist()])
+        weights, scale = scale_to_whole_numbers(rules.weights_at(graph.squares))
         variables = np.flatnonzero(weights).tolist()
         _maximize(model, variables, [weights[variable] for variable in variables])
         divide_objective(model, scale)

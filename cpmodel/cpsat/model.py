@@ -50,11 +50,11 @@ def build_model(
                 model.add(has_bishop[square] == has_bishop.get(image, 0)).with_name("symmetry")
 
     # As many bishops as possible or, with weights, the largest total.
-    if rules.weights is None:
+    if not rules.has_weights:
         model.maximize(sum(has_bishop.values()))
     else:
         # CP-SAT is exact only in whole numbers, so 0.5 and 1.25 become 50 and 125 hundredths.
-        weights, scale = scale_to_whole_numbers([rules.weights[r][c] for r, c in squares])
+        weights, scale = scale_to_whole_numbers(rules.weights_at(squares))
         model.maximize(cp_model.LinearExpr.weighted_sum(list(has_bishop.values()), weights))
         divide_objective(model, scale)
 

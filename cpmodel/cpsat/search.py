@@ -67,7 +67,7 @@ def _bound_by_counting(problem: Problem, objective: Objective | None) -> Best:
     if objective is None:
         return start
     # Weights of 1 are still weights, and the user wants their total as the objective.
-    if objective.counts_bishops(len(problem.graph)) and not problem.rules.weights:
+    if objective.counts_bishops(len(problem.graph)) and not problem.rules.has_weights:
         return replace(start, counts_bishops=True, bound=problem.most_bishops)
     bound = objective.bound_without_search(problem.model, problem.graph.diagonal)
     return replace(start, bound=bound)

@@ -67,13 +67,13 @@ def greedy_under_rules(board: Board, rules: Rules, graph: Graph) -> list[int]:
 
     place_if_all_fit(sorted({at for fixed in board.fixed for at in _orbit(fixed, board, rules)}))
     priority = graph.crowding()
-    if rules.weights:
-        priority = -np.array(rules.weights, float)[tuple(graph.squares.T)]
+    if rules.has_weights:
+        priority = -np.array(rules.weights_at(graph.squares), float)
     for index in np.argsort(priority, kind="stable").tolist():
         diagonal, anti, row, column = groups_of[index]
         if room[0][diagonal] and room[1][anti] and room[2][row] and room[3][column]:
             orbit = _orbit((row, column), board, rules)
-            if not rules.weights or sum(rules.weights[r][c] for r, c in orbit) > 0:
+            if not rules.has_weights or sum(rules.weights_at(orbit)) > 0:
                 place_if_all_fit(orbit)
     return chosen
 

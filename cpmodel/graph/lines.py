@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cpmodel.board import FIXED, Board
+from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
 
 
@@ -114,13 +114,17 @@ class Lines:
             mask[rows] &= free_diagonal.take(self.diagonal[rows]) & free_anti.take(self.anti[rows])
         return mask
 
+    def lengths(self, mask: Mask) -> Ints:
+        """The number of true squares on each diagonal, and in a second row, each anti-diagonal."""
+        lengths = np.zeros((2, self.count), int)
+        for rows in row_blocks(mask.shape):
+            np.add.at(lengths[0], self.diagonal[rows][mask[rows]], 1)
+            np.add.at(lengths[1], self.anti[rows][mask[rows]], 1)
+        return lengths
+
     def line_bound(self, free: Mask) -> int:
         """As `Graph.line_bound` but ignoring colour, for a board too large to make a graph of."""
-        occupied = np.zeros((2, self.count), bool)
-        for block in row_blocks(free.shape):
-            occupied[0][self.diagonal[block][free[block]]] = True
-            occupied[1][self.anti[block][free[block]]] = True
-        return int(occupied.sum(axis=1).min())
+        return int(np.count_nonzero(self.lengths(free), axis=1).min())
 
 
 def free_graph(board: Board) -> Graph:
@@ -131,7 +135,7 @@ def free_graph(board: Board) -> Graph:
 
 def whole_graph(board: Board) -> Graph:
     """Every usable square and every fixed bishop, in reading order."""
-    return Lines(board).graph(locate(board.usable | (board.squares == FIXED)))
+    return Lines(board).graph(locate(board.open_squares))
 
 
 def renumber(lines: Ints) -> Ints:

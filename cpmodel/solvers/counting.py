@@ -73,6 +73,9 @@ def count_placements(board: Board, *, bishops: int | str | None = None) -> list[
     require_board(board)
     if bishops is not None and bishops != "max":
         require_whole('bishops, if not "max",', bishops, least=0)
+    fixed = len(board.fixed_array)
+    if bishops is not None and bishops != "max" and int(bishops) - fixed <= 2:
+        return _count_up_to_two(board, int(bishops) - fixed)
     if board.usable_count > COUNTED_SQUARES:
         raise _too_large(f"it has more than {COUNTED_SQUARES:,} usable squares")
 
@@ -81,21 +84,28 @@ def count_placements(board: Board, *, bishops: int | str | None = None) -> list[
         undecided = Lines(board).graph(locate(optimal_squares(board).sometimes))
         return _count_graph(undecided, board.shape, terms=None)[0]
     graph = free_graph(board)
-    fixed = len(board.fixed_array)
     if bishops is None:
         return [0] * fixed + _count_graph(graph, board.shape, terms=graph.line_bound() + 1)
     return _count_exactly(graph, board.shape, int(bishops) - fixed)
 
 
+def _count_up_to_two(board: Board, bishops: int) -> int:
+    """Any one free square will do, and any two that share no line. This suits any size of board."""
+    if bishops < 0:
+        return 0
+    lines = Lines(board)
+    free = lines.free_squares()
+    choices = math.comb(int(np.count_nonzero(free)), bishops)
+    if bishops < 2:
+        return choices
+    lengths = lines.lengths(free)
+    return choices - int((lengths * (lengths - 1) // 2).sum())
+
+
 def _count_exactly(graph: Graph, shape: tuple[int, int], bishops: int) -> int:
     """The number of placements of exactly this many bishops on the squares of `graph`."""
-    if not 0 <= bishops <= graph.line_bound():
+    if bishops > graph.line_bound():
         return 0
-    if bishops < 2:
-        return math.comb(len(graph), bishops)
-    if bishops == 2:  # Any two squares will do, unless they share a line.
-        attacking = sum(math.comb(len(line), 2) for line in graph.lines())
-        return math.comb(len(graph), 2) - attacking
     counts = _count_graph(graph, shape, terms=bishops + 1)
     return counts[bishops] if bishops < len(counts) else 0
 

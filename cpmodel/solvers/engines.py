@@ -38,7 +38,7 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     from cpmodel.cpsat.problem import build_problem
     from cpmodel.cpsat.search import solve_once
 
-    if request.rules.weights:
+    if request.rules.has_weights:
         request = replace(request, parameters={**SAFEGUARDS, **request.parameters})
     return solve_once(build_problem(board, request.rules, allow_bulk=False), request)
 

@@ -112,6 +112,7 @@ def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(sol
         ),
         ("...", Rules(symmetry="quarter-turn"), "needs a square board, not 1×3"),
         ("...", Rules(weights=[[1], [2], [3]]), "the weights are 3×1, but the board is 1×3"),
+        (".", Rules(weights=[[np.nan]]), r"the weight of \(0, 0\) is NaN"),
         ("...", Rules(weights=[[10**18] * 3]), "scale them down"),
     ],
 )
@@ -129,7 +130,6 @@ def test_impossible_rules_say_which_and_why(grid, rules, message):
         {"weights": [1, 2]},
         {"weights": [[1, 2], [3]]},
         {"weights": [["1"]]},
-        {"weights": [[np.nan]]},
         {"weights": [[np.inf]]},
     ],
 )

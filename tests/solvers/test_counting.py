@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from helpers import boards, brute_counts, cpmodel, empty
 from hypothesis import given
@@ -97,3 +98,10 @@ def test_the_command():
             cpmodel("count", "--bishops", bishops, input=empty(8).to_text()).stdout == f"{ways}\n"
         )
     assert cpmodel("count", "--bishops", -1, input=".").returncode == 2
+
+
+def test_up_to_two_bishops_are_counted_on_any_board():
+    n = 1100  # Two bishops on an empty board: OEIS A172123.
+    assert count_placements(Board(np.ones((n, n), bool)), bishops=2) == (
+        n * (n - 1) * (3 * n * n - n + 2) // 6
+    )
