@@ -23,6 +23,7 @@ from cpmodel.cpsat.problem import Problem, build_problem
 from cpmodel.cpsat.search import find_best
 from cpmodel.cpsat.variables import SquareVariables
 from cpmodel.errors import InputError, naming, require_choice, require_whole
+from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
 from cpmodel.limits import allowed_seconds
 from cpmodel.result import Proposal, Request, Result
@@ -141,7 +142,7 @@ class BishopModel:
         with naming(str(path)):
             require_choice("suffix", suffix, MODEL_FORMATS)
             text = model_text(self._snapshot(), MODEL_FORMATS[suffix])
-            Path(path).write_bytes(text.encode())
+            replace_file(Path(path), text.encode())
 
     def _snapshot(self) -> Problem:
         """A copy of the model as it stands, which a search or an export is free to change."""
