@@ -39,8 +39,10 @@ def require_numbers(claim: Claim) -> None:
         if value is not None and not _is_whole(value):
             raise InputError(f"the {what} must be a whole number, not {quote(str(value))}")
     for value in (claim.objective, claim.objective_bound):
-        if not isinstance(value, Real | None):
+        if not isinstance(value, Real | None) or isinstance(value, bool) or value != value:
             raise InputError(f"an objective must be a number, not {quote(str(value))}")
+    if not isinstance(claim.side_constraints, bool | None):
+        raise InputError("side_constraints must be true or false")
 
 
 def as_squares(pairs: Any) -> Ints:

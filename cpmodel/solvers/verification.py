@@ -13,6 +13,7 @@ from cpmodel.board.wording import plural
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import placement_fault, score
 from cpmodel.checking.proofs import cover_fault
+from cpmodel.errors import quote
 from cpmodel.formats.claims import Claim, as_lines, as_squares, claim_of, require_numbers
 from cpmodel.result import Line, Result
 from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
@@ -118,8 +119,8 @@ def judge_claim(
 ) -> Verdict:
     """As `verify`, for a claim that may have been read from a file."""
     if rules is not None and claim.rules not in (None, rules):
-        # Its status, bounds and objective are about another problem.
-        claim = Claim(claim.placement, claim.count, cover=claim.cover)
+        # Its bounds and its objective are about another problem.
+        claim = Claim(claim.placement, claim.count, cover=claim.cover, status=claim.status)
     rules = rules_for(board, rules or claim.rules)
     base = int(one_based)
     bishops = as_squares(claim.placement) - base
@@ -142,19 +143,25 @@ def judge_claim(
 
     reached = score(rules, bishops)
     proof_fault = cover and cover_fault(board, cover[0] - base, cover[1], len(bishops), base)
-    if cover and not proof_fault and not rules.weights:
+    if cover and not proof_fault and not rules.has_weights:
         best = _BestKnown(reached, is_proven=True)
     else:
         best = _solve_for_best(board, rules, claim, reached, time_limit)
 
-    faults = list(_false_claims(claim, rules, len(bishops), reached, best))
+    known_to_fit = best.score
+    if rules.has_weights:
+        fit = _solve_for_count(board, rules, claim, len(bishops), time_limit)
+        known_to_fit = fit.score
+        best = best._replace(is_proven=best.is_proven and fit.is_proven)
+
+    faults = list(_false_claims(claim, rules, len(bishops), known_to_fit, reached, best))
     if proof_fault:
         faults.append(proof_fault)
     verdict = replace(
         verdict,
         legal=True,
         maximum=as_number(best.score) if best.is_proven else None,
-        objective=as_number(reached) if rules.weights else None,
+        objective=as_number(reached) if rules.has_weights else None,
     )
     return _with_faults(verdict, faults)
 
@@ -164,7 +171,7 @@ def _solve_for_best(
 ) -> _BestKnown:
     if claim.side_constraints is True:
         # Whatever was added by hand, no more bishops fit than on the board without it.
-        counts_bishops = claim.objective is None and not rules.weights
+        counts_bishops = claim.objective is None and not rules.has_weights
         is_proven = counts_bishops and reached == optimum(board, NO_RULES, None)[0]
         return _BestKnown(reached, is_proven)
     found, upper_bound = optimum(board, rules, time_limit)
@@ -172,8 +179,24 @@ def _solve_for_best(
     return _BestKnown(best, is_proven=best >= upper_bound)
 
 
+def _solve_for_count(
+    board: Board, rules: Rules, claim: Claim, count: int, time_limit: float | None
+) -> _BestKnown:
+    """Under weights, `bound` is still about bishops, and a lighter placement may have more.
+
+    The result is proven as soon as the claimed bound is known to be true or false.
+    """
+    if claim.bound is None or claim.side_constraints is True:
+        return _BestKnown(count, is_proven=True)
+    without_weights = Rules(
+        per_row=rules.per_row, per_column=rules.per_column, symmetry=rules.symmetry
+    )
+    found, upper_bound = optimum(board, without_weights, time_limit)
+    return _BestKnown(max(count, found), is_proven=not found <= claim.bound < upper_bound)
+
+
 def _false_claims(
-    claim: Claim, rules: Rules, count: int, reached: Exact, best: _BestKnown
+    claim: Claim, rules: Rules, count: int, known_to_fit: Exact, reached: Exact, best: _BestKnown
 ) -> Iterator[Fault]:
     total, maximum = as_number(reached), as_number(best.score)
     if reached < best.score:
@@ -186,19 +209,21 @@ def _false_claims(
 
     if claim.count not in (None, count):
         yield _false_claim(f"the count says {claim.count} and the placement has {count}")
-    known_to_fit = count if rules.weights else maximum
+    if claim.status not in (None, "optimal", "feasible"):
+        yield _false_claim(f"the status says {quote(str(claim.status))} of a legal placement")
     if claim.bound is not None and claim.bound < known_to_fit:
         yield _false_claim(f"the bound {claim.bound} is below the maximum")
 
-    if rules.weights and claim.side_constraints is not True:
-        if claim.objective not in (None, total):
-            yield _false_claim(
-                f"the objective says {claim.objective} and the weights total {total}"
-            )
-        if claim.objective_bound is not None and claim.objective_bound < maximum:
-            yield _false_claim(
-                f"the objective's bound {claim.objective_bound} is below the maximum"
-            )
+    if claim.side_constraints is True:
+        return  # Its objective may be any.
+    if not rules.has_weights:
+        if claim.objective is not None or claim.objective_bound is not None:
+            yield _false_claim("it gives an objective, and there are no weights")
+        return
+    if claim.objective not in (None, total):
+        yield _false_claim(f"the objective says {claim.objective} and the weights total {total}")
+    if claim.objective_bound is not None and claim.objective_bound < maximum:
+        yield _false_claim(f"the objective's bound {claim.objective_bound} is below the maximum")
 
 
 def _false_claim(message: str) -> Fault:

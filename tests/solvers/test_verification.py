@@ -238,3 +238,24 @@ def test_a_maximum_that_time_leaves_unproven_is_not_claimed():
     board, rules = empty(8), Rules(symmetry="half-turn")
     verdict = verify(board, solve(board, rules=rules), time_limit=1e-9)
     assert not verdict and verdict.legal and "time ran out" in str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"status": "infeasible"}, "the status says 'infeasible' of a legal placement"),
+        ({"status": "best"}, "the status says 'best'"),
+        ({"objective": 7}, "it gives an objective, and there are no weights"),
+        ({"objective_bound": 7}, "it gives an objective"),
+    ],
+)
+def test_every_claim_in_a_json_result_is_checked(change, fault):
+    record = json.loads(solve(read(SAMPLE)).to_json()) | change
+    done = cpmodel("verify", SAMPLE, "-", input=json.dumps(record))
+    assert done.returncode == 1 and fault in done.stdout
+
+
+def test_under_weights_the_bound_must_hold_for_lighter_placements_too():
+    result = solve(empty(2), rules=Rules(weights=[[5, -1], [-1, -1]]))
+    assert result.count == 1 and verify(empty(2), result)
+    assert "the bound 1 is below" in str(verify(empty(2), replace(result, bound=1)))
