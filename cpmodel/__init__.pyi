@@ -8,6 +8,7 @@ from .experiments.comparing import compare
 from .experiments.summary import summarise
 from .experiments.table import read_runs
 from .formats import read, read_all
+from .formats.weights import read_weights
 from .plotting.boards import plot_board
 from .plotting.plots import (
     plot_cactus,
@@ -48,6 +49,7 @@ __all__ = [
     "read",
     "read_all",
     "read_runs",
+    "read_weights",
     "solve",
     "summarise",
     "verify",

@@ -65,6 +65,11 @@ OPTIMAL_SQUARES = Limit(30_000_000)
 # The largest file of weights or of a placement. It is more than the largest result takes.
 TEXT_BYTES = 500_000_000
 
+# A workbook is read a cell at a time, which takes some seconds at these sizes. The bytes are those
+# of the unpacked file, and the cells include empty ones.
+WORKBOOK_BYTES = 50_000_000
+WORKBOOK_CELLS = 4_000_000
+
 # Exact counting has three limits.
 COUNTED_SQUARES = 1_000_000  # Planning the count takes seconds for this many.
 COUNTED_BISHOPS = 2_000  # Multiplying two polynomials takes the square of this many steps.

@@ -19,6 +19,7 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming, printable
+from cpmodel.limits import MODEL
 
 
 @click.command("enumerate")
@@ -42,7 +43,10 @@ def command(
     from cpmodel.cpsat.bishop_model import BishopModel
 
     board = read_board(path, format, blocked)
-    found, chosen = 0, rules.on(board)
+    with naming(board.name):  # This is quick, and reading the weights is not.
+        MODEL.require("the whole model", board)
+    chosen = rules.on(board)
+    found = 0
     with Progress("searching") as progress:
         with naming(board.name):
             model = BishopModel(board, rules=chosen)
@@ -54,6 +58,8 @@ def command(
         except TimeoutError as error:
             progress.echo(f"{printable(board.name)}: {error}", err=True)
             return UNPROVEN
-    ending = "stopped at the limit; there may be more" if found == limit else "that is all of them"
+    ending = "that is all of them"
+    if found == limit:
+        ending = "stopped at the limit; there may be more"
     click.echo(f"{plural(found, 'placement')}: {ending}", err=True)
     return DONE

@@ -16,6 +16,7 @@ from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming
 from cpmodel.formats.output import require_not_an_input, write_file
 from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
+from cpmodel.limits import MODEL
 
 FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
@@ -47,6 +48,9 @@ def command(
         raise click.UsageError("a board file cannot hold rules; use --to lp or --to cpsat")
     require_not_an_input(out, path, rules.weights)
     board = read_board(path, format, blocked)
+    if to not in BOARD_FORMATS:
+        with naming(board.name):  # This is quick, and reading the weights is not.
+            MODEL.require("the whole model", board)
     chosen = rules.on(board)
     with Progress("writing"), naming(board.name):
         if to in BOARD_FORMATS:

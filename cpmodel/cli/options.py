@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import cached_property, wraps
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -14,6 +15,7 @@ import click
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming
 from cpmodel.formats import FORMATS, only_board, read_stream
+from cpmodel.limits import TEXT_BYTES
 from cpmodel.rules import SYMMETRIES, Rules
 from cpmodel.solvers.engines import ENGINES
 
@@ -62,13 +64,22 @@ class RuleOptions:
         return self.weights is not None and os.path.realpath(path) == os.path.realpath(self.weights)
 
     def on(self, board: Board) -> Rules:
+        """The rules, with the weights read for this board."""
         if self.weights is None:
             return self.without_weights
-        from cpmodel.formats.weights import read_weights
+        from cpmodel.formats.weights import weights_in
 
-        with opened(self.weights) as stream:
-            table: Any = read_weights(stream, board)
+        data = self._weights_file
+        with naming(name_of(self.weights)):
+            table: Any = weights_in(BytesIO(data), board)
         return replace(self.without_weights, weights=table)
+
+    @cached_property
+    def _weights_file(self) -> bytes:
+        """Every board needs the weights, and standard input can be read only once."""
+        assert self.weights
+        with opened(self.weights) as stream:
+            return stream.read(TEXT_BYTES + 1)
 
 
 def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:

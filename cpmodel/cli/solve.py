@@ -33,7 +33,14 @@ from cpmodel.limits import MATCHING
 from cpmodel.result import Result
 from cpmodel.rules import Rules
 from cpmodel.solvers.engines import find_engine
-from cpmodel.solvers.solving import Agreement, cross_check, interval, is_slow_for_cpsat, solve
+from cpmodel.solvers.solving import (
+    Agreement,
+    cross_check,
+    interval,
+    is_slow_for_cpsat,
+    require_within_limits,
+    solve,
+)
 
 
 @click.command("solve")
@@ -133,6 +140,8 @@ class _BoardRunner:
             self._say(BAD_INPUT, f"error: {error}")
 
     def solve_and_print(self, board: Board) -> None:
+        with naming(board.name):  # This is quick, and reading the weights is not.
+            require_within_limits(board, self.engine, bool(self.rules))
         rules = self.rules.on(board)
         if self.engine == "cpsat" and is_slow_for_cpsat(board):
             self._suggest_matching(board, "this board will be slow for cpsat")

@@ -160,7 +160,7 @@ def _run_plan(
                 # A user's function or program gives no proof, so we solve the board ourselves.
                 if run.status is RunStatus.OPTIMAL and run.kind != "engine" and not run.own_model:
                     lower, upper = optimum_of(job.board)
-                    run = check_against_optimum(run, lower, upper, by_weight=bool(rules.weights))
+                    run = check_against_optimum(run, lower, upper, by_weight=rules.has_weights)
                 # If the contestant's files changed meanwhile, this run must never be reused.
                 if job.contestant.identity.has_changed():
                     run = replace(run, engine_hash=run.engine_hash + "-changed")

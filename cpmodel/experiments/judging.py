@@ -93,7 +93,7 @@ def _judge_result(job: Job, result: Result) -> Run:
 
 def _judge_number(job: Job, number: Any) -> Run:
     """Under weights a number is their total, and otherwise it is a count of bishops."""
-    if job.rules.weights and abs(number) < LARGEST_TOTAL:
+    if job.rules.has_weights and abs(number) < LARGEST_TOTAL:
         total = number + 0  # This turns True into 1, and -0.0 into 0.0.
         return replace(job.record(RunStatus.OPTIMAL), objective=total)
     if not 0 <= number <= job.board.squares.size or number % 1:
@@ -110,5 +110,5 @@ def _judge_placement(job: Job, placement: Any) -> Run:
     fault = placement_fault(job.board, job.rules, bishops)
     if fault:
         return job.record(RunStatus.WRONG, str(fault))
-    total = as_number(score(job.rules, bishops)) if job.rules.weights else None
+    total = as_number(score(job.rules, bishops)) if job.rules.has_weights else None
     return replace(job.record(RunStatus.OPTIMAL), count=len(bishops), objective=total)

@@ -125,7 +125,7 @@ def run_program(
     if not ended_well:
         return outcome(RunStatus.CRASH, child.describe_exit())
 
-    printed = visible_text(stdout.tail).strip()
+    printed = visible_text(stdout.tail.decode(errors="replace")).strip()
     if re.fullmatch(_INTEGER, printed):
         return outcome(None, f"printed {printed}", answer=int(printed))
     if decimals and re.fullmatch(_DECIMAL, printed):

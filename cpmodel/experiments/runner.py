@@ -132,7 +132,7 @@ class Runner:
             contestant.command,
             memory_mb=memory_mb,
             folder=contestant.folder if os.path.isdir(contestant.folder) else None,
-            decimals=bool(job.rules.weights),
+            decimals=job.rules.has_weights,
         )
 
         def measure_startup() -> float | None:

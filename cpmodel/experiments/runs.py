@@ -143,7 +143,7 @@ class Job:
 def _rules_text(rules: Rules) -> str:
     """For example, "per_row=1 symmetry=mirror". Run files store this, so it must never change."""
     given: dict[str, object] = dict(rules.given)
-    if rules.weights:
+    if rules.has_weights:
         given["weights"] = digest(rules.weights)
     return " ".join(f"{name}={value}" for name, value in given.items())
 

@@ -13,7 +13,7 @@ from typing import IO, Any, get_type_hints
 from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, LineError, quote
 from cpmodel.experiments.runs import FORMAT_VERSION, SOLVED, Run, RunStatus
-from cpmodel.formats.decoding import chunks, decode
+from cpmodel.formats.decoding import chunks
 
 # The kind of cell that holds each type of field. A Real is an int if it is whole, or else a float.
 _CELL_TYPES: dict[object, type] = {
@@ -61,7 +61,7 @@ def csv_line(run: Run) -> bytes:
 
 def is_whole_line(line: bytes) -> bool:
     """Whether a line that we were writing got as far as its last cell."""
-    cells = _cells(0, decode(line), ",")
+    cells = _cells(0, line.decode(errors="replace"), ",")
     return len(cells) == len(COLUMNS) and bool(cells[-1])
 
 
@@ -112,9 +112,10 @@ def _lines(stream: IO[bytes]) -> Iterator[tuple[int, str, bool]]:
     """Each line's number, its text, and whether it has a line end."""
     number = 0
     for chunk in chunks(stream):
-        for raw in chunk.splitlines(keepends=True):
+        # A letter that a spreadsheet saved outside Unicode is kept as an escape, such as \udce9.
+        for line in io.StringIO(chunk.encode(errors="backslashreplace").decode()):
             number += 1
-            yield number, decode(raw).rstrip("\n\x1a"), raw.endswith(b"\n")
+            yield number, line.rstrip("\n\x1a"), line.endswith("\n")
 
 
 def _heading(cell: str) -> str:

@@ -1,11 +1,9 @@
 """The run file while `compare` has it: locked, added to a run at a time, and never overwritten."""
 
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from io import BytesIO, FileIO
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from cpmodel.experiments.runs_csv import (
     is_whole_line,
     parse_runs,
 )
+from cpmodel.formats.output import replace_file
 
 _IN_USE = "another `cpmodel compare` is writing to it"
 
@@ -69,18 +68,9 @@ def _open_locked(path: Path, files: ExitStack) -> FileIO:
 
 def _upgrade(path: Path, old: FileIO, runs: list[Run]) -> None:
     """Rewrite a version 1 file as version 2. If that fails, the old file stays as it was."""
-    descriptor, name = tempfile.mkstemp(prefix=".upgrade-", dir=path.parent)
-    try:
-        with FileIO(descriptor, "w") as new:
-            _append(new, HEADER + b"".join(csv_line(run.as_stored()) for run in runs))
-            os.fsync(descriptor)
-        shutil.copymode(path, name)
-        if sys.platform == "win32":  # Windows cannot replace a file that is open.
-            old.close()
-        Path(name).replace(path)
-    finally:
-        with suppress(FileNotFoundError):
-            Path(name).unlink()
+    if sys.platform == "win32":  # Windows cannot replace a file that is open.
+        old.close()
+    replace_file(path, HEADER + b"".join(csv_line(run.as_stored()) for run in runs))
 
 
 def _has_header(data: bytes, header: bytes) -> bool:

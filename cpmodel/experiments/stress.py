@@ -21,6 +21,7 @@ from cpmodel.experiments.runs import RunStatus
 from cpmodel.experiments.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.slowest import TimedBoard, climb, slowest_of
 from cpmodel.experiments.stress_boards import size_of, trial_boards
+from cpmodel.formats.output import write_file
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
 
@@ -216,7 +217,6 @@ def save_case(result: Result, format: str, folder: Path, stem: str) -> Path:
             break  # An earlier run saved this very case.
         if not any(path.exists() or path.is_symlink() for path in files):
             for path, text in files.items():
-                with path.open("xb") as file:
-                    file.write(text)
+                write_file(path, text)
             break
     return folder / f"{stem}-{number}.in"

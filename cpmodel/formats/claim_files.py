@@ -1,19 +1,21 @@
 """A claimed placement: our JSON or drawing, an LP solver's solution, or a list of pairs."""
 
 import re
+from itertools import takewhile
 from typing import IO
 
 from cpmodel.board import Board
 from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, quote
-from cpmodel.formats.cells import whole_number
+from cpmodel.formats.cells import filled_cells, is_remark, whole_number
 from cpmodel.formats.claims import Claim
-from cpmodel.formats.decoding import text_lines
+from cpmodel.formats.decoding import LETTER, text_lines
+from cpmodel.formats.drawing import LEGEND
 from cpmodel.formats.results import json_claim
 
 Lines = list[tuple[int, str]]
 
-_PUNCTUATION = re.compile(r"""(?:array\(|[\s,;|(){}\[\]"'])+""")
+_BRACKET = re.compile(r"array\(|[(){}\[\]]")
 _GROUP = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _COUNT = re.compile(r"(?i)(?:(?:count|bishops|answer)\W*)?([0-9]{1,18})[,;]*")
 _VARIABLE = re.compile(r"\bx_(\d{1,9})_(\d{1,9})\b")
@@ -21,23 +23,22 @@ _VALUE = re.compile(
     r"""(?:"[^>]*?\bvalue=)?[\s*:=,;"']+([+-]?\d+\.?\d*(?:[eE][+-]?\d+)?)(?![\w.]|,\d)"""
 )
 _DRAWN = re.compile(r"[BF.HW\s]+")
-_LEGEND = re.compile(r"\([BF.HW] (bishop|fixed bishop|usable|hole|wall)\b.*\)")
-_HEADING = re.compile(r"\D*[^\W\d]\D*|.*[^\W\d]{3}.*")
+_HEADING = re.compile(rf"\D*{LETTER}\D*|.*{LETTER}{{3}}.*")
 
 
 def read_claim(stream: IO[bytes], board: Board) -> Claim:
-    lines = [
-        (line, text.strip()) for line, text in text_lines(stream) if not text.startswith("```")
-    ]
+    """What a file says of a placement on `board`. docs/commands.md lists the forms it may take."""
+    lines = [(line, text.strip()) for line, text in text_lines(stream) if text.strip()]
+    # HiGHS lists every variable again under these headings, with other values.
+    lines = list(takewhile(lambda line: not re.match(r"# (Dual|Basis)", line[1]), lines))
+    lines = [(line, text) for line, text in lines if not is_remark(text)]
     if not lines:
         return Claim([])
     if re.match(r"{\s*(?![({\s])", lines[0][1]):
         return json_claim(lines, board.name)
     if any(_VARIABLE.search(text) for _, text in lines):
         return Claim(_solved_squares(lines), from_zero=True)
-    if any(
-        _LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines
-    ):
+    if any(LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines):
         return Claim(_drawn_squares(lines, board), from_zero=True)
     return _listed_claim(lines)
 
@@ -46,8 +47,6 @@ def _solved_squares(lines: Lines) -> list[tuple[int, int]]:
     """Each `x_2_3` with the value after it. Other lines are the solver's own business."""
     values: dict[tuple[int, int], int] = {}
     for line, text in lines:
-        if re.match(r"# (Dual|Basis)", text):  # HiGHS goes on to list every name again.
-            break
         for match in _VARIABLE.finditer(text):
             square, number = (int(match[1]), int(match[2])), _VALUE.match(text, match.end())
             if not number or min(abs(float(number[1]) - whole) for whole in (0, 1)) > 1e-4:
@@ -60,7 +59,7 @@ def _solved_squares(lines: Lines) -> list[tuple[int, int]]:
 
 def _drawn_squares(lines: Lines, board: Board) -> list[tuple[int, int]]:
     """What `solve --show` prints: the count, a line of marks for each row, and the legend."""
-    rows = [(line, text) for line, text in lines if not _LEGEND.fullmatch(text)]
+    rows = [(line, text) for line, text in lines if not LEGEND.fullmatch(text)]
     while rows and not _DRAWN.fullmatch(rows[0][1]):
         rows.pop(0)
     for line, text in rows:
@@ -118,4 +117,6 @@ def _listed_claim(lines: Lines) -> Claim:
 
 
 def _cells(text: str) -> list[str]:
-    return [cell for cell in _PUNCTUATION.split(text) if cell]
+    """The cells of a line, split further, since one line may hold pairs as in "(0, 1); (2 3)"."""
+    cells = filled_cells(_BRACKET.sub(" ", text))
+    return [word for cell in cells for word in re.findall(r"[^\s,;|]+", cell)]

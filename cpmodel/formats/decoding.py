@@ -1,137 +1,118 @@
-"""Bytes to text: encodings, line ends and invisible characters, a bounded chunk at a time."""
+"""From bytes to lines of text, a bounded piece at a time. Every reader starts here."""
 
 import codecs
-import re
+import json
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from typing import IO
 
 from cpmodel.errors import InputError, LineError
+from cpmodel.formats.workbooks import sheet_text
 from cpmodel.limits import TEXT_BYTES
 
 CHUNK = 2**20
 
-_SAVE_AS_CSV = "save the sheet as CSV"
-_SAVE_AS_TEXT = "save the board as plain text or CSV"
-_BINARY = {
-    b"PK\x03\x04": f"a workbook or a zip archive; {_SAVE_AS_CSV}, or unpack it",
-    b"\xd0\xcf\x11\xe0": f"an Office file; {_SAVE_AS_CSV}",
+# A letter in any language. Outside Unicode, each byte of a letter is decoded as a surrogate.
+LETTER = r"(?:[^\W\d]|[\udc80-\udcff])"
+
+_ZIP = b"PK\x03\x04"
+_OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an old or a locked Office file; save the sheet as .xlsx or CSV",
     b"\x93NUMPY": "a NumPy file; save it with numpy.savetxt, or use Board.from_array",
     b"\x1f\x8b": "compressed; unpack it first",
-    b"%PDF-": f"a PDF; {_SAVE_AS_TEXT}",
-    b"{\\rtf": f"rich text; {_SAVE_AS_TEXT}",
+    b"%PDF-": "a PDF; save the board as plain text or CSV",
+    b"{\\rtf": "rich text; save the board as plain text or CSV",
 }
-_MARKS = [  # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_LINE_ENDS = (
-    b"\r\r\n",
-    b"\r\n",
-    b"\r",
-    b"\v",
-    "\u2028".encode(),
-    "\u2029".encode(),
-    "\x85".encode(),
-)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_LINE_ENDS = ("\r\r\n", "\r\n", "\r", "\v", "\u2028", "\u2029", "\x85")
+# What Windows programs put in place of a space, quotes and a minus sign, outside Unicode.
+_LEGACY_PUNCTUATION = str.maketrans("\udca0\udc91\udc92\udc93\udc94\udc96", " ''\"\"-")
+_ASCII_CONTROLS = dict.fromkeys([*range(0x09), *range(0x0E, 0x1C), 0x7F])
 
 
-def chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    """The stream in an ASCII-compatible encoding, with plain line feeds.
+def chunks(stream: IO[bytes], margin: tuple[int, int] = (0, 0)) -> Iterator[str]:
+    """The text of a file or a workbook, with every line end as a line feed.
 
-    A chunk ends with a whole line. Only a very long line is cut, between two of its cells.
+    A chunk ends with a whole line, except that a very long line is cut between two of its cells.
+    `margin` is the number of empty rows and columns to read past the end of a workbook's sheet.
     """
-    rest = b""
-    for block in _blocks(stream):
-        data = rest + block
-        whole = len(data) if block == b"" else len(data.rstrip(b"\r"))  # A line feed may follow.
-        data, held = data[:whole], data[whole:][:2]
-        if b"\r" in data or b"\v" in data or not data.isascii():
-            for line_end in _LINE_ENDS:
-                data = data.replace(line_end, b"\n")
-        cut = data.rfind(b"\n") + 1
-        if block == b"":
-            cut = len(data)
-        elif not cut and len(data) >= CHUNK:
-            gap = max(data.rfind(separator) for separator in b" \t,;")
-            cut = len(data[: max(gap, 0)].rstrip(b" \t,;")) or len(data)
-        if cut:
-            yield data[:cut]
-        rest = data[cut:] + held
+    rest = ""
+    blank_blocks = 0
+    for block in _decoded_blocks(stream, margin):
+        # Zero bytes are invisible. They come from UTF-16 that starts with a Korean title, say.
+        text = rest + (block.replace("\0", "") if "\0" in block else block)
+        # A line feed may yet follow a carriage return at the end, so that is held back.
+        complete = text.rstrip("\r")
+        held = text[len(complete) :][:2]
+        complete = _with_line_feeds(complete)
+        end = complete.rfind("\n") + 1
+        if not end and len(complete) >= CHUNK:
+            last_gap = max(0, *(complete.rfind(separator) for separator in " \t,;"))
+            end = len(complete[:last_gap].rstrip(" \t,;")) or len(complete)
+        rest = complete[end:] + held
+
+        blank_blocks = blank_blocks + 1 if not text or text.isspace() else 0
+        if blank_blocks > 4:
+            raise InputError("it has megabytes of nothing but white space")
+        if end:
+            yield complete[:end]
+    if rest:
+        yield _with_line_feeds(rest)
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Blocks with UTF-16 and UTF-32 turned into UTF-8, then one empty block."""
-    block = stream.read(CHUNK)
-    for signature, kind in _BINARY.items():
-        if block.startswith(signature):
-            raise InputError(f"this is {kind}")
-    encoding = _wide_encoding(block)
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
-    first = True
-    while block:
-        last = len(block) < CHUNK  # Reading on would make a terminal ask for a second Ctrl-D.
-        if decoder:
-            block = decoder.decode(block, last).encode()
-        if first and len(_CONTROL.findall(block[:4096])) > 1:
-            raise InputError(f"this is a binary file; {_SAVE_AS_TEXT}")
-        if block := block.removeprefix(codecs.BOM_UTF8):
-            yield block
-        block, first = b"" if last else stream.read(CHUNK), False
-    yield b""
+def text_lines(stream: IO[bytes], margin: tuple[int, int] = (0, 0)) -> Iterator[tuple[int, str]]:
+    """Each line that is not empty, with its number, as `visible_text` gives it."""
+    pieces = _line_pieces(chunks(stream, margin))
+    for number, group in groupby(pieces, key=lambda piece: piece[0]):
+        yield number, visible_text("".join(text for _, text in group))
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero in most odd or most even bytes.
-    even, odd = head[0:512:2], head[1:512:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if 2 * high.count(0) > len(high) and 10 * low.count(0) < len(low):
-            return encoding
-    return None
-
-
-def decode(raw: bytes) -> str:
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        # Any legacy code page will do: outside titles, only the no-break space is not ASCII.
-        return raw.decode("cp1252", "replace")
-
-
-def visible_text(raw: bytes) -> str:
-    """One line as it looks: full-width forms and odd spaces made plain, invisibles dropped."""
-    text = decode(raw).replace("\x1a", "")  # DOS's end-of-file mark.
+def visible_text(text: str) -> str:
+    """One line as it looks, with full-width forms made ordinary and invisible characters gone."""
     if text.isascii():
-        return text
-    text = unicodedata.normalize("NFKC", text)
-    for char in () if text.isascii() else set(text):
-        if unicodedata.category(char) == "Cf":
+        return text.translate(_ASCII_CONTROLS)
+    text = unicodedata.normalize("NFKC", text.translate(_LEGACY_PUNCTUATION))
+    for char in set(text):
+        if unicodedata.category(char) in ("Cc", "Cf") and not char.isspace():
             text = text.replace(char, "")
     return text
 
 
-def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """Numbered lines that are not blank. Tabs stay at their ends, where they mark empty cells."""
-    for number, pieces in groupby(_pieces(stream), key=lambda piece: piece[0]):
-        if (text := "".join(text for _, text in pieces).strip(" ")).strip():
-            yield number, text
+def _decoded_blocks(stream: IO[bytes], margin: tuple[int, int]) -> Iterator[str]:
+    block = stream.read(CHUNK)
+    if block.startswith(_ZIP):
+        yield from sheet_text(block, stream, margin)
+        return
+    for signature, kind in _OTHER_FILES.items():
+        if block.startswith(signature):
+            raise InputError(f"this is {kind}")
+
+    # This tells UTF-8, UTF-16 and UTF-32 apart. In any other encoding the squares are still ASCII,
+    # and only titles are garbled. Libraries that guess an encoding misread many short files.
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(block))("surrogateescape")
+    while block:
+        is_last = len(block) < CHUNK  # Reading on would make a terminal ask for a second Ctrl-D.
+        try:
+            yield decoder.decode(block, is_last)
+        except UnicodeError:
+            raise InputError("this is a binary or damaged file; save it as text or CSV") from None
+        block = b"" if is_last else stream.read(CHUNK)
 
 
-def _pieces(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    number, idle, size = 1, 0, 0
-    for chunk in chunks(stream):
-        idle, size = idle + len(chunk) if chunk.isspace() else 0, size + len(chunk)
-        if idle > 4 * CHUNK:
-            raise LineError(number, "megabytes of nothing but white space")
+def _with_line_feeds(text: str) -> str:
+    if "\r" in text or "\v" in text or not text.isascii():
+        for line_end in _LINE_ENDS:
+            text = text.replace(line_end, "\n")
+    return text
+
+
+def _line_pieces(text: Iterator[str]) -> Iterator[tuple[int, str]]:
+    number, size = 1, 0
+    for chunk in text:
+        size += len(chunk)
         if size > TEXT_BYTES:
             raise LineError(number, f"this goes on for more than {TEXT_BYTES:,} bytes")
-        for offset, raw in enumerate([] if idle else chunk.split(b"\n")):
-            yield number + offset, visible_text(raw)
-        number += chunk.count(b"\n")
+        for offset, piece in enumerate(chunk.split("\n")):
+            if piece:
+                yield number + offset, piece
+        number += chunk.count("\n")

@@ -1,4 +1,6 @@
-"""A placement as characters."""
+"""A placement as characters, for `solve --show`."""
+
+import re
 
 import numpy as np
 
@@ -7,9 +9,11 @@ from cpmodel.result import Result
 
 MOST_SHOWN = 100  # Rows, and columns.
 _MARKS = {"H": "hole", ".": "usable", "W": "wall", "F": "fixed bishop", "B": "bishop"}
+LEGEND = re.compile(r"^\([BF.HW] (bishop|fixed bishop|usable|hole|wall)\b.*\)$", re.MULTILINE)
 
 
 def draw_text(result: Result) -> str:
+    """A line of marks for each row, and then a legend."""
     squares = result.board.squares[:MOST_SHOWN, :MOST_SHOWN]
     marks = np.array(list(_MARKS))[squares]
     rows, columns = result.placement_array[(result.placement_array < MOST_SHOWN).all(axis=1)].T

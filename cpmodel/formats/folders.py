@@ -6,8 +6,7 @@ from pathlib import Path
 
 from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, LineError, naming, quote
-from cpmodel.formats.cells import whole_number
-from cpmodel.formats.decoding import text_lines
+from cpmodel.formats.cells import content_lines, whole_number
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
 _NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}
@@ -57,7 +56,7 @@ def known_answers(board_file: Path, boards: int) -> list[tuple[int, str]]:
         return []
     answers = []
     with naming(str(path)), path.open("rb") as stream:
-        for line, text in text_lines(stream):
+        for line, text in content_lines(stream):
             if (answer := whole_number(text.strip(" \t,;"))) is None:
                 raise LineError(line, f"expected a number of bishops, not {quote(text)}")
             answers.append((answer, f"the {path.suffix.lower()} file"))

@@ -8,11 +8,11 @@ import numpy as np
 from cpmodel.board import BLOCKED, USABLE, Board
 from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, quote
-from cpmodel.formats.cells import split_cells, whole_number
-from cpmodel.formats.decoding import chunks, text_lines
+from cpmodel.formats.cells import content_lines, filled_cells, whole_number
+from cpmodel.formats.decoding import chunks
 from cpmodel.formats.scanning import scan
 from cpmodel.formats.sizes import Size, read_counted
-from cpmodel.formats.tables import skip_titles
+from cpmodel.formats.titles import skip_titles
 
 
 def read_algospot(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
@@ -49,8 +49,8 @@ def read_boj2570(stream: IO[bytes], blocked: str | None, name: str) -> list[Boar
 
 
 def _numbers(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
-    for line, text in text_lines(stream):
-        for cell in split_cells(text)[1]:
+    for line, text in content_lines(stream):
+        for cell in filled_cells(text):
             if (number := whole_number(cell)) is None:
                 raise LineError(line, f"expected a whole number, not {quote(cell)}")
             yield line, number

@@ -1,4 +1,4 @@
-"""Boards under a size line, which says where each ends. So text may follow, and other boards."""
+"""Boards under a size line. The size says where a board ends, so text or more boards may follow."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,17 +8,12 @@ from typing import NamedTuple
 
 from cpmodel.board import Board, require_size
 from cpmodel.board.wording import plural
-from cpmodel.errors import InputError, LineError, quote
-from cpmodel.formats.cells import split_cells, whole_number
+from cpmodel.errors import LineError, naming
+from cpmodel.formats.cells import GRID_SYMBOLS, WORD, filled_cells, size_in
 from cpmodel.formats.scanning import Rows
 from cpmodel.formats.squares import Squares
 
-# Taken for a title, "N = 5" would let a truncated file pass as a smaller board.
-_SPELLED_OUT = re.compile(
-    r"(?:(?:n|size)\s*[=:]?\s*)?(\d{1,40})(?:\s*[x×*]\s*(\d{1,40}))?", re.IGNORECASE | re.ASCII
-)
-WORD = re.compile(r"[^\W\d]{2}")
-_DATA = re.compile(r"""[\d.HWB#*X\s,;|"']+""", re.IGNORECASE)  # Nothing but numbers and squares.
+_NUMBERS_AND_SQUARES = re.compile(rf"""[\d{GRID_SYMBOLS}\s,;|"']+""", re.IGNORECASE)
 
 
 class Size(NamedTuple):
@@ -30,38 +25,31 @@ class Size(NamedTuple):
         return f"line {self.line} gives the size {self.rows}×{self.columns}"
 
     def require_possible(self) -> None:
-        try:
+        with naming(f"line {self.line}"):
             require_size(self.rows, self.columns)
-        except InputError as error:
-            raise type(error)(f"line {self.line}: {error}") from None
 
 
 def size_on(rows: Rows) -> tuple[Size, Rows | None] | None:
-    """The size that a line could give, and the squares after it if it starts a stream."""
+    """The size that a line could give, and any squares that follow it on the same line."""
     if rows.count > 1:
         return None
-    rest = None
+    squares = None
     if rows.others and rows.symbols and len(rows.others) + rows.width > 2:
-        cells, rest = list(rows.others), replace(rows, others=())
-    elif len(rows.text) > 4096:
-        return None
+        size = (
+            size_in(list(rows.others)) if all(cell[:1].isdigit() for cell in rows.others) else None
+        )
+        squares = replace(rows, others=())
     else:
-        cells = split_cells(rows.text)[1]
-        if match := _SPELLED_OUT.fullmatch(" ".join(cells)):
-            cells = [number for number in match.groups() if number]
-    numbers = [number for cell in cells[:3] if (number := whole_number(cell)) is not None]
-    if len(numbers) != len(cells) or len(numbers) > 2:
-        return None
-    return Size(numbers[0], numbers[-1], rows.line), rest
+        size = size_in(filled_cells(rows.text)) if len(rows.written) <= 4096 else None
+    return (Size(*size, rows.line), squares) if size else None
 
 
 def read_counted(lines: Iterator[Rows], blocked: str | None, name: str) -> list[Board]:
     """The number of boards, and then the boards."""
     first = next(lines)
-    if not is_lone_number(first) or (count := int(split_cells(first.text)[1][0])) < 1:
-        raise LineError(
-            first.line, f"expected the number of boards, not {quote(first.text.strip())}"
-        )
+    count = int(filled_cells(first.text)[0]) if is_lone_number(first) else 0
+    if count < 1:
+        raise LineError(first.line, f"expected the number of boards, not {first.quoted()}")
     boards = read_sized(lines, blocked, name, count)
     if len(boards) < count:
         raise LineError(
@@ -77,39 +65,45 @@ def read_sized(
     most: int | None = None,
     above: Sequence[Rows] = (),
 ) -> list[Board]:
-    """Boards with their sizes. Under a heading, a number with no squares after it is an answer.
+    """Up to `most` boards, each under its size, with any text around them.
 
-    That is not so under a heading that a board has had, such as "Case 2" after "Case 1".
+    On a judge's page, "Output" is followed by a lone number that is the answer and not a size. So
+    a number is a size if squares follow it, or if it stands under no heading, or under a heading
+    that a board has had: "Case 2" after "Case 1". A last size of 0 ends the file.
     """
     found: list[tuple[Squares, Size]] = []
-    waiting: tuple[Rows, Size] | None = None  # The line after it shows whether it is a size.
-    heading = re.sub(r"\d", "", above[-1].text if above else "")
-    of_boards = {"", heading}
+    pending: tuple[Rows, Size] | None = None  # A number that the next line may show to be a size.
+    heading = _without_digits(above[-1].text) if above else ""
+    board_headings = {"", heading}
     for rows in lines:
-        has_room, is_text = len(found) != most, rows.others and not _DATA.fullmatch(rows.text)
-        size, first = size_on(rows) or (None, None)
-        if waiting and rows.is_remark:
+        if pending and rows.is_remark:
             continue
-        if waiting and has_room and (heading in of_boards or not rows.others):
-            size, first = waiting[1], rows
-        if size and first and has_room:
-            found.append((_take_squares(size, chain([first], lines)), size))
-            of_boards.add(heading)
-            waiting, heading = None, ""
-        elif size and not first and (has_room or heading not in of_boards):
-            waiting = rows, size
+        wants_more = len(found) != most
+        is_text = rows.others and not _NUMBERS_AND_SQUARES.fullmatch(rows.text)
+        size, first_squares = size_on(rows) or (None, None)
+        if pending and wants_more and (heading in board_headings or not rows.others):
+            size, first_squares = pending[1], rows
+
+        if size and first_squares and wants_more:
+            found.append((_take_squares(size, chain([first_squares], lines)), size))
+            board_headings.add(heading)
+            pending, heading = None, ""
+        elif size and not first_squares and (wants_more or heading not in board_headings):
+            pending = rows, size
         elif is_text and WORD.search(rows.text):
-            waiting, heading = None, re.sub(r"\d", "", rows.text)
+            pending, heading = None, _without_digits(rows.text)
         elif not is_text or (re.search(r"\w", rows.text) and not heading):
-            raise (
-                _misplaced(rows)
-                if found
-                else LineError(rows.line, f"expected a size, not {quote(rows.text.strip())}")
-            )
-    if waiting and heading in of_boards:
+            if found:
+                raise _after_a_board(rows)
+            raise LineError(rows.line, f"expected a size, not {rows.quoted()}")
+
+    if pending and heading in board_headings:
+        rows, size = pending
         if not found:
-            _take_squares(waiting[1], lines)  # Which says how many rows are missing.
-        raise _misplaced(waiting[0])
+            _take_squares(size, lines)  # This raises the error that says how many rows are missing.
+        # After just one board, a 0 could be its answer, pasted by mistake.
+        if len(found) == 1 or (size.rows, size.columns) != (0, 0):
+            raise _after_a_board(rows)
     return [
         squares.board(size.columns, blocked, f"{name}#{number}" if len(found) > 1 else name)
         for number, (squares, size) in enumerate(found, 1)
@@ -117,14 +111,16 @@ def read_sized(
 
 
 def is_lone_number(rows: Rows) -> bool:
-    return (
-        rows.count == 1
-        and re.fullmatch(r"""[\s,;"']*[0-9]{1,18}[\s,;"']*""", rows.text) is not None
-    )
+    """Whether a line holds one whole number and nothing else."""
+    return rows.count == 1 and bool(re.fullmatch(r"""[\s,;"']*+[0-9]{1,18}[\s,;"']*""", rows.text))
 
 
-def _misplaced(extra: Rows) -> LineError:
-    return LineError(extra.line, f"{quote(extra.text.strip())} follows a complete board")
+def _without_digits(text: str) -> str:
+    return re.sub(r"\d", "", text)
+
+
+def _after_a_board(extra: Rows) -> LineError:
+    return LineError(extra.line, f"{extra.quoted()} follows a complete board")
 
 
 def _take_squares(size: Size, lines: Iterator[Rows]) -> Squares:
@@ -136,27 +132,29 @@ def _take_squares(size: Size, lines: Iterator[Rows]) -> Squares:
         if rows.is_remark:
             continue
         if rows.others:
-            raise rows.stray()
+            raise rows.not_a_row()
         squares.add(rows)
         if len(squares.symbols) >= needed:
             break
     found, runs = len(squares.symbols), squares.runs
-    odd = next((run for run in runs if run.width != size.columns), None)
-    if odd is None and found < needed:
-        raise LineError(
-            squares.line_of(found) if runs else size.line,
-            f"the board ends after {plural(squares.lines, 'row')}, but {size}",
-        )
-    if odd is None and found > needed:
-        raise LineError(squares.line_of(needed), f"more follows a complete board: {size}")
-    if odd is not None:
-        # A stream may break anywhere, but these are rows with a slip, or a size given backwards.
-        ragged = squares.lines == size.rows and runs[0].line != size.line
-        turned = size.rows > 1 and all(run.width == size.rows for run in runs)
-        if found != needed or ragged or turned:
-            total = f", or {needed:,} in all" if odd is runs[0] and found != needed else ""
+    misfit = next((run for run in runs if run.width != size.columns), None)
+    if misfit is None:
+        if found < needed:
+            line = squares.line_of(found) if runs else size.line
             raise LineError(
-                odd.line,
-                f"{plural(odd.width, 'square')}, but {size}: {size.columns:,} to a row{total}",
+                line, f"the board ends after {plural(squares.lines, 'row')}, but {size}"
             )
+        if found > needed:
+            raise LineError(squares.line_of(needed), f"more follows a complete board: {size}")
+        return squares
+
+    # A stream of squares may break anywhere. But as many lines as rows are rows with a slip in
+    # them, and lines as long as the board is high mean that the size was given backwards.
+    is_ragged = squares.lines == size.rows and runs[0].line != size.line
+    is_backwards = size.rows > 1 and all(run.width == size.rows for run in runs)
+    if found != needed or is_ragged or is_backwards:
+        cause = f"{plural(misfit.width, 'square')}, but {size}: {size.columns:,} to a row"
+        if misfit is runs[0] and found != needed:
+            cause += f", or {needed:,} in all"
+        raise LineError(misfit.line, cause)
     return squares

@@ -18,12 +18,14 @@ from cpmodel.board import (
 )
 from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, TooLargeError
-from cpmodel.formats.cells import GRID_SYMBOLS, JUDGE_SYMBOLS, TABLE_SYMBOLS
+from cpmodel.formats.cells import JUDGE_SYMBOLS, filled_cells, symbol
 from cpmodel.formats.decoding import CHUNK
 from cpmodel.formats.scanning import Rows
 
 
-class RowGroup(NamedTuple):
+class _EqualRows(NamedTuple):
+    """Consecutive lines of a file that hold equally many squares."""
+
     line: int
     lines: int
     width: int
@@ -31,23 +33,30 @@ class RowGroup(NamedTuple):
 
 
 class Squares:
+    """The symbols of a board that is being read, in one buffer that becomes the board itself."""
+
     def __init__(self) -> None:
         self.symbols = bytearray()
-        self.runs: list[RowGroup] = []
+        self.runs: list[_EqualRows] = []
 
     def add(self, rows: Rows) -> None:
         if len(self.symbols) + len(rows.symbols) > MAX_SQUARES:
             raise TooLargeError(f"line {rows.line}: past the limit of {MAX_SQUARES:,} squares")
+        _require_one_alphabet(rows, self.symbols or rows.symbols)
         self.symbols += rows.symbols
         last = self.runs[-1] if self.runs else None
         if last and rows.continues:
             self.runs[-1] = last._replace(width=last.width + rows.width)
         else:
-            self.runs.append(RowGroup(rows.line, rows.count, rows.width, rows.indent))
+            self.runs.append(_EqualRows(rows.line, rows.count, rows.width, rows.indent))
 
     @property
     def lines(self) -> int:
         return sum(run.lines for run in self.runs)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.lines, self.runs[0].width
 
     def gaps(self) -> Iterator[tuple[int, int]]:
         """Each row's line, with its distance from the row before; one pair stands for a run."""
@@ -78,12 +87,13 @@ class Squares:
                 )
 
     def board(self, columns: int, blocked: str | None, name: str) -> Board:
-        self._require_one_alphabet(blocked)
+        self._require_clear_marks(blocked)
         meaning = {"1": USABLE, ".": USABLE, "H": HOLE, "W": WALL, "B": FIXED}
         meaning |= dict.fromkeys("0" + JUDGE_SYMBOLS, BLOCKED[blocked or "hole"])
+        meaning |= {mark.lower(): code for mark, code in meaning.items()}
         table = bytes.maketrans("".join(meaning).encode(), bytes(meaning.values()))
         codes = np.frombuffer(self.symbols, np.uint8)
-        # In place, since fresh memory for a huge board costs more than the work on it.
+        # This works in place, since fresh memory for a huge board costs more than the work on it.
         if self.symbols[0] in b"01" and blocked != "wall":
             codes -= ord("0")
         else:
@@ -96,30 +106,41 @@ class Squares:
             first, second = (self.line_of(row * columns + column) for row, column in error.squares)
             raise LineError(second, f"{error}; the first is on line {first}") from None
 
-    def _require_one_alphabet(self, blocked: str | None) -> None:
-        found = sorted(
-            (index, symbol)
-            for symbol in TABLE_SYMBOLS + GRID_SYMBOLS
-            if (index := self.symbols.find(symbol.encode())) >= 0
-        )
-        first = found[0][1]
-        for index, symbol in found:
-            if (symbol in TABLE_SYMBOLS) != (first in TABLE_SYMBOLS):
+    def _require_clear_marks(self, blocked: str | None) -> None:
+        if self.symbols[:1].isdigit():
+            return
+        found = [self.symbols.find(mark.encode()) for mark in JUDGE_SYMBOLS + "x"]
+        places = sorted(index for index in found if index >= 0)
+        if not places:
+            return
+        first = chr(self.symbols[places[0]])
+        for index in places:
+            other = chr(self.symbols[index])
+            if other.upper() != first.upper():
                 raise LineError(
                     self.line_of(index),
-                    f"{symbol!r} does not go with the {first!r} on line {self.runs[0].line}: "
-                    "a board is either a 0/1 table or a character grid",
+                    f"{first!r} and {other!r} may mean different things; "
+                    "write H for a hole, W for a wall and B for a bishop",
                 )
-        marks = [(index, symbol) for index, symbol in found if symbol in JUDGE_SYMBOLS]
-        if len(marks) > 1:
+        if blocked is None:
             raise LineError(
-                self.line_of(marks[1][0]),
-                f"{marks[0][1]!r} and {marks[1][1]!r} may mean different things; "
-                "write H for a hole, W for a wall and B for a bishop",
-            )
-        if marks and blocked is None:
-            raise LineError(
-                self.line_of(marks[0][0]),
-                f"{marks[0][1]!r} is a hole at some judges and a wall at others; "
+                self.line_of(places[0]),
+                f"{first!r} is a hole at some judges and a wall at others; "
                 "say which with --blocked hole or --blocked wall (blocked= in Python)",
             )
+
+
+def _require_one_alphabet(rows: Rows, start: bytes | bytearray) -> None:
+    """The squares must all be of the same kind as the first. Lines of one `Rows` are alike."""
+    is_table = start[:1].isdigit()
+    first_line = rows.symbols[: rows.width]
+    if first_line.isdigit() if is_table else b"0" not in first_line and b"1" not in first_line:
+        return
+    cells = filled_cells(rows.text)
+    pieces = cells[0] if rows.compact else cells[-rows.width :]
+    stray = next(piece for piece in pieces if symbol(piece).isdigit() != is_table)
+    raise LineError(
+        rows.line,
+        f"{rows.quoted(stray)} does not go with the squares before it: "
+        "a board is either a 0/1 table or a character grid",
+    )

@@ -1,23 +1,22 @@
-"""0/1 tables and character grids, with or without titles and a size line."""
+"""0/1 tables and character grids. Whatever could be read as two different boards is refused."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from cpmodel.board import Board
-from cpmodel.errors import InputError, LineError, quote
-from cpmodel.formats.cells import split_cells, whole_number
-from cpmodel.formats.scanning import Rows
-from cpmodel.formats.sizes import WORD, Size, is_lone_number, read_counted, read_sized, size_on
+from cpmodel.errors import LineError
+from cpmodel.formats import titles
+from cpmodel.formats.cells import filled_cells, whole_number
+from cpmodel.formats.decoding import visible_text
+from cpmodel.formats.scanning import Rows, scan_line
+from cpmodel.formats.sizes import Size, is_lone_number, read_counted, read_sized, size_on
 from cpmodel.formats.squares import Squares
-from cpmodel.formats.titles import (
-    heads_numbered_rows,
-    is_pandas_header,
-    may_be_a_row,
-    refuse_broken_promise,
-)
 
-MOST_TITLES = 1000
+_EMPTY_CELL = re.compile(r"^ *[,;\t]|[,;\t] *$|\| *\|")
+# A spreadsheet never puts spaces or brackets between squares, or a tab before other separators.
+_NOT_FROM_A_SHEET = re.compile(r"[\w.] +[\w.]|[\[({]|^\t.*[,;|]")
 
 
 class TwoReadingsError(LineError):
@@ -25,82 +24,98 @@ class TwoReadingsError(LineError):
 
 
 def read_table(lines: Iterator[Rows], blocked: str | None, name: str) -> list[Board]:
-    above, lines = skip_titles(lines)
-    titles, first, peeked = [rows for rows in above if not rows.is_remark], next(lines), []
+    """The boards in a table or a grid, which may have titles, a header and a size line."""
+    above, lines = titles.skip_titles(lines)
+    headings = [rows for rows in above if not rows.is_remark]
+
+    # What the first line is shows only in the next few, so look ahead at those.
+    first = next(lines)
+    peeked: list[Rows] = []
+    later: list[Rows] = []
     for rows in lines:
         peeked.append(rows)
-        if sum(not each.is_remark for each in peeked) == 4:
+        if not rows.is_remark:
+            later.append(rows)
+        if len(later) == 4:
             break
-    ahead = [rows for rows in peeked if not rows.is_remark]
-    numbered = False
-    if ahead and not ahead[0].others and is_pandas_header(first, ahead[0]):
-        peeked.remove(first := ahead.pop(0))
-        numbered = first.width == 3
+    has_row_numbers = False
+    if later and not later[0].others and titles.is_pandas_header(first, later[0]):
+        first = later.pop(0)
+        peeked.remove(first)
+        has_row_numbers = first.width == 3
     lines = chain([first], peeked, lines)
 
-    if ahead and is_lone_number(first) and ahead[0].others and is_lone_number(ahead[0]):
+    if later and is_lone_number(first) and later[0].others and is_lone_number(later[0]):
         return read_counted(lines, blocked, name)
-    sized = size_on(first)
-    if sized and (first.others or _is_size_line(first, sized[0], ahead)):
-        if sized[0].rows == sized[0].columns == 1:  # Any larger size vouches for its rows.
-            _refuse_lost_rows(titles, first)
+    size, _ = size_on(first) or (None, None)
+    if size and (first.others or _is_size_line(first, size, later)):
+        if size.rows == size.columns == 1:  # With any larger size, a lost row would be noticed.
+            titles.refuse_title_that_may_be_a_row(headings, first)
         return read_sized(lines, blocked, name, above=above)
 
     lines = (rows for rows in lines if not rows.is_remark)
-    if titles and heads_numbered_rows(titles[-1], first, ahead):
-        numbered = True
-        titles.pop()
-    if numbered:
+    if headings and titles.heads_numbered_rows(headings[-1], first, later):
+        has_row_numbers = True
+        headings.pop()
+    if has_row_numbers:
         lines = _without_row_numbers(lines)
-    _refuse_lost_rows(titles, first)
+    titles.refuse_title_that_may_be_a_row(headings, first)
     squares = _take_all(lines, delimited=any(mark in first.text.strip() for mark in ",;\t"))
-    refuse_broken_promise(above, squares.lines, squares.runs[0].width)
-    return [squares.board(squares.runs[0].width, blocked, name)]
+    titles.refuse_title_that_may_be_the_size(above, *squares.shape)
+    return [squares.board(squares.shape[1], blocked, name)]
 
 
-def skip_titles(lines: Iterator[Rows]) -> tuple[list[Rows], Iterator[Rows]]:
-    """The text above the first board, and the rest. A number between lines of prose is text."""
-    above: list[Rows] = []
-    ahead = list(islice(lines, 1))
-    while ahead and len(above) < MOST_TITLES:
-        rows, *ahead = ahead + list(islice(lines, 1))
-        in_prose = above and ahead and _is_prose(ahead[0]) and len(rows.others) + rows.width <= 2
-        if not rows.others or (size_on(rows) and not in_prose):
-            return above, chain([rows], ahead, lines)
-        above.append(rows)
-    if not above:
-        raise InputError("there is no board in it")
-    likeliest = next((title for title in above if title.symbols), above[0])
-    raise InputError(f"{likeliest.stray()}, and no line starts a board")
+def refuse_blanks_for_zeros(head: str, board: Board | None = None) -> None:
+    """In a sheet that shows only one kind of square, the empty cells may stand for the other kind.
+
+    A size line rules that out. So does a square board with empty rows or columns, but not both.
+    """
+    if board and 0 < board.usable_count < board.squares.size - len(board.fixed_array):
+        return
+    first_empty: dict[
+        str, int
+    ] = {}  # The first line with an empty "row", and with an empty "cell".
+    kinds: set[int] = set()
+    is_in_a_title = False
+    for line, written in enumerate(head.split("\n"), 1):
+        rows, text = scan_line(line, written), visible_text(written)
+        if rows:
+            is_in_a_title = bool(rows.others)
+            if size_on(rows) if is_in_a_title else rows.compact or _NOT_FROM_A_SHEET.search(text):
+                return
+        if rows and not is_in_a_title:
+            kinds.update(rows.symbols.upper().replace(b"B", b""))
+        if _EMPTY_CELL.search(text) and not is_in_a_title:
+            first_empty.setdefault("cell" if rows else "row", line)
+    is_square = board is not None and 1 < board.shape[0] == board.shape[1]
+    if len(kinds) < 2 and len(first_empty) >= (2 if is_square else 1):
+        cause = "empty cells here may stand for zeros; write every square"
+        raise LineError(min(first_empty.values()), cause)
 
 
-def _is_prose(rows: Rows) -> bool:
-    return bool(rows.others and not rows.is_remark and not size_on(rows) and WORD.search(rows.text))
-
-
-def _is_size_line(first: Rows, size: Size, ahead: list[Rows]) -> bool:
-    """Settle a line such as `1`, `10` or `1 1`, which could also be a row, by the lines after."""
+def _is_size_line(first: Rows, size: Size, later: list[Rows]) -> bool:
+    """Whether a line such as `1`, `10` or `1 1`, which could also be a row, is a size."""
     text = first.text.strip(" \t,;\"'")
-    if text.startswith("0") or len(text) > 18 or (first.width == 2 and size.columns == 0 and ahead):
+    if text.startswith("0") or len(text) > 18 or (first.width == 2 and size.columns == 0 and later):
         return False
-    if ahead:
-        second = ahead[0]
-        if _style(second) != _style(first) and not second.others:
-            return True
-        if second.others:  # An error either way; a row's gives the better message.
+    if later:
+        second = later[0]
+        if second.others:  # This is an error either way, so choose the better message.
             return size_on(second) is not None or second.width > first.width
-        if first.width == 1 and len(ahead) == 1 and second.count == 1:
-            return True  # The judge's 1×1 board.
-        # What is left: a 1×1 board with its answer pasted, or a file cut off in its first row.
-        pasted = first.width == 1 and [rows.symbols for rows in ahead] == [second.symbols] * 2
-        cut_off = first.compact and len(ahead) == 1 and not second.ended
-        if not (pasted or cut_off):
+        if _style(second) != _style(first):
+            return True
+        if first.width == 1 and len(later) == 1 and second.count == 1:
+            return True  # This is the judge's 1×1 board.
+        has_answer_too = (
+            first.width == 1 and [rows.symbols for rows in later] == [second.symbols] * 2
+        )
+        is_cut_off = first.compact and len(later) == 1 and not second.ended
+        if not (has_answer_too or is_cut_off):
             return False
-    rows = 1 + len(ahead)
     raise TwoReadingsError(
         first.line,
-        f"{quote(text)} could be a size line or a row; if it is a row, "
-        f"put the size line '{rows} {first.width}' above it",
+        f"{first.quoted(text)} could be a size line or a row; if it is a row, "
+        f"put the size line '{1 + len(later)} {first.width}' above it",
     )
 
 
@@ -108,16 +123,10 @@ def _style(rows: Rows) -> tuple[int, bool, bool]:
     return rows.width, rows.compact, rows.symbols[:1].isdigit()
 
 
-def _refuse_lost_rows(titles: list[Rows], first: Rows) -> None:
-    for title in titles:
-        if may_be_a_row(title, first):
-            raise InputError(f"{title.stray()}; if this line is a title, remove it")
-
-
 def _without_row_numbers(lines: Iterator[Rows]) -> Iterator[Rows]:
     expected = None
     for rows in lines:
-        number = whole_number(split_cells(rows.text)[1][0])
+        number = whole_number(filled_cells(rows.text)[0])
         if number is None or expected not in (None, number) or rows.count > 1:
             raise LineError(rows.line, "the header leaves room for row numbers, but this has none")
         expected = number + 1
@@ -128,11 +137,13 @@ def _without_row_numbers(lines: Iterator[Rows]) -> Iterator[Rows]:
 
 
 def _take_all(lines: Iterator[Rows], delimited: bool) -> Squares:
-    """Rows with no size line to hold them to, so anything uneven is refused."""
+    """Read rows to the end. With no size line to check them by, anything uneven is refused."""
     squares = Squares()
     for rows in lines:
-        if rows.others or not rows.symbols:
-            raise rows.stray() if rows.others else LineError(rows.line, "this row has no squares")
+        if rows.others:
+            raise rows.not_a_row()
+        if not rows.symbols:
+            raise LineError(rows.line, "this row has no squares")
         squares.add(rows)
     squares.require_equal_rows()
     first = squares.runs[0]
@@ -141,15 +152,15 @@ def _take_all(lines: Iterator[Rows], delimited: bool) -> Squares:
             shifted.line,
             f"this row starts in another column than line {first.line}; write 0 in empty cells",
         )
-    _refuse_telling_gaps(squares, delimited)
+    _refuse_doubtful_gaps(squares, delimited)
     return squares
 
 
-def _refuse_telling_gaps(squares: Squares, delimited: bool) -> None:
+def _refuse_doubtful_gaps(squares: Squares, delimited: bool) -> None:
     """Even spacing is harmless, and so is a stray gap in a board that comes out square."""
     gaps = list(squares.gaps())
     line, widest = max(gaps, key=lambda pair: pair[1], default=(0, 1))
-    rows, columns = squares.lines, squares.runs[0].width
+    rows, columns = squares.shape
     rows_above = sum(run.lines for run in squares.runs if run.line < line)
     uneven = len({gap for _, gap in gaps}) > 1
     if widest > 1 and delimited and b"0" not in squares.symbols and b"1" in squares.symbols:

@@ -1,150 +1,161 @@
-"""A table of numbers in a board's shape, as people type it and spreadsheets save it."""
+"""Weights files: a table of numbers in the shape of a board.
 
-import csv
+A file may have titles, a size line, a header, row numbers and empty cells around the table, and
+nothing in it says which. But the board is known. So every reading is tried, those that fit the
+board's shape and its holes are kept, and the file is accepted only if they all agree.
+"""
+
 import re
-from decimal import Decimal
-from itertools import islice
-from typing import IO, NamedTuple
+from itertools import islice, product
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, TypeAlias
 
-from cpmodel.board import HOLE, WALL, Board
-from cpmodel.board.wording import plural
-from cpmodel.errors import InputError, LineError, quote
-from cpmodel.formats.cells import counts_up, is_remark
+import numpy as np
+from numpy.typing import NDArray
+
+from cpmodel.board import Board, require_board
+from cpmodel.errors import InputError, LineError, naming
+from cpmodel.formats.cells import SEPARATORS, is_remark
 from cpmodel.formats.decoding import text_lines
-from cpmodel.rules import MOST_WEIGHT
+from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
+from cpmodel.formats.number_rows import SPACES, NumberRow, clean_rows, number_row
+from cpmodel.formats.readings import Misfit, Reading, is_title, readings
+from cpmodel.formats.titles import MOST_TITLES
+from cpmodel.rules import as_weight_array
 
-_SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u201c": '"', "\u201d": '"'})
-_LISTS = re.compile(r"\s*(\w+\s*=\s*)?([\w.]+\()?\[")
-# By decimal mark: digits, perhaps in groups of three, then decimals and an exponent.
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?(?=\D?\d)(\d*|[1-9]\d{{0,2}}([{other} '\u2019]\d{{3}})+)"
-        rf"([{mark}]\d*)?([eE][+-]?\d{{1,3}})?",
-        re.ASCII,
-    )
-    for mark, other in ((".", ","), (",", "."))
-}
+_Table: TypeAlias = list[NumberRow]
+
+# A lone list, or lists that each run over several lines: rows that were printed one by one.
+_PRINTED_ROWS = re.compile(r"\s*\[(?:[^\[\];\n]*\n[^\[\];]*\][\s,]*\[|[^\[\];\n]*\]\s*\Z)")
+_GAP = re.compile(r" *+, *| +")
 
 
-class _Cells(NamedTuple):
-    line: int
-    cells: list[str]
+def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
+    """Read a table of weights, for `Rules(weights=...)`.
+
+    Args:
+        path: A text file, a CSV file or an .xlsx workbook, as docs/formats.md describes them.
+        board: The board that the weights are for. The table must have its shape, and only the
+            cell of a hole or a wall may be empty.
+
+    Returns:
+        An array in the shape of the board, with 0 for each empty cell.
+    """
+    require_board(board)
+    with naming(str(path)), Path(path).open("rb") as stream:
+        return weights_in(stream, board)
 
 
-def read_weights(stream: IO[bytes], board: Board) -> list[list[Decimal]]:
-    """Above the table may stand titles, a header and the size. A hole's cell may be empty."""
-    most = 1000 + board.squares.size + 2 * board.shape[0]  # Indented JSON takes a line a number.
-    lines = list(islice(text_lines(stream), most + 1))
-    if len(lines) > most:
-        raise LineError(
-            lines[-1][0], f"the weights have more rows than the board's {board.shape[0]:,}"
-        )
-    lines = [(line, text.translate(_SIGNS)) for line, text in lines if not is_remark(text)]
-    if lines and _LISTS.match(lines[0][1]):
-        lines = _unbracketed(lines)
-    if not lines:
+def weights_in(stream: IO[bytes], board: Board) -> NDArray[Any]:
+    """As `read_weights`, from a file that is open."""
+    lines = _lines(stream, board)
+    literal = _literal(lines)
+    strictly, loosely = ([literal], []) if literal else _ways_to_split(lines, board)
+    has_numbers = any(np.isfinite(row.values).any() for rows in strictly + loosely for row in rows)
+    if not has_numbers and (board.usable_count or not any(strictly)):
         raise InputError("there are no weights in it")
-    delimiter = _delimiter(lines[-1][1], board.shape[1])
-    table = _table([_split(line, text, delimiter) for line, text in lines], *board.shape)
-    mark = _decimal_mark(table, delimiter)
-    return [
-        [_weight(line, cell, mark, code) for cell, code in zip(cells, codes, strict=True)]
-        for (line, cells), codes in zip(table, board.squares.tolist(), strict=True)
-    ]
+
+    # A change of separator from line to line is allowed only if nothing fits without it. So is
+    # taking an empty row for mere spacing, since it may be a row of holes.
+    misfits = []
+    for skip_empty_rows, ways_to_split in product((False, True), (strictly, loosely)):
+        fits: dict[Reading, None] = {}
+        for rows in ways_to_split:
+            for outcome in readings(rows, board, bool(literal), skip_empty_rows):
+                if isinstance(outcome, Misfit):
+                    misfits.append(outcome)
+                else:
+                    fits[outcome] = None
+        if fits:
+            return _agreed(list(fits), board)
+    raise max(misfits, key=lambda misfit: misfit.progress).error
 
 
-def _unbracketed(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """The rows of a list of lists, each of which may run over several lines."""
-    text, first = "", lines[0][0]
+def _lines(stream: IO[bytes], board: Board) -> list[tuple[int, str]]:
+    # A workbook stores nothing for the last rows and columns if they hold only holes.
+    below, beside = _blocked_at_the_end(board, axis=1), _blocked_at_the_end(board, axis=0)
+    most = MOST_TITLES + board.squares.size + 2 * board.shape[0]  # JSON may have a line a number.
+    lines = list(islice(text_lines(stream, margin=(below, beside)), 2 * most))
+    if len(lines) == 2 * most:
+        cause = f"the weights have more rows than the board's {board.shape[0]:,}"
+        raise LineError(lines[-1][0], cause)
+    return lines
+
+
+def _blocked_at_the_end(board: Board, axis: int) -> int:
+    """How many of the last rows (axis 1) or columns (axis 0) have only holes and walls."""
+    in_use = np.flatnonzero(board.open_squares.any(axis=axis))
+    return board.shape[1 - axis] - 1 - int(in_use.max(initial=-1))
+
+
+def _literal(lines: list[tuple[int, str]]) -> _Table | None:
+    """The rows of an array literal, or None if the file is not one."""
+    if not any("[" in text or "{" in text for _, text in lines[:MOST_TITLES]):
+        return None
+    pieces, last_line = [], 1
     for line, piece in lines:
-        text += "\n" * (line - first - text.count("\n")) + piece
-    if text.count("[") != text.count("]"):
-        raise LineError(lines[-1][0], "the brackets do not match")
-    return [
-        (first + text.count("\n", 0, group.start()), " ".join(row.replace(",", " ").split()))
-        for group in re.finditer(r"\[([^\[\]]*)\]", text)
-        for row in group[1].split(";")
-    ]
+        pieces.append("\n" * (line - last_line) + piece)
+        last_line = line
+    text = "".join(pieces)
+    if _PRINTED_ROWS.match(text) and text.rstrip(" ,").endswith("]"):
+        text = f"[{text}]"
+    start = literal_start(text)
+    if start is None:
+        return None
+    above = text[:start].split("\n")
+    if not all(is_remark(title) or is_title(number_row(0, title, None), 3) for title in above[:-1]):
+        return None
+
+    texts = [(row.line, _with_commas(row.text)) for row in literal_rows([text[start:]], len(above))]
+    rows = _rows(texts, clean_rows(texts), ",")
+    if not rows:
+        raise LineError(len(above), "the list holds no weights")
+    require_declared_size(text[:start], len(rows), len(rows[0].values))
+    return rows
 
 
-def _delimiter(last: str, columns: int) -> str:
-    unquoted = re.sub(r'"[^"]*"', "0", last)
-    words = unquoted.split()
-    if len(words) == columns > 1 and all(map(_is_number, words)) and not re.search(", |\t", last):
-        return " "  # Any commas are decimal commas.
-    return next((mark for mark in ";\t|," if mark in unquoted), " ")
+def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Table], list[_Table]]:
+    """The file split at each separator that it has, and then split in the way that boards are.
+
+    For example, "0,5" may be one number or two.
+    """
+    kept = [(line, text) for line, text in lines if not (is_remark(text) or text.startswith("# "))]
+    if board.shape[1] == 1:  # With one column, a spreadsheet saves an empty cell as an empty line.
+        numbers = {line for line, _ in lines}
+        last = max(numbers, default=0) + _blocked_at_the_end(board, axis=1)
+        kept = sorted(kept + [(line, '""') for line in range(1, last + 1) if line not in numbers])
+    clean = clean_rows(kept)
+    others = "".join(text for (_, text), row in zip(kept, clean, strict=True) if not row)
+    separators = [*(mark for mark in SEPARATORS if mark in others), SPACES, " "]
+    strictly = [_rows(kept, clean, separator) for separator in separators]
+    return strictly, [_rows(kept, clean, None)]
 
 
-def _split(line: int, text: str, delimiter: str) -> _Cells:
-    if delimiter == " ":
-        text = " ".join(text.split())
-    try:
-        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error as error:
-        raise LineError(line, str(error)) from None
-    return _Cells(line, [cell.strip().strip("'") for cell in cells])
+def _rows(
+    lines: list[tuple[int, str]], clean: list[NumberRow | None], separator: str | None
+) -> _Table:
+    rows = (
+        row or number_row(line, text, separator)
+        for (line, text), row in zip(lines, clean, strict=True)
+    )
+    return [row for row in rows if len(row.values)]
 
 
-def _table(found: list[_Cells], rows: int, columns: int) -> list[_Cells]:
-    if sum(any(row.cells) for row in found) >= rows:
-        found = [row for row in found if any(row.cells)]
-    above, table = found[:-rows], found[-rows:]
-    for line, cells in above:
-        words = " ".join(cells).split()
-        numbers = [word for word in words if _is_number(word)]
-        is_size = numbers in ([str(rows), str(columns)], [str(rows)] * (rows == columns))
-        is_header = counts_up(numbers) and len(numbers) == columns
-        is_title = 2 * len(numbers) < max(columns, len(words) + 1)
-        if not (is_size or is_header or is_title):
-            raise LineError(line, f"the weights have more rows than the board's {rows:,}")
-    if len(table) < rows:
-        raise LineError(found[-1].line, f"{plural(len(table), 'row')}, but the board has {rows:,}")
-    for side in (-1, 0):  # Empty columns that pad every row alike.
-        while all(len(row.cells) > columns and not row.cells[side] for row in table):
-            for row in table:
-                row.cells.pop(side)
-    if above and all(len(row.cells) == columns + 1 for row in table):
-        labels = [row.cells[0] for row in table]
-        if counts_up(labels) and len(list(filter(_is_number, above[-1].cells))) <= columns:
-            table = [_Cells(line, cells[1:]) for line, cells in table]
-    for line, cells in table:
-        if len(cells) != columns:
-            raise LineError(
-                line,
-                f"{plural(len(cells), 'weight')}, but the board has {plural(columns, 'column')}",
+def _with_commas(row: str) -> str:
+    """A literal's row with just a comma between its items. A comma at its end adds no item."""
+    return _GAP.sub(",", row.removesuffix(",").strip())
+
+
+def _agreed(fits: list[Reading], board: Board) -> NDArray[Any]:
+    """The weights, if every reading gives the same to each square that can take a bishop."""
+    first, *others = fits
+    weights, _ = as_weight_array(first.table(board.shape))
+    for other in others:
+        other_weights, _ = as_weight_array(other.table(board.shape))
+        if ((weights != other_weights) & board.open_squares).any():
+            raise InputError(
+                f"two readings fit the board: {first}, or {other}; "
+                "save only the weights, with no header, row numbers or extra cells"
             )
-    return table
-
-
-def _is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
-
-
-def _decimal_mark(table: list[_Cells], delimiter: str) -> str:
-    """A number such as 1,234 reads two ways, so another one must show which is meant."""
-    doubt = None
-    for line, cells in table:
-        for cell in cells:
-            marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-            if len(marks) == 1:
-                return marks[0]
-            if marks and ("," in cell or ("." in cell and delimiter == ";")):
-                cause = f"{quote(cell)} may have decimals or thousands; write it with another"
-                doubt = doubt or LineError(line, f"{cause} number of decimals, or with no mark")
-    if doubt:
-        raise doubt
-    return "."
-
-
-def _weight(line: int, cell: str, mark: str, code: int) -> Decimal:
-    if not cell:
-        if code in (HOLE, WALL):
-            return Decimal(0)
-        raise LineError(line, "a usable square's cell is empty; write 0 if it has no weight")
-    if not _NUMBER[mark].fullmatch(cell):
-        like = " like the others" if _is_number(cell) else ""
-        raise LineError(line, f"{quote(cell)} is not a number{like}")
-    weight = Decimal(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(",", "."))
-    if abs(weight) > MOST_WEIGHT:
-        raise LineError(line, f"{quote(cell)} is past ±{MOST_WEIGHT:.0e}")
-    return weight
+    return weights

@@ -9,7 +9,7 @@ from cpmodel.checking import checked_result
 from cpmodel.checking.legality import require_possible, score
 from cpmodel.errors import require_whole
 from cpmodel.graph.sifting import CPSAT_LIMIT
-from cpmodel.limits import allowed_seconds
+from cpmodel.limits import MODEL, allowed_seconds
 from cpmodel.result import Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import find_engine
@@ -46,7 +46,7 @@ def solve(
     require_whole("threads", threads, least=1)
     rules = rules_for(board, rules)
     chosen, parameters = find_engine(engine, bool(rules))
-    chosen.limit.require(engine, board)
+    require_within_limits(board, engine, bool(rules))
     require_possible(board, rules)
     if chosen.slow_import:
         import_module(chosen.slow_import)
@@ -54,6 +54,14 @@ def solve(
     started = perf_counter()
     proposal = chosen.run(board, Request(started + seconds, threads, rules, parameters))
     return checked_result(board, rules, proposal, engine, started)
+
+
+def require_within_limits(board: Board, engine: str, with_rules: bool) -> None:
+    """Raise a TooLargeError if the engine cannot take a board of this size."""
+    chosen, _ = find_engine(engine, with_rules)
+    chosen.limit.require(engine, board)
+    if with_rules:
+        MODEL.require("the whole model", board)
 
 
 def interval(result: Result) -> tuple[float, float]:

@@ -6,6 +6,8 @@ It needs Linux, a C compiler and about 4 GB. Rivals take turns within one run, a
 the figure to trust.
 """
 
+import contextlib
+import json
 import re
 import statistics
 import subprocess
@@ -16,17 +18,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import peers
 import side_constraints
 
 from cpmodel import (
     Board,
+    InputError,
     Rules,
     compare,
     count_placements,
     family_board,
     optimal_squares,
     random_board,
+    read_weights,
     solve,
 )
 
@@ -239,6 +244,52 @@ def reading() -> Rows:
             yield f"{side:,}×{side:,}", figure
 
 
+def weights_files() -> Rows:
+    board = random_board(3000)
+    random = np.random.default_rng(0)
+    whole = pd.DataFrame(random.integers(1, 1000, board.shape))
+    tables = {
+        "whole numbers": (whole, {"header": False, "index": False}),
+        "decimals, with a header, row numbers and empty holes": (
+            (whole / 100).where(board.usable),
+            {},
+        ),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "weights.csv")
+        for name, (table, options) in tables.items():
+            table.to_csv(path, **options)
+            ours, pandas = race(
+                lambda: Rules(weights=read_weights(path, board)), lambda: pd.read_csv(path), turns=3
+            )
+            memory = peak_mb(
+                "from cpmodel import Rules, random_board, read_weights\n"
+                f"Rules(weights=read_weights({str(path)!r}, random_board(3000)))"
+            )
+            figure = f"{shown(ours)} against {shown(pandas)}: {ours / pandas:.1f}×"
+            yield f"3000×3000 CSV of {name}", f"{figure}, in {memory:.0f} MB"
+
+        # With four times the bytes, a linear reader takes four times as long.
+        texts = {
+            "indented JSON": lambda side: json.dumps(
+                whole.to_numpy()[:side, :side].tolist(), indent=2
+            ),
+            "unclosed comments": lambda side: "[[1, " + "/* " * side**2,
+        }
+        for name, text in texts.items():
+            times = []
+            for side in (500, 1000):
+                path.write_text(text(side))
+                times += race(lambda side=side: try_to_read(path, random_board(side)), turns=3)
+            figure = f"{shown(times[0])} and {shown(times[1])}: {times[1] / times[0]:.1f}×"
+            yield f"{name}, 500×500 and 1000×1000", figure
+
+
+def try_to_read(path: Path, board: Board) -> None:
+    with contextlib.suppress(InputError):
+        read_weights(path, board)
+
+
 def counting() -> Rows:
     groups = {
         "20×20 with holes": [
@@ -302,6 +353,7 @@ if __name__ == "__main__":
         start,
         matching,
         reading,
+        weights_files,
         counting,
         overhead,
         stress,

@@ -1,13 +1,12 @@
 """Ordinary files give the clean file's board; the rest name the line and the cause."""
 
-import io
 import json
-import zipfile
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HOLE, SAMPLE, USABLE, boards
+from helpers import HOLE, SAMPLE, USABLE, boards, cpmodel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -192,6 +191,8 @@ def test_first_lines_that_could_be_taken_two_ways(text, rows, read_text):
         ("[[10], [11]]", "line 1: '10' is not a square"),
         ("[[1, 0], [1, 1]", "ends before the list"),
         ("[[1]]\n[[1]]", "line 2: .* follows"),
+        ("{{1, 0},\n/* {1, 1}}", "line 2: this comment is not closed"),
+        ("2\n1 1\n1 1\n0\n", "line 4: '0' follows a complete board"),
         ("[" * 100_000, "nested too deeply"),
         ("4 2HW\n..\nW.\n.W\n", "line 1: '4 2HW' looks like a size run into a row"),
         ("0 1 2\n0 1 1\n1 1 1\n", "line 1: '2' is not a square"),
@@ -256,12 +257,28 @@ def test_a_truncated_file_is_never_a_smaller_board(shape):
                 Board.parse(text[:end].encode())
 
 
-def test_a_workbook_says_what_to_save(read_text):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as book:
-        book.writestr("xl/workbook.xml", "<workbook/>")
-    with pytest.raises(InputError, match="save the sheet as CSV"):
-        read_text(data.getvalue())
+def test_a_closing_zero_ends_a_file_of_several_boards(read_text):
+    two = [Board([[1, 1], [1, 0]]), Board([[1] * 3] * 3)]
+    for zero in ("0", "0 0"):
+        text = "".join(board.to_text("boj") for board in two) + zero
+        assert read_text(text, read_all) == two
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["...\nB f B\n", "1 1\nb .\n", "..\n.x\n", "1 1\n1 \u00b2\n", '"1","0"\n"1","2,5"\n', "{{1}}}"],
+)
+def test_a_message_quotes_only_what_is_in_the_file(text):
+    with pytest.raises(InputError) as error:
+        Board.parse(text)
+    assert all(quoted in text for quoted in re.findall("'(.*?)'", str(error.value)))
+
+
+@pytest.mark.parametrize("grid", ["..\n..", "B.H\nW.H"])
+def test_a_drawing_is_called_one(grid):
+    drawing = cpmodel("solve", "--show", input=grid + "\n").stdout
+    with pytest.raises(InputError, match="a placement as `solve --show` draws it"):
+        Board.parse(drawing)
 
 
 def test_a_missing_file_is_our_own_error(tmp_path):
