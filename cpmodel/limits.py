@@ -1,8 +1,11 @@
 """The limits on the time and the size of a job. A size is tested before the work starts."""
 
 import math
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Real
+from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.board import Board
@@ -16,6 +19,17 @@ def allowed_seconds(time_limit: object) -> float:
     if not isinstance(time_limit, Real) or not float(time_limit) > 0:
         raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
     return float(time_limit)
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, which in a container may be few of the host's."""
+    cores = os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):  # Without a quota, the file is missing or says "max".
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 def _usable_squares(board: Board) -> int:

@@ -12,6 +12,7 @@ from cpmodel.rules import NO_RULES, Rules
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
 ANTI_DIAGONAL = "anti-diagonal"
+LACK_OF_PRECISION = "the weights differ too much in size for 64-bit precision"
 DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
 
 
@@ -23,7 +24,12 @@ class Request:
     threads: int = 2
     rules: Rules = NO_RULES
     parameters: Mapping[str, Any] = field(default_factory=dict)  # For CP-SAT.
-    on_solution: Callable[["Proposal"], object] | None = None  # Called with each better placement.
+    # An engine calls this with its best so far whenever that costs it little, so that Ctrl-C loses
+    # nothing. If `is_watched`, it does so at every improvement of the placement or the bound.
+    on_progress: Callable[["Proposal"], object] = lambda proposal: None
+    is_watched: bool = False
+    # How much of each limit among `parameters` the calls of CP-SAT have used so far.
+    spent: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,14 @@ class Proposal:
     objective: float | None = None
     objective_bound: float | None = None
     solution: Ints | None = None  # The value of every variable of the CP-SAT model.
+    lacks_precision: bool = False
+
+    @property
+    def reached(self) -> float | None:
+        """The objective's value, or else the number of bishops placed; None without a placement."""
+        if self.squares is None:
+            return None
+        return len(self.squares) if self.objective is None else self.objective
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -62,6 +76,8 @@ class Result:
         objective_bound: No placement does better than this under that objective.
         rules: The named rules that it was solved under.
         side_constraints: Whether the model was also changed by hand.
+        lacks_precision: Whether it is unproven because the objective's numbers differ too much in
+            size for CP-SAT's 64 bits. More time would not help.
     """
 
     status: Status
@@ -76,6 +92,7 @@ class Result:
     objective_bound: float | None = None
     rules: Rules = NO_RULES
     side_constraints: bool = False
+    lacks_precision: bool = False
     # These stay arrays until they are asked for: on a huge board, tuples take as long as the solve.
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None

@@ -69,6 +69,7 @@ def checked_result(
         objective_bound=proposal.objective_bound,
         rules=rules,
         side_constraints=side_constraints,
+        lacks_precision=proposal.lacks_precision,
         placement_array=bishops,
         cover_arrays=cover,
         solution=proposal.solution,

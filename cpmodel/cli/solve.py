@@ -1,9 +1,12 @@
 """`cpmodel solve`"""
 
+import io
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +33,7 @@ from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_file
 from cpmodel.limits import MATCHING
-from cpmodel.result import Result
+from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
 from cpmodel.solvers.engines import find_engine
 from cpmodel.solvers.solving import (
@@ -39,7 +42,7 @@ from cpmodel.solvers.solving import (
     interval,
     is_slow_for_cpsat,
     require_within_limits,
-    solve,
+    solve_watched,
 )
 
 
@@ -145,7 +148,28 @@ class _BoardRunner:
         rules = self.rules.on(board)
         if self.engine == "cpsat" and is_slow_for_cpsat(board):
             self._suggest_matching(board, "this board will be slow for cpsat")
-        result = self._solve(board, self.engine, rules)
+        try:
+            result = self._solve(board, self.engine, rules)
+        except KeyboardInterrupt as interrupt:
+            if hasattr(interrupt, "result"):
+                self._print_result(interrupt.result)
+            raise
+        self._print_result(result)
+        if self.check:
+            self._print_check(result, self._solve(board, self.check, rules))
+
+    def _solve(self, board: Board, engine: str, rules: Rules) -> Result:
+        def show(proposal: Proposal) -> None:
+            if proposal.reached is not None:
+                self.progress.describe(f"{printable(board.name)}: {_standing(board, proposal)}")
+
+        # CP-SAT's log is printed, and standard output is for the answers alone.
+        log = _LinePrinter(partial(self.progress.echo, err=True))
+        watch = show if sys.stderr and sys.stderr.isatty() else None
+        with naming(board.name), redirect_stdout(log):
+            return solve_watched(board, engine, rules, self.time_limit, on_progress=watch)
+
+    def _print_result(self, result: Result) -> None:
         self._print_answer(result)
         self._print_shortfall(result)
         if self.picture:
@@ -153,12 +177,6 @@ class _BoardRunner:
 
             cover = self.cover and result.cover_arrays is not None
             write_file(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
-        if self.check:
-            self._print_check(result, self._solve(board, self.check, rules))
-
-    def _solve(self, board: Board, engine: str, rules: Rules) -> Result:
-        with naming(board.name):
-            return solve(board, engine, rules=rules, time_limit=self.time_limit)
 
     def _print_answer(self, result: Result) -> None:
         reached, _ = interval(result)
@@ -174,13 +192,14 @@ class _BoardRunner:
     def _print_shortfall(self, result: Result) -> None:
         name = printable(result.board.name)
         is_late = result.build_seconds + result.solve_seconds > (self.time_limit or math.inf)
-        if result.status != "optimal":
+        if result.lacks_precision:
+            reason = f"not proven, since {LACK_OF_PRECISION}"
+            self._say(UNPROVEN, f"{name}: {reason}; the maximum is {_maximum(result)}")
+        elif result.status != "optimal":
             self._say(UNPROVEN, f"{name}: stopped before proof; the maximum is {_maximum(result)}")
         elif is_late:
             self._say(DONE, f"{name}: time ran out, but the count meets a true bound")
-        else:
-            return
-        if self.time_limit and self.engine != "matching":
+        if is_late and self.engine != "matching":
             self._suggest_matching(result.board, f"{self.engine} ran out of time")
 
     def _print_check(self, result: Result, second: Result) -> None:
@@ -200,6 +219,31 @@ class _BoardRunner:
     def _say(self, exit_code: int, message: str) -> None:
         self.exit_codes.add(exit_code)
         self.progress.echo(message, err=True)
+
+
+class _LinePrinter(io.StringIO):
+    """A stream that passes each printed line to a function."""
+
+    def __init__(self, print_line: Callable[[str], None]) -> None:
+        super().__init__()
+        self._print_line = print_line
+        self._unfinished = ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            self._print_line(line)
+        return len(text)
+
+
+def _standing(board: Board, proposal: Proposal) -> str:
+    """Such as "best 46, bound 48, gap 4.2%"."""
+    best, bound = proposal.objective, proposal.objective_bound
+    if best is None or bound is None:
+        fixed = len(board.fixed_array)
+        best, bound = (proposal.reached or 0) + fixed, proposal.bound + fixed
+    gap = (bound - best) / max(abs(bound), abs(best)) if bound != best else 0
+    return f"best {best:.12g}, bound {bound:.12g}, gap {100 * gap:.3g}%"
 
 
 def _maximum(result: Result) -> str:

@@ -79,6 +79,10 @@ class Progress(AbstractContextManager["Progress"]):
                 self._hide()
                 self._show_soon()
 
+    def describe(self, label: str) -> None:
+        """Change the label alone."""
+        self.update(label, self._state["completed"], self._state["total"])
+
     def echo(self, text: str, err: bool = False) -> None:
         """Print a line, and hide the display meanwhile if it is on the same terminal."""
         with self._lock:

@@ -4,14 +4,16 @@ An attempt is one call of CP-SAT: a model and a set of parameters. Attempts run 
 so that the calling thread stays free to take Ctrl-C and to print CP-SAT's log.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Thread
 from time import perf_counter, sleep
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from ortools.sat.python import cp_model
@@ -30,6 +32,7 @@ class Attempt:
     parameters: Mapping[str, Any]
     # It is called with each solution, on CP-SAT's own thread, and stops the search by being true.
     is_enough: Callable[[Ints], bool] | None = None
+    allows_tuning: bool = True  # Whether the model has only `parameters.TUNED_KINDS`.
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,16 @@ class Report:
         return int(self.response.num_branches) if self.response else 0
 
 
+class _LogLine(NamedTuple):
+    attempt: Attempt
+    text: str
+
+
 # What the threads send to the caller: a report, a line of the log, or an attempt that has ended.
-Message: TypeAlias = Report | str | Future[Report]
+Message: TypeAlias = Report | _LogLine | Future[Report]
+
+# CP-SAT stops within moments, except while it loads a huge model. It then ends in the background.
+SECONDS_TO_STOP = 0.4
 
 
 @contextmanager
@@ -64,33 +75,143 @@ def running(
 ) -> Iterator[Iterator[Report]]:
     """Make `attempts` in order, `at_once` at a time, and give their reports as they come.
 
-    Each attempt reports at its end and, if the request has `on_solution`, at each solution too.
-    Leaving the `with` block stops any that are still running.
+    The user's own parameters, from `request`, go on top of those of every attempt. Each attempt
+    reports at its end and, if the request is watched, at each improvement too. Leaving the `with`
+    block stops any attempts that are still running.
     """
-    messages: SimpleQueue[Message] = SimpleQueue()
-    solvers = [parameters.new_solver(attempt.parameters) for attempt in attempts]
-    pool = ThreadPoolExecutor(at_once, thread_name_prefix="cpmodel-cpsat")
-    futures: list[Future[Report]] = []
+    race = _Race(attempts, request, at_once)
     try:
-        for attempt, solver in zip(attempts, solvers, strict=True):
-            if solver.parameters.log_search_progress and solver.parameters.log_to_stdout:
-                # CP-SAT would write to the process's output, which a notebook does not show.
-                solver.parameters.log_to_stdout = False
-                solver.log_callback = messages.put
-            callback = None
-            if request.on_solution or attempt.is_enough:
-                callback = _SolutionCallback(attempt, messages.put)
-            future = pool.submit(_solve, attempt, solver, request.deadline, callback)
-            futures.append(future)
-            future.add_done_callback(messages.put)
-        yield _reports(messages, len(attempts))
+        race.start()
+        yield race.reports()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        if not all(future.done() for future in futures):
-            stopped = Event()
-            Thread(target=_stop, args=(solvers, futures, stopped), daemon=True).start()
-            # CP-SAT cannot be stopped while it loads a huge model. It then ends in the background.
-            stopped.wait(0.5)
+        race.stop()
+
+
+class _Race:
+    """Attempts that run on other threads, and the messages that they send to this one."""
+
+    def __init__(self, attempts: Sequence[Attempt], request: Request, at_once: int) -> None:
+        self._request = request
+        self._at_once = at_once
+        self._solvers = {attempt: _new_solver(attempt, request) for attempt in attempts}
+        self._pool = ThreadPoolExecutor(at_once, thread_name_prefix="cpmodel-cpsat")
+        self._futures: list[Future[Report]] = []
+        self._messages: SimpleQueue[Message] = SimpleQueue()
+        self._stopper: Thread | None = None
+        # Logs that ran into each other could not be read, so all but the first are held back.
+        self._held_logs: dict[Attempt, list[str]] = {attempt: [] for attempt in attempts[1:]}
+
+    def start(self) -> None:
+        for attempt in self._solvers:
+            future = self._pool.submit(self._solve, attempt)
+            self._futures.append(future)
+            future.add_done_callback(self._messages.put)
+
+    def reports(self) -> Iterator[Report]:
+        """On Ctrl-C this stops the attempts, and gives what they had found before it raises."""
+        unfinished = len(self._solvers)
+        try:
+            while unfinished:
+                # An endless wait would ignore Ctrl-C on Windows.
+                with suppress(Empty):
+                    report = self._take(self._messages.get(timeout=0.1))
+                    if report:
+                        unfinished -= report.is_last
+                        yield report
+        except KeyboardInterrupt:
+            self._halt()
+            yield from self._remaining_reports()
+            raise
+
+    def stop(self) -> None:
+        self._halt()
+        with suppress(InputError):
+            self._remaining_reports()  # This prints the end of the log.
+        for line in chain.from_iterable(self._held_logs.values()):
+            print(line)
+
+    def _take(self, message: Message) -> Report | None:
+        if isinstance(message, Report):
+            return message
+        if isinstance(message, Future):
+            return None if message.cancelled() else message.result()
+        if message.attempt in self._held_logs:
+            self._held_logs[message.attempt].append(message.text)
+        else:
+            print(message.text)
+        return None
+
+    def _remaining_reports(self) -> list[Report]:
+        messages = [self._messages.get() for _ in range(self._messages.qsize())]
+        return list(filter(None, map(self._take, messages)))
+
+    def _halt(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        if self._stopper is None and not all(future.done() for future in self._futures):
+            self._stopper = Thread(target=self._ask_to_stop, daemon=True)
+            self._stopper.start()
+            self._stopper.join(SECONDS_TO_STOP)
+
+    def _ask_to_stop(self) -> None:
+        # A request to stop is lost if it comes before the solve begins, so keep asking.
+        while not all(future.done() for future in self._futures):
+            for solver in self._solvers.values():
+                solver.stop_search()
+            sleep(0.001)
+        self._pool.shutdown()  # This waits until the last reports have been sent.
+
+    # What follows runs on the other threads.
+
+    def _solve(self, attempt: Attempt) -> Report:
+        solver = self._solvers[attempt]
+        if not self._set_limits(attempt, solver):
+            return Report(attempt)
+        send = self._messages.put
+        if solver.parameters.log_search_progress and solver.parameters.log_to_stdout:
+            # CP-SAT would write to the process's output, which a notebook does not show.
+            solver.parameters.log_to_stdout = False
+            solver.log_callback = lambda text: send(_LogLine(attempt, text))
+        proves = not solver.parameters.fix_variables_to_their_hinted_value
+        callback = None
+        if self._request.is_watched or attempt.is_enough:
+            callback = _SolutionCallback(attempt, proves, send)
+        if self._request.is_watched and proves and attempt.model.has_objective():
+            solver.best_bound_callback = lambda bound: send(
+                Report(attempt, None, protos.inner_bound(attempt.model, bound), is_last=False)
+            )
+
+        status = solver.solve(attempt.model, callback)
+        if status == cp_model.MODEL_INVALID:
+            raise InputError(f"CP-SAT rejects the model or a parameter: {solver.solution_info()}")
+        spent = self._request.spent
+        for limit, field in parameters.SHARED_LIMITS.items():
+            spent[limit] = spent.get(limit, 0) + getattr(solver.response_proto, field)
+        has_solution = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+        return _read_response(attempt, solver.response_proto, has_solution, proves)
+
+    def _set_limits(self, attempt: Attempt, solver: cp_model.CpSolver) -> bool:
+        """Give an attempt its share of what is left of each limit; false if one is used up."""
+        request = self._request
+        seconds = request.deadline - perf_counter()
+        if seconds <= 0:
+            return False
+        solver.parameters.max_time_in_seconds = seconds
+        for limit in parameters.SHARED_LIMITS.keys() & request.parameters.keys():
+            left = request.parameters[limit] - request.spent.get(limit, 0)
+            if left <= 0 and limit in request.spent:
+                return False
+            share = min(left / self._at_once, attempt.parameters.get(limit, math.inf))
+            if limit == "max_number_of_conflicts":
+                share = min(math.ceil(share), cp_model.INT_MAX)
+            setattr(solver.parameters, limit, share)
+        return True
+
+
+def with_own_time_limit(request: Request) -> Request:
+    """CP-SAT's `max_time_in_seconds`, if the user gave it, limits the solve as a whole."""
+    # This also refuses a bad parameter now, though the search may never need to call CP-SAT.
+    seconds = parameters.checked(request.parameters).get("max_time_in_seconds", math.inf)
+    return replace(request, deadline=min(request.deadline, perf_counter() + seconds))
 
 
 def run_alone(attempt: Attempt, deadline: float) -> Report:
@@ -103,34 +224,28 @@ def presolved_domains(model: cp_model.CpModel, deadline: float) -> list[tuple[in
     """The least and the greatest value that presolve leaves each variable; [] if time ran out."""
     copy = model.clone()
     protos.clear_objective(copy)
-    report = run_alone(Attempt(copy, parameters.PRESOLVE_ONLY), deadline)
+    allows_tuning = protos.has_only(copy, parameters.TUNED_KINDS)
+    report = run_alone(Attempt(copy, parameters.PRESOLVE_ONLY, None, allows_tuning), deadline)
     variables = report.response.tightened_variables if report.response else []
     return [(min(variable.domain), max(variable.domain)) for variable in variables]
 
 
-def _reports(messages: SimpleQueue[Message], unfinished: int) -> Iterator[Report]:
-    while unfinished:
-        try:
-            message = messages.get(timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
-        except Empty:
-            continue
-        if isinstance(message, str):
-            print(message)
-        elif isinstance(message, Report):
-            yield message
-        else:
-            unfinished -= 1
-            yield message.result()
+def _new_solver(attempt: Attempt, request: Request) -> cp_model.CpSolver:
+    ours = attempt.parameters
+    if not attempt.allows_tuning:
+        ours = parameters.without_tuning(ours)
+    return parameters.new_solver({**ours, **request.parameters})
 
 
 class _SolutionCallback(cp_model.CpSolverSolutionCallback):
-    def __init__(self, attempt: Attempt, send: Callable[[Report], None]) -> None:
+    def __init__(self, attempt: Attempt, proves: bool, send: Callable[[Report], None]) -> None:
         super().__init__()
         self._attempt = attempt
+        self._proves = proves
         self._send = send
 
     def on_solution_callback(self) -> None:
-        report = _read_response(self._attempt, self.response_proto, has_solution=True)
+        report = _read_response(self._attempt, self.response_proto, True, self._proves)
         assert report.solution is not None
         if self._attempt.is_enough is None:
             self._send(replace(report, is_complete=False, is_last=False, response=None))
@@ -138,39 +253,15 @@ class _SolutionCallback(cp_model.CpSolverSolutionCallback):
             self.stop_search()
 
 
-def _solve(
-    attempt: Attempt, solver: cp_model.CpSolver, deadline: float, callback: _SolutionCallback | None
-) -> Report:
-    seconds_left = deadline - perf_counter()
-    if seconds_left <= 0:
-        return Report(attempt)
-    solver.parameters.max_time_in_seconds = min(seconds_left, solver.parameters.max_time_in_seconds)
-    status = solver.solve(attempt.model, callback)
-    if status == cp_model.MODEL_INVALID:
-        raise InputError(f"CP-SAT rejects the model or a parameter: {solver.solution_info()}")
-    has_solution = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    return _read_response(attempt, solver.response_proto, has_solution)
-
-
-def _read_response(attempt: Attempt, response: Any, has_solution: bool) -> Report:
+def _read_response(attempt: Attempt, response: Any, has_solution: bool, proves: bool) -> Report:
     # Without a solution, CP-SAT's values are garbage and its bound can be a false 0.
     solution = inner_bound = None
     if has_solution:
         solution = np.fromiter(response.solution, np.int64, len(response.solution))
-    if attempt.parameters.get("fix_variables_to_their_hinted_value"):
-        # Whatever CP-SAT proved is true only of the hint.
+    if not proves:  # With the variables fixed to a hint, what CP-SAT proved is true only of that.
         return Report(attempt, solution, response=response)
     # OPTIMAL may mean "within the gap limit", so only the bound counts as proof of an optimum.
     if has_solution and attempt.model.has_objective():
         inner_bound = response.inner_objective_lower_bound
     is_complete = response.status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
     return Report(attempt, solution, inner_bound, is_complete, response=response)
-
-
-def _stop(solvers: list[cp_model.CpSolver], futures: list[Future[Report]], stopped: Event) -> None:
-    # A request to stop is lost if it comes before the solve begins, so keep asking.
-    while not all(future.done() for future in futures):
-        for solver in solvers:
-            solver.stop_search()
-        sleep(0.001)
-    stopped.set()

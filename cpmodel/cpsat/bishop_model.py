@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from cpmodel.board import Board, require_board
 from cpmodel.board.arrays import Square, as_tuples
 from cpmodel.checking import checked_placement, checked_result
 from cpmodel.checking.legality import require_possible
+from cpmodel.checking.watching import run_watched
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.conflict import find_conflict
 from cpmodel.cpsat.enumeration import optimal_placements
@@ -78,6 +80,9 @@ class BishopModel:
             A checked `Result`. Its `count` and `bound` are always about bishops. Under another
             objective, `status` is about that objective, whose value and bound are in `objective`
             and `objective_bound`.
+
+        Raises:
+            KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the best that was found.
         """
         deadline = perf_counter() + allowed_seconds(time_limit)
         started = perf_counter() - self._build_seconds
@@ -88,10 +93,15 @@ class BishopModel:
                 self.board, self.rules, proposal, "cpsat", started, problem.is_changed_by_hand
             )
 
+        def after_interrupt(latest: Proposal | None) -> Proposal:
+            if latest and latest.squares is not None:
+                return latest
+            return find_best(self._snapshot(), Request(deadline=0, rules=self.rules))
+
         request = Request(deadline, rules=self.rules, parameters=parameters)
-        if on_solution:
-            request = replace(request, on_solution=lambda better: on_solution(checked(better)))
-        return checked(find_best(problem, request))
+        return run_watched(
+            partial(find_best, problem), request, checked, after_interrupt, on_solution
+        )
 
     def placements(
         self, *, limit: int | None = None, time_limit: float | None = None

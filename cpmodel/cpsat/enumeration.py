@@ -19,6 +19,7 @@ from cpmodel.cpsat.attempts import Attempt, presolved_domains, run_alone
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.cpsat.problem import Problem
 from cpmodel.cpsat.search import find_best
+from cpmodel.errors import InputError
 from cpmodel.result import Request
 
 MOST_REPEATS = 16  # After this many repeated placements in a row, a fresh batch is quicker.
@@ -36,6 +37,8 @@ def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
     objective = take_objective(model)
     if first.is_infeasible:
         return
+    if first.lacks_precision:
+        raise InputError("ties need exact totals, and these numbers differ too much in size")
     if first.solution is None or (objective and not first.is_optimal):
         raise TimeoutError("time ran out before the first placement was proven optimal")
     if objective:
@@ -78,12 +81,14 @@ def _other_placements(
     fixed_helpers = _free_helpers(model, squares, first, seconds)
     found: list[Ints] = [np.flatnonzero(first[:squares])]
     total = 1
+    allows_tuning = protos.has_only(model, parameters.TUNED_KINDS)
     while True:
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
         batch = _Batch(squares, size=max(4, total))
         started = perf_counter()
-        attempt = Attempt(_with_values(model, fixed_helpers), parameters.ENUMERATION, batch.add)
+        restricted = _with_values(model, fixed_helpers)
+        attempt = Attempt(restricted, parameters.ENUMERATION, batch.add, allows_tuning)
         report = run_alone(attempt, started + seconds)
         seconds -= perf_counter() - started
         found = list(batch.placements.values())

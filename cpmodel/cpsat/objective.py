@@ -63,19 +63,23 @@ class Objective:
                 cheapest[diagonal_of[index]] = cost
         return self.bound(sum(cheapest) + others)
 
-    def is_better(self, value: Exact, other: Exact) -> bool:
-        """Whether the user prefers `value` to `other`."""
-        return value > other if self.scale < 0 else value < other
+    @property
+    def maximises(self) -> bool:
+        """Whether the user wants the largest value."""
+        return self.scale < 0
 
-    def is_optimal(self, solution: Ints, value: Exact, bound: Exact) -> bool:
-        """Whether `bound` proves `solution`, which has this `value`, optimal."""
-        if not self.is_rounded:
-            return value == bound
+    def is_within_tolerance(self, solution: Ints, value: Exact, bound: Exact) -> bool:
+        """Whether `value` is as close to `bound` as rounded costs can be expected to bring it."""
         # Where large terms cancel each other, no more precision is left than a double has.
         used = np.flatnonzero(solution).tolist()
         magnitude = sum(abs(float(self.costs.get(index, 0)) * solution[index]) for index in used)
         allowed_gap = max(TOLERANCE * abs(float(self._total_cost(solution))), 1e-15 * magnitude)
         return bool(abs(float(bound - value)) <= allowed_gap)
+
+    def meets(self, solution: Ints, inner_bound: int) -> bool:
+        """Whether `solution` is optimal for the whole numbers that CP-SAT was given."""
+        used = np.flatnonzero(solution).tolist()
+        return inner_bound == sum(self.whole_costs.get(i, 0) * int(solution[i]) for i in used)
 
     def counts_bishops(self, squares: int) -> bool:
         """Whether it maximises the number of true variables among the first `squares`."""
@@ -187,6 +191,9 @@ def _take_fractional(model: cp_model.CpModel) -> Objective:
     costs = _merged(given.vars, (exact(sign * cost) for cost in given.coeffs))
     offset = sign * exact(given.offset)
     domains = {index: list(model.proto.variables[index].domain) for index in costs}
+    # A variable that is always 0 adds nothing, so its cost should use up no digits.
+    domains = {index: domain for index, domain in domains.items() if domain != [0, 0]}
+    costs = {index: costs[index] for index in domains}
 
     # The unit makes every cost whole if the total then fits, and is otherwise a power of two.
     largest_total = sum(
@@ -211,7 +218,8 @@ def _take_fractional(model: cp_model.CpModel) -> Objective:
     model.proto.clear_floating_point_objective()
     _write_costs(model, whole_costs)
     factor = float(sign * unit)
-    if factor:  # These two serve only CP-SAT's log, and any gap limit that the user sets.
+    # These two serve only CP-SAT's log and any gap limit, and it refuses a tiny factor.
+    if abs(factor) > 1 / LARGEST_SCALE and math.isfinite(float(offset) / factor):
         model.proto.objective.scaling_factor = factor
         model.proto.objective.offset = float(offset) / abs(factor)
     return Objective(

@@ -1,6 +1,5 @@
 """Every CP-SAT parameter that we set, each with its reason, and the reading of users' own."""
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from cpmodel.errors import InputError, quote
+from cpmodel.limits import usable_cores
 
 # This is set last, on every solve. CP-SAT's own handler swallows Ctrl-C, and leaves the next
 # Ctrl-C to kill the interpreter.
@@ -86,9 +86,69 @@ PRESOLVE_ONLY = {
 }
 
 
+# The parameters above are used only on these kinds of constraint, which a property test covers.
+# With others they can abort the interpreter: a reservoir does so when probing is off.
+TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear"}
+
+# Any other model gets OR-Tools' defaults, and only these of our parameters, which are no tuning.
+_ESSENTIAL = {
+    *SAFEGUARDS,
+    "enumerate_all_solutions",
+    "fill_tightened_domains_in_response",
+    "keep_all_feasible_solutions_in_presolve",
+    "num_workers",
+    "stop_after_presolve",
+}
+
+# A user who sets one of these has chosen the search, and gets one call of CP-SAT instead of ours.
+CHOOSE_THE_SEARCH = {
+    "enumerate_all_solutions",
+    "extra_subsolvers",
+    "filter_subsolvers",
+    "fix_variables_to_their_hinted_value",
+    "ignore_subsolvers",
+    "interleave_search",
+    "num_full_subsolvers",
+    "num_search_workers",
+    "num_workers",
+    "shared_tree_num_workers",
+    "stop_after_presolve",
+    "stop_after_root_propagation",
+    "subsolver_params",
+    "subsolvers",
+    "use_lns_only",
+    "use_ls_only",
+}
+
+# These limits are for a whole solve, so its calls of CP-SAT share them. Each is given with the
+# field of CP-SAT's response that says how much a call used.
+SHARED_LIMITS = {
+    "max_deterministic_time": "deterministic_time",
+    "max_number_of_conflicts": "num_conflicts",
+}
+
+# With more workers than this, `repair_hint` can abort the interpreter: or-tools issue 5025.
+MOST_WORKERS_TO_REPAIR_A_HINT = 2
+
+
+def chooses_the_search(own: Mapping[str, Any]) -> bool:
+    """Whether a user's parameters ask for one call of CP-SAT. A switch that is off does not."""
+    return any(own.get(name, False) is not False for name in CHOOSE_THE_SEARCH)
+
+
+def without_tuning(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """What is left of our parameters for a model with constraints outside `TUNED_KINDS`."""
+    return {name: value for name, value in parameters.items() if name in _ESSENTIAL}
+
+
+def defaults(threads: int) -> dict[str, Any]:
+    """OR-Tools' own search, with our safeguards, on the cores that we may use."""
+    return {**SAFEGUARDS, "num_workers": 1 if threads == 1 else usable_cores()}
+
+
 def portfolio(threads: int) -> dict[str, Any]:
     """CP-SAT's full search, for hard models. It needs eight workers to run all its subsolvers."""
-    workers = 1 if threads == 1 else max(8, os.cpu_count() or 1)
+    workers = 1 if threads == 1 else max(8, usable_cores())
     return {**SAFEGUARDS, **ROOT_LP, "num_workers": workers}
 
 
@@ -110,13 +170,16 @@ def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
         except (AttributeError, TypeError):
             raise InputError(f"CP-SAT's parameter {name} cannot be {value!r}") from None
     if solver.parameters.num_search_workers:  # CP-SAT refuses this older name beside the new one.
-        solver.parameters.num_workers = 0
+        solver.parameters.num_workers = solver.parameters.num_search_workers
+        solver.parameters.num_search_workers = 0
+    if solver.parameters.repair_hint and solver.parameters.num_workers != 1:
+        solver.parameters.num_workers = MOST_WORKERS_TO_REPAIR_A_HINT
     return solver
 
 
 @cache
 def parse_parameters(text: str) -> dict[str, Any]:
-    """Read "name=value,name=value", and test the values by solving an empty model.
+    """Read and check parameters in the form "name=value,name=value".
 
     A parameter that takes a list is given once for each item: "subsolvers=core,subsolvers=no_lp".
     """
@@ -132,10 +195,17 @@ def parse_parameters(text: str) -> dict[str, Any]:
             parameters.setdefault(name, []).append(word)
         else:
             parameters[name] = _converted_like(current, word)
-    solver = new_solver(parameters)
-    solver.parameters.log_search_progress = False
-    if solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
-        raise InputError(f"CP-SAT rejects a parameter: {solver.solution_info()}")
+    return dict(checked(parameters))
+
+
+def checked(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`parameters`, once CP-SAT has accepted them for an empty model."""
+    if parameters:
+        solver = new_solver(parameters)
+        solver.parameters.log_search_progress = False
+        solver.parameters.max_time_in_seconds = min(0, solver.parameters.max_time_in_seconds)
+        if solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
+            raise InputError(f"CP-SAT rejects a parameter: {solver.solution_info()}")
     return parameters
 
 

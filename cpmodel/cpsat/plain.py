@@ -13,7 +13,7 @@ import numpy as np
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat import parameters
-from cpmodel.cpsat.attempts import Attempt, Report, running
+from cpmodel.cpsat.attempts import Attempt, Report, running, with_own_time_limit
 from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.objective import most_bishops_from
 from cpmodel.cpsat.problem import SMALL_BOARD, build_problem
@@ -30,13 +30,12 @@ SIDE_BY_SIDE = 200_000
 
 def solve_plain(board: Board, request: Request) -> Proposal:
     """The most bishops on `board`, every one of them placed by CP-SAT."""
-    request = replace(request, parameters={**parameters.PLAIN_PROBLEM, **request.parameters})
     if board.usable_count <= SMALL_BOARD:
-        # Only a result of BishopModel holds the values of the variables.
-        return replace(solve_once(build_problem(board, request.rules), request), solution=None)
+        return solve_once(build_problem(board, request.rules), request, parameters.PLAIN_PROBLEM)
+    request = with_own_time_limit(request)
     if cpsat_sifts(board):
         solve_round = partial(_solve_sifted_squares, board, request)
-        return sift(board, solve_round, request.deadline, oversample_first_round=True)
+        return sift(board, solve_round, request, oversample_first_round=True)
 
     graph = free_graph(board)
     started = perf_counter()
@@ -63,13 +62,16 @@ def _solve_each_colour(board: Board, request: Request, graph: Graph) -> tuple[Ro
         colour = graph.subset(positions)
         # Past the deadline an attempt is not begun, so an empty model will do for it.
         to_build = colour if perf_counter() < request.deadline else colour.subset(positions[:0])
-        colours[Attempt(build_in_bulk(board, to_build), request.parameters)] = positions, colour
+        colours[Attempt(build_in_bulk(board, to_build), parameters.PLAIN_PROBLEM)] = (
+            positions,
+            colour,
+        )
     build_seconds = perf_counter() - started
 
     placed = np.zeros(len(graph), bool)
     bound = branches = 0
-    at_once = request.threads if len(graph) <= SIDE_BY_SIDE else 1
-    with running(list(colours), Request(request.deadline), at_once) as reports:
+    at_once = min(request.threads, 2) if len(graph) <= SIDE_BY_SIDE else 1
+    with running(list(colours), replace(request, is_watched=False), at_once) as reports:
         for report in reports:
             positions, colour = colours[report.attempt]
             chosen, colour_bound = _placement_and_bound(colour, report)

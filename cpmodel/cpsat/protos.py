@@ -82,3 +82,22 @@ def _first_costs(model: cp_model.CpModel) -> list[int] | None:
     if not model.proto.has_objective():
         return None
     return list(islice(model.proto.objective.coeffs, 100))
+
+
+def has_only(model: cp_model.CpModel, kinds: set[str], first: int = 0) -> bool:
+    """Whether every constraint from index `first` on is of one of these kinds, or is empty."""
+    tests = [f"has_{kind}" for kind in sorted(kinds, reverse=True)]
+    constraints = model.proto.constraints
+    return all(
+        any(getattr(constraint, test)() for test in tests) or not str(constraint)
+        for constraint in map(constraints.__getitem__, range(first, len(constraints)))
+    )
+
+
+def inner_bound(model: cp_model.CpModel, bound: float) -> int | None:
+    """A bound that CP-SAT reported as a double, in its own whole numbers, if that is exact."""
+    objective = model.proto.objective
+    with_offset = bound / (objective.scaling_factor or 1)
+    if not max(abs(with_offset), abs(objective.offset)) < 2**40:
+        return None
+    return round(float(with_offset - objective.offset))

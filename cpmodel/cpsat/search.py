@@ -5,20 +5,21 @@ and specialised to expensive and general. Each phase takes the best placement an
 returns them, improved if it could. The search ends as soon as the two meet.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import parameters, protos
-from cpmodel.cpsat.attempts import Attempt, Report, presolved_domains, running
+from cpmodel.cpsat.attempts import Attempt, Report, presolved_domains, running, with_own_time_limit
 from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
 from cpmodel.cpsat.parameters import with_short_budget
 from cpmodel.cpsat.problem import Best, Problem
-from cpmodel.graph.greedy import greedy_under_rules
+from cpmodel.graph.greedy import greedy_under_rules, never_worth_taking
 from cpmodel.result import Proposal, Request
 
 Phase: TypeAlias = Callable[[Problem, Request, Best], Best]
@@ -29,48 +30,76 @@ MOST_EMPTY_ROWS = 2
 
 def find_best(problem: Problem, request: Request) -> Proposal:
     """Search `problem` until its optimum is proven or the time is up."""
-    if request.parameters:
-        # A user who sets parameters gets one solve, in order to see what they do.
-        own = {**parameters.portfolio(request.threads), **request.parameters}
-        return solve_once(problem, replace(request, parameters=own))
-    phases = [_fill_every_row, _try_the_root_lp, _run_the_portfolio, _fall_back_on_greedy]
-    return _run_phases(problem, request, phases)
+    if not problem.allows_tuning:
+        return solve_once(problem, request, parameters.defaults(request.threads))
+    if parameters.chooses_the_search(request.parameters):
+        return solve_once(problem, request, parameters.portfolio(request.threads))
+    return _run_phases(problem, request, [_fill_every_row, _try_the_root_lp, _run_the_portfolio])
 
 
-def solve_once(problem: Problem, request: Request) -> Proposal:
-    """Give `problem` to CP-SAT once, with the request's parameters and no others."""
-    return _run_phases(problem, request, [_run_as_requested, _fall_back_on_greedy])
+def solve_once(problem: Problem, request: Request, settings: Mapping[str, Any]) -> Proposal:
+    """Give `problem` to CP-SAT just once, with these parameters under the user's own."""
+    return _run_phases(problem, request, [partial(_run_one, Attempt(problem.model, settings))])
 
 
 def _run_phases(problem: Problem, request: Request, phases: Sequence[Phase]) -> Proposal:
-    best = _bound_by_counting(problem, _prepare_objective(problem, request))
+    request = with_own_time_limit(request)
+    problem = replace(problem, objective=_prepare_objective(problem, request))
+    best = _bound_by_counting(problem)
+    request.on_progress(best.as_proposal())
     for phase in phases:
-        if not best.is_final:
+        if not _should_stop(best, request):
             best = phase(problem, request, best)
-    return _as_proposal(problem, best)
+    if not best.is_final:
+        best = _fall_back_on_greedy(problem, request, best)
+    return best.as_proposal()
+
+
+def _should_stop(best: Best, request: Request) -> bool:
+    return _is_settled(best, request) or perf_counter() >= request.deadline
+
+
+def _is_settled(best: Best, request: Request) -> bool:
+    """Whether the search is done, or has met a stopping rule among the user's parameters."""
+    if best.is_final or best.is_exhausted:
+        return True
+    if best.placement is None or best.bound is None:
+        return False
+    own = request.parameters
+    gap = abs(float(best.bound - best.value))
+    return bool(
+        own.get("stop_after_first_solution")
+        or gap <= own.get("absolute_gap_limit", -1)
+        or gap <= own.get("relative_gap_limit", -1) * max(1, abs(float(best.value)))
+    )
 
 
 def _prepare_objective(problem: Problem, request: Request) -> Objective | None:
-    """Read the model's objective, and rewrite it in whole numbers if it has fractions."""
+    """Read the model's objective, and rewrite it in whole numbers if it has fractions.
+
+    Fractions must be scaled into 64 bits, so first drop whatever would use up digits for nothing.
+    """
     model, squares = problem.model, len(problem.graph)
+    if has_fractional_objective(model) and not problem.is_changed_by_hand:
+        for index in never_worth_taking(problem.board, problem.rules, problem.graph):
+            protos.narrow(model, index, 0, 0)
     if has_fractional_objective(model) and protos.variable_count(model) > squares:
-        # A needlessly wide domain would use up the digits that scaling the fractions needs.
         domains = presolved_domains(model, request.deadline)
         for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
     return take_objective(model)
 
 
-def _bound_by_counting(problem: Problem, objective: Objective | None) -> Best:
+def _bound_by_counting(problem: Problem) -> Best:
     """Where the search starts: no placement yet, and a bound such as "one bishop for each row"."""
-    start = Best(objective, search_started=perf_counter())
+    start, objective = Best(problem.board, perf_counter(), problem.most_bishops), problem.objective
     if objective is None:
         return start
     # Weights of 1 are still weights, and the user wants their total as the objective.
     if objective.counts_bishops(len(problem.graph)) and not problem.rules.has_weights:
-        return replace(start, counts_bishops=True, bound=problem.most_bishops)
+        return replace(start, bound=problem.most_bishops)
     bound = objective.bound_without_search(problem.model, problem.graph.diagonal)
-    return replace(start, bound=bound)
+    return replace(start, as_number=objective.as_number, maximises=objective.maximises, bound=bound)
 
 
 def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
@@ -80,11 +109,12 @@ def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
     is a pure satisfiability question, which CP-SAT answers far sooner than it maximises. So ask
     for the bound, and lower the bound by one each time that the answer is no.
     """
-    if not (best.counts_bishops and problem.rules.per_row == problem.rules.per_column == 1):
+    counts_bishops = best.as_number is None and best.bound is not None
+    if not (counts_bishops and problem.rules.per_row == problem.rules.per_column == 1):
         return best
     fewest = max(1, problem.most_bishops - MOST_EMPTY_ROWS)
     for bishops in range(problem.most_bishops, fewest - 1, -1):
-        if best.bound == bishops and not best.is_final:
+        if best.bound == bishops and not _should_stop(best, request):
             best = _ask_for_exactly(bishops, problem, request, best)
     return best
 
@@ -105,7 +135,8 @@ def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Bes
             best = _learn_from(report, problem, request, best)
             if report.attempt.model is question and report.is_infeasible:
                 best = best.with_bound(bishops - 1)
-            if best.is_final or best.bound < bishops:
+                request.on_progress(best.as_proposal())
+            if _is_settled(best, request) or best.bound != bishops:
                 break
     return best
 
@@ -154,24 +185,18 @@ def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
         for report in reports:
             best = _learn_from(report, problem, request, best)
             # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
-            if best.is_final or (report.attempt is root_lp and report.is_last):
+            if _is_settled(best, request) or (report.attempt is root_lp and report.is_last):
                 break
     return best
 
 
 def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
     """CP-SAT's full search, with presolve and all its subsolvers, from the best solution so far."""
-    if perf_counter() >= request.deadline:
-        return best
     model = problem.model
-    if best.solution is not None:
+    if best.solution is not None and not protos.has_hint(model):
         model = model.clone()
         protos.set_hint(model, best.solution)
     return _run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
-
-
-def _run_as_requested(problem: Problem, request: Request, best: Best) -> Best:
-    return _run_one(Attempt(problem.model, request.parameters), problem, request, best)
 
 
 def _fall_back_on_greedy(problem: Problem, request: Request, best: Best) -> Best:
@@ -191,48 +216,26 @@ def _run_one(attempt: Attempt, problem: Problem, request: Request, best: Best) -
     return best
 
 
-def _learn_from(report: Report, problem: Problem, request: Request, best: Best) -> Best:
-    """`best` with what an attempt has established. The user hears of each better placement."""
-    best = replace(best, branches=best.branches + report.branches)
+def _learn_from(report: Report, problem: Problem, request: Request, before: Best) -> Best:
+    """The best so far, with what an attempt has established. The user hears of any improvement."""
+    best, objective = before, problem.objective
     if report.is_infeasible and report.attempt.model is problem.model:
-        return replace(best, is_infeasible=True)
-    if best.objective and report.inner_bound is not None:
-        best = best.with_bound(best.objective.bound(report.inner_bound))
-    if report.solution is None:
-        return best
+        best = replace(best, is_infeasible=True)
+    if objective and report.inner_bound is not None:
+        best = best.with_bound(objective.bound(report.inner_bound))
+    if report.solution is not None:
+        # An attempt on a copy of the model may have further variables of its own.
+        solution = report.solution[: protos.variable_count(problem.model)]
+        placement = problem.graph.squares[solution[: len(problem.graph)] == 1]
+        best = best.with_placement(
+            placement, objective.value(solution) if objective else 0, solution
+        )
+        if objective and report.inner_bound is not None and report.is_last:
+            best = replace(best, is_exhausted=objective.meets(solution, report.inner_bound))
+    if objective and objective.is_rounded and best.solution is not None and best.bound is not None:
+        is_close = objective.is_within_tolerance(best.solution, best.value, best.bound)
+        best = replace(best, is_within_tolerance=is_close)
 
-    # An attempt on a copy of the model may have further variables of its own.
-    improved = best.with_solution(report.solution[: protos.variable_count(problem.model)])
-    if improved is not best and request.on_solution:
-        request.on_solution(_as_proposal(problem, improved))
-    return improved
-
-
-def _as_proposal(problem: Problem, best: Best) -> Proposal:
-    """`best` in the form that the checker takes, which leaves out the fixed bishops."""
-    board, graph = problem.board, problem.graph
-    most_bishops = int(best.bound) if best.counts_bishops else problem.most_bishops
-    proposal = Proposal(
-        squares=None,
-        bound=most_bishops - len(board.fixed_array),
-        built_at=best.search_started,
-        nodes=best.branches,
-        is_infeasible=best.is_infeasible,
-    )
-    if best.solution is None:
-        return proposal
-
-    bishops = graph.squares[best.solution[: len(graph)] == 1]
-    proposal = replace(
-        proposal,
-        squares=bishops[board.usable[bishops[:, 0], bishops[:, 1]]],
-        is_optimal=best.objective is not None and best.is_final,
-        solution=best.solution,
-    )
-    if best.objective is None or best.counts_bishops:
-        return proposal
-    return replace(
-        proposal,
-        objective=best.objective.as_number(best.value),
-        objective_bound=best.objective.as_number(best.bound),
-    )
+    if best is not before:
+        request.on_progress(best.as_proposal())
+    return replace(best, branches=best.branches + report.branches)

@@ -29,6 +29,7 @@ from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit
 from cpmodel.experiments.programs import VERDICTS, run_program
 from cpmodel.experiments.runs import Job, Run, RunStatus
 from cpmodel.experiments.worker import Reply, Step
+from cpmodel.limits import usable_cores
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
@@ -233,4 +234,4 @@ def _machine() -> str:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         processor = next(line for line in lines if "model name" in line).partition(":")[2].strip()
     memory_gb = psutil.virtual_memory().total / 2**30
-    return f"{platform.system()} / {processor} / {os.cpu_count()} cores / {memory_gb:.0f} GB"
+    return f"{platform.system()} / {processor} / {usable_cores()} cores / {memory_gb:.0f} GB"

@@ -19,7 +19,7 @@ from cpmodel.board.arrays import Ints, Mask, true_indices, unflatten
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, Lines
 from cpmodel.limits import MODEL, Limit
-from cpmodel.result import Proposal
+from cpmodel.result import Proposal, Request
 
 DEPTH = 6  # The first round takes this many squares from each end of every row and column.
 QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
@@ -41,7 +41,7 @@ RoundSolver: TypeAlias = Callable[[Graph, Mask], Round]
 
 
 def sift(
-    board: Board, solve: RoundSolver, deadline: float, oversample_first_round: bool = False
+    board: Board, solve: RoundSolver, request: Request, oversample_first_round: bool = False
 ) -> Proposal:
     """A maximum placement with its cover, or at the deadline the best so far and a true bound.
 
@@ -71,7 +71,7 @@ def sift(
         graph = lines.graph(unflatten(chosen, board.shape[1]))
         found = Round(np.zeros(len(chosen), bool), None)
         found.placed[np.searchsorted(chosen, bishops)] = True
-        if perf_counter() < deadline:
+        if perf_counter() < request.deadline:
             found = solve(graph, found.placed)
         bishops = chosen[found.placed]
         squares = unflatten(bishops, board.shape[1])
@@ -91,6 +91,9 @@ def sift(
             missed = lines.free_squares(diagonals[~found.covers_anti], antis[found.covers_anti])
         if takes_all or not missed.any():
             return Proposal(squares, len(squares), built_at, nodes, found.covers_anti)
+        request.on_progress(
+            Proposal(squares, min(lines.count, board.usable_count), built_at, nodes)
+        )
         depth += depth // 2
         squares_solved += len(chosen)
 

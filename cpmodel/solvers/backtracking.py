@@ -1,6 +1,6 @@
 """The hand-written searches. They keep their own stacks, so no board is too deep for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import NamedTuple
 
@@ -14,10 +14,12 @@ from cpmodel.result import Proposal, Request
 CLOCK_EVERY = 1024  # The clock is read once in this many nodes.
 
 
-class _Found(NamedTuple):
+class _Progress(NamedTuple):
+    """How far a search has got. A search yields this every so many nodes, and at its end."""
+
     best: list[int]  # The best placement, as positions in the graph.
     nodes: int
-    finished: bool
+    finished: bool = False
 
 
 def squares_by_colour(board: Board, request: Request) -> Proposal:
@@ -36,25 +38,36 @@ def diagonals_by_colour(board: Board, request: Request) -> Proposal:
 
 
 def _search_parts(
-    parts: list[Graph], search: Callable[[Graph, float], _Found], request: Request
+    parts: list[Graph], search: Callable[[Graph], Iterator[_Progress]], request: Request
 ) -> Proposal:
     built_at = perf_counter()
+    found = [_Progress([], 0)] * len(parts)
+    try:
+        for number, part in enumerate(parts):
+            steps = search(part)
+            while not found[number].finished and perf_counter() < request.deadline:
+                before, found[number] = found[number], next(steps)
+                if request.is_watched and len(found[number].best) > len(before.best):
+                    request.on_progress(_combined(parts, found, built_at))
+    except KeyboardInterrupt:
+        request.on_progress(_combined(parts, found, built_at))
+        raise
+    return _combined(parts, found, built_at)
+
+
+def _combined(parts: list[Graph], found: list[_Progress], built_at: float) -> Proposal:
+    """Where a search is unfinished, a greedy placement may be better, and lines give the bound."""
     squares = [np.empty((0, 2), int)]
-    bound = nodes = 0
-    for part in parts:
-        found = search(part, request.deadline)
-        if found.finished:
-            best = found.best
-            bound += len(best)
-        else:
-            best = max(found.best, greedy(part).tolist(), key=len)
-            bound += part.line_bound()
+    bound = 0
+    for part, (best, _, finished) in zip(parts, found, strict=True):
+        if not finished:
+            best = max(best, greedy(part).tolist(), key=len)
         squares.append(part.squares[best])
-        nodes += found.nodes
-    return Proposal(np.concatenate(squares), bound, built_at, nodes)
+        bound += len(best) if finished else part.line_bound()
+    return Proposal(np.concatenate(squares), bound, built_at, sum(each.nodes for each in found))
 
 
-def _search_squares(graph: Graph, deadline: float) -> _Found:
+def _search_squares(graph: Graph) -> Iterator[_Progress]:
     """Square by square in reading order: first try a bishop there, and then try none.
 
     A branch is dropped once a bishop on every remaining square could not beat the best placement.
@@ -66,7 +79,7 @@ def _search_squares(graph: Graph, deadline: float) -> _Found:
     best: list[int] = []
     square = nodes = 0
     lead = total  # By how much a bishop on every remaining square would beat the best.
-    while perf_counter() < deadline:
+    while True:
         for step in range(CLOCK_EVERY):
             if lead > 0 and square < total:
                 if diagonal_taken[diagonal[square]] or anti_taken[anti[square]]:
@@ -79,17 +92,18 @@ def _search_squares(graph: Graph, deadline: float) -> _Found:
             if lead > 0:
                 best = placed.copy()
             if not placed:
-                return _Found(best, nodes + step + 1, finished=True)
+                yield _Progress(best, nodes + step + 1, finished=True)
+                return
             # Take the last bishop back, and leave its square empty instead.
             square = placed.pop()
             diagonal_taken[diagonal[square]] = anti_taken[anti[square]] = False
             square += 1
             lead = len(placed) + (total - square) - len(best)
         nodes += CLOCK_EVERY
-    return _Found(best, nodes, finished=False)
+        yield _Progress(best, nodes)
 
 
-def _search_diagonals(graph: Graph, deadline: float) -> _Found:
+def _search_diagonals(graph: Graph) -> Iterator[_Progress]:
     """Diagonal by diagonal, fewest squares first, with sets of anti-diagonals as bit masks.
 
     A diagonal with a free square is never skipped: if a best placement left it empty, the
@@ -108,8 +122,10 @@ def _search_diagonals(graph: Graph, deadline: float) -> _Found:
     placed: list[tuple[int, int]] = []  # (depth, bit)
     best: list[tuple[int, int]] = []
     depth = first_bit = nodes = 0
-    while nodes % CLOCK_EVERY or perf_counter() < deadline:
+    while True:
         nodes += 1
+        if nodes % CLOCK_EVERY == 0:
+            yield _Progress([square_at[depth][bit] for depth, bit in best], nodes)
         # At most one more bishop fits on each diagonal ahead, and on each free anti-diagonal.
         room = min(len(diagonals) - depth, (ahead[depth] & free).bit_count())
         if len(placed) + room > len(best):
@@ -126,9 +142,9 @@ def _search_diagonals(graph: Graph, deadline: float) -> _Found:
                 depth += 1
                 continue
         if not placed:
-            return _Found([square_at[depth][bit] for depth, bit in best], nodes, finished=True)
+            yield _Progress([square_at[depth][bit] for depth, bit in best], nodes, finished=True)
+            return
         # Take the last bishop back, and try the next square of its diagonal.
         depth, bit = placed.pop()
         free ^= 1 << bit
         first_bit = bit + 1
-    return _Found([square_at[depth][bit] for depth, bit in best], nodes, finished=False)

@@ -1,7 +1,6 @@
 """The table of engines. An engine is a function from a board and a request to a proposal."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cpmodel import limits
@@ -38,9 +37,8 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     from cpmodel.cpsat.problem import build_problem
     from cpmodel.cpsat.search import solve_once
 
-    if request.rules.has_weights:
-        request = replace(request, parameters={**SAFEGUARDS, **request.parameters})
-    return solve_once(build_problem(board, request.rules, allow_bulk=False), request)
+    settings = SAFEGUARDS if request.rules.has_weights else {}
+    return solve_once(build_problem(board, request.rules, allow_bulk=False), request, settings)
 
 
 ENGINES = {

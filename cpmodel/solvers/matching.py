@@ -16,7 +16,7 @@ SPLIT_FROM = 5_000  # From this many squares, a flow for each colour is quicker 
 
 def match_lines(board: Board, request: Request) -> Proposal:
     """The `matching` engine."""
-    return sift(board, partial(_match, deadline=request.deadline), request.deadline)
+    return sift(board, partial(_match, deadline=request.deadline), request)
 
 
 def _match(graph: Graph, start: Mask, deadline: float) -> Round:

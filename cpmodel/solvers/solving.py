@@ -1,16 +1,21 @@
 """`solve`: choose an engine, time it, and check what it says."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 from importlib import import_module
 from time import perf_counter
 
 from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
 from cpmodel.checking.legality import require_possible, score
+from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
+from cpmodel.graph.greedy import quick_placement_and_bound
 from cpmodel.graph.sifting import CPSAT_LIMIT
 from cpmodel.limits import MODEL, allowed_seconds
-from cpmodel.result import Request, Result
+from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import find_engine
 
@@ -24,6 +29,7 @@ def solve(
     rules: Rules | None = None,
     time_limit: float | None = None,
     threads: int = 2,
+    on_solution: Callable[[Result], object] | None = None,
 ) -> Result:
     """Find the most bishops that fit on a board, or the best placement under rules.
 
@@ -37,10 +43,28 @@ def solve(
             result still has a legal placement and a true bound.
         threads: With 1, "cpsat" uses one core, unless it is given `num_workers`. It has no effect
             on the other engines: "cpsat-textbook" uses every core, and the rest use one.
+        on_solution: A function to call with a result for each better placement. An engine that has
+            nothing to report on the way calls it once.
 
     Returns:
         A `Result` that has passed the checker.
+
+    Raises:
+        KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the best that was found.
     """
+    return solve_watched(board, engine, rules, time_limit, threads, on_solution)
+
+
+def solve_watched(
+    board: Board,
+    engine: str,
+    rules: Rules | None,
+    time_limit: float | None,
+    threads: int = 2,
+    on_solution: Callable[[Result], object] | None = None,
+    on_progress: Callable[[Proposal], object] | None = None,
+) -> Result:
+    """As `solve`. `on_progress` also hears of each better bound, for a display, and unchecked."""
     require_board(board)
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
@@ -52,8 +76,40 @@ def solve(
         import_module(chosen.slow_import)
 
     started = perf_counter()
-    proposal = chosen.run(board, Request(started + seconds, threads, rules, parameters))
-    return checked_result(board, rules, proposal, engine, started)
+    request = Request(started + seconds, threads, rules, parameters)
+    if on_progress:
+        request = replace(request, on_progress=on_progress, is_watched=True)
+
+    def check(proposal: Proposal) -> Result:
+        # Only a result of BishopModel holds the values of the variables.
+        return checked_result(board, rules, replace(proposal, solution=None), engine, started)
+
+    def after_interrupt(latest: Proposal | None) -> Proposal:
+        if rules:
+            return _better_of(chosen.run(board, Request(0, rules=rules)), latest)
+        return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
+
+    return run_watched(partial(chosen.run, board), request, check, after_interrupt, on_solution)
+
+
+def _better_of(quick: Proposal, latest: Proposal | None) -> Proposal:
+    """The better placement of two with the tighter bounds. The quick one always has a placement."""
+    if latest is None:
+        return quick
+    if latest.is_optimal or latest.covers_anti is not None:
+        return latest
+    assert quick.reached is not None
+    better = latest if latest.reached is not None and latest.reached >= quick.reached else quick
+    bounds = [each.objective_bound for each in (quick, latest) if each.objective_bound is not None]
+    objective_bound = min(bounds, default=None)
+    return replace(
+        better,
+        bound=min(quick.bound, latest.bound),
+        objective_bound=objective_bound,
+        is_optimal=None if objective_bound is None else better.is_optimal,
+        built_at=latest.built_at,
+        nodes=latest.nodes,
+    )
 
 
 def require_within_limits(board: Board, engine: str, with_rules: bool) -> None:
@@ -72,11 +128,19 @@ def interval(result: Result) -> tuple[float, float]:
     return result.count, result.bound
 
 
+def solve_for_proof(board: Board, rules: Rules, time_limit: float | None) -> Result:
+    """Solve with the best engine for the job, in order to judge somebody else's answer."""
+    return solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
+
+
 def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[Exact, Exact]:
-    """An exact `interval`, from the best engine for the job. Its ends meet if it is proven."""
-    engine = "cpsat" if rules else "matching"
-    result = solve(board, engine, rules=rules, time_limit=time_limit)
-    reached = score(rules, result.placement_array)
+    """The exact ends of the interval that holds the optimum. They meet if it is proven."""
+    return exact_interval(solve_for_proof(board, rules, time_limit))
+
+
+def exact_interval(result: Result) -> tuple[Exact, Exact]:
+    """As `interval`, without the rounding of floats."""
+    reached = score(result.rules, result.placement_array)
     if result.status == "optimal":
         return reached, reached
     _, bound = interval(result)

@@ -15,9 +15,9 @@ from cpmodel.checking.legality import placement_fault, score
 from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import quote
 from cpmodel.formats.claims import Claim, as_lines, as_squares, claim_of, require_numbers
-from cpmodel.result import Line, Result
+from cpmodel.result import LACK_OF_PRECISION, Line, Result
 from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
-from cpmodel.solvers.solving import optimum
+from cpmodel.solvers.solving import exact_interval, optimum, solve_for_proof
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,7 @@ class Verdict:
     rules: Rules = NO_RULES
     side_constraints: bool = False
     fault_kinds: tuple[FaultKind, ...] = field(default=(), compare=False, repr=False)
+    lacks_precision: bool = field(default=False, compare=False, repr=False)
 
     def __bool__(self) -> bool:
         return not self.faults and (self.maximum is not None or self.side_constraints)
@@ -70,6 +71,8 @@ class Verdict:
         if self.side_constraints:
             unchecked = "its own constraints, and that it is the best under them"
             return f"legal: {has}{under}; not checked: {unchecked}"
+        if self.lacks_precision:
+            return f"legal: {has}{under}; the best was not proven, since {LACK_OF_PRECISION}"
         return f"legal: {has}{under}; time ran out before the best was proven"
 
 
@@ -78,6 +81,7 @@ class _BestKnown(NamedTuple):
 
     score: Exact
     is_proven: bool
+    lacks_precision: bool = False
 
 
 def verify(
@@ -160,6 +164,7 @@ def judge_claim(
     verdict = replace(
         verdict,
         legal=True,
+        lacks_precision=best.lacks_precision,
         maximum=as_number(best.score) if best.is_proven else None,
         objective=as_number(reached) if rules.has_weights else None,
     )
@@ -174,9 +179,10 @@ def _solve_for_best(
         counts_bishops = claim.objective is None and not rules.has_weights
         is_proven = counts_bishops and reached == optimum(board, NO_RULES, None)[0]
         return _BestKnown(reached, is_proven)
-    found, upper_bound = optimum(board, rules, time_limit)
+    result = solve_for_proof(board, rules, time_limit)
+    found, upper_bound = exact_interval(result)
     best = max(reached, found)
-    return _BestKnown(best, is_proven=best >= upper_bound)
+    return _BestKnown(best, best >= upper_bound, result.lacks_precision)
 
 
 def _solve_for_count(

@@ -12,7 +12,7 @@ pytestmark = posix_only
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_ctrl_c_stops_the_command_with_130(engine, tmp_path, survivors):
+def test_ctrl_c_prints_the_best_so_far_and_exits_130(engine, tmp_path, survivors):
     if engine == "matching":
         board = random_board(2500, walls=0.06)
     else:
@@ -26,7 +26,9 @@ def test_ctrl_c_stops_the_command_with_130(engine, tmp_path, survivors):
         eventually(lambda: running.children() or running.cpu_times().user > spent + 0.8)
         process.send_signal(signal.SIGINT)
         output, errors = process.communicate(timeout=60)
-    assert (process.returncode, output) == (130, "")
+    best = int(output.split("\t")[1])
+    assert process.returncode == 130 and f"the maximum is between {best} and " in errors
+    assert best > 0.7 * int(errors.split()[-1]) or "bottleneck" in board.name
     assert "Traceback" not in errors and not survivors()
 
 
@@ -66,8 +68,8 @@ for work in (during, after):
     print(run(random_board(4, usable=1)).count)
     try:
         work()
-    except KeyboardInterrupt:
-        print("interrupted")
+    except KeyboardInterrupt as stop:
+        print(stop.result.count > 500 if work is during else "interrupted")
 """
     )
-    assert (done.returncode, done.stdout.split()) == (0, ["6", "interrupted"] * 2)
+    assert (done.returncode, done.stdout.split()) == (0, ["6", "True", "6", "interrupted"])

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -153,10 +154,11 @@ def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_p
     ) as process:
         os.close(theirs)
         shown = b""
-        while b"[bold]slow.txt \x1b" not in shown:  # The search would take years.
+        # The search would take years.
+        while not re.search(rb"\[bold]slow.txt: best \d+, bound \d+, gap [\d.]+%", shown):
             shown += os.read(ours, 4096)
         process.send_signal(signal.SIGINT)
-        assert process.stdout.read() == f"{SAMPLE}\t7\n"
+        assert process.stdout.read().startswith(f"{SAMPLE}\t7\n[bold]slow.txt\t")
 
 
 def test_json_is_what_to_json_gives():
@@ -215,7 +217,7 @@ def test_a_link_loop_in_a_folder_gets_a_message_and_a_pipe_is_passed_over(tmp_pa
 
 
 def test_running_out_of_memory_names_the_file(monkeypatch):
-    monkeypatch.setattr("cpmodel.cli.solve.solve", lambda *_, **__: bytearray(2**62))
+    monkeypatch.setattr("cpmodel.cli.solve.solve_watched", lambda *_, **__: bytearray(2**62))
     done = cpmodel("solve", SAMPLE)
     assert (done.returncode, done.stderr) == (
         2,

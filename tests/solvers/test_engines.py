@@ -7,7 +7,7 @@ import pytest
 from helpers import ENGINES, ROOT, SAMPLE, boards, brute_force, empty, is_legal
 from hypothesis import given, settings
 
-from cpmodel import Board, InputError, TooLargeError, family_board, random_board, read, solve
+from cpmodel import Board, InputError, Rules, TooLargeError, family_board, random_board, read, solve
 
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 
@@ -154,3 +154,36 @@ def test_bad_arguments_are_explained(options, message):
 def test_a_list_is_not_a_board():
     with pytest.raises(InputError, match=r"Board\.from_array"):
         solve([[1]])
+
+
+@every_engine
+def test_on_solution_hears_of_each_better_placement_and_of_the_last(engine):
+    seen = []
+    result = solve(random_board(6, usable=0.8, seed=2), engine, on_solution=seen.append)
+    counts = [each.count for each in seen]
+    assert counts == sorted(set(counts)) and counts[-1] == result.count
+    assert all(each.bound >= result.count for each in seen)
+    assert engine != "matching" or len(seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("engine", "rules"),
+    [
+        ("backtracking", None),
+        ("cpsat", Rules(per_row=1, per_column=1)),
+        ("cpsat-textbook", Rules(per_row=1, weights=np.arange(48 * 48).reshape(48, 48) % 17)),
+    ],
+)
+def test_an_interrupt_carries_the_checked_result(engine, rules):
+    seen = []
+
+    def interrupt(result):
+        seen.append(result)
+        raise KeyboardInterrupt
+
+    board = random_board(48, usable=0.15, seed=1)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        solve(board, engine, rules=rules, on_solution=interrupt)
+    result = caught.value.result
+    assert is_legal(board, result.placement) and result.count <= result.bound
+    assert (result.objective or result.count) >= (seen[0].objective or seen[0].count)
