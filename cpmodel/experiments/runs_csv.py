@@ -44,6 +44,11 @@ _NEEDS_APOSTROPHE = re.compile(
 # A whole number with separators between its thousands, such as 1,234 or 1 234.
 _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
+# Excel's plain CSV is not Unicode. Stored names such as "é4" must still read back as they were.
+_WESTERN_LETTERS = {
+    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
+}
+
 
 def csv_line(run: Run) -> bytes:
     """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
@@ -112,8 +117,7 @@ def _lines(stream: IO[bytes]) -> Iterator[tuple[int, str, bool]]:
     """Each line's number, its text, and whether it has a line end."""
     number = 0
     for chunk in chunks(stream):
-        # A letter that a spreadsheet saved outside Unicode is kept as an escape, such as \udce9.
-        for line in io.StringIO(chunk.encode(errors="backslashreplace").decode()):
+        for line in io.StringIO(chunk.translate(_WESTERN_LETTERS)):
             number += 1
             yield number, line.rstrip("\n\x1a"), line.endswith("\n")
 

@@ -128,6 +128,8 @@ def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Ta
     clean = clean_rows(kept)
     others = "".join(text for (_, text), row in zip(kept, clean, strict=True) if not row)
     separators = [*(mark for mark in SEPARATORS if mark in others), SPACES, " "]
+    if board.shape[1] == 1 and len(kept) > board.shape[0] and kept[0][1].startswith(","):
+        separators = [","]  # A header with an empty corner cell shows what the comma is for.
     strictly = [_rows(kept, clean, separator) for separator in separators]
     return strictly, [_rows(kept, clean, None)]
 

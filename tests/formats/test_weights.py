@@ -169,11 +169,12 @@ def tables(draw):
     has_numbers = writer in ("csv", "string")
     numbered_rows = has_numbers and options["index"]
     numbered_columns = has_numbers and options["header"] and frame.columns[0] == 0
+    comma_may_be_decimal = columns == 1 and separator == "," and not options["header"]
     # The numbers of the rows can pass for weights only if the last column could be padding, or if
     # "0,5" could be one number; and those of the columns only if the last row could be padding.
-    may_fit_twice = (
-        numbered_rows and (not usable[:, -1].any() or (columns == 1 and separator == ","))
-    ) or (numbered_columns and not usable[-1].any())
+    may_fit_twice = (numbered_rows and (not usable[:, -1].any() or comma_may_be_decimal)) or (
+        numbered_columns and not usable[-1].any()
+    )
     return Board(usable), table, text.getvalue(), may_fit_twice
 
 
