@@ -97,6 +97,7 @@ class Result:
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None
     solution: Ints | None = None  # The value of every variable of a `BishopModel`.
+    solved_model: Any = None  # The `ModelIdentity` of that model.
 
     @cached_property
     def placement(self) -> tuple[Square, ...]:
@@ -119,7 +120,7 @@ class Result:
         """The value of `expression`: a variable, or a linear expression, of the solved model."""
         from cpmodel.cpsat.variables import evaluate
 
-        return evaluate(expression, self.solution)
+        return evaluate(expression, self.solution, self.solved_model)
 
     def __repr__(self) -> str:
         # The placement is left out: it can hold millions of squares.

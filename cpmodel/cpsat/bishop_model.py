@@ -23,7 +23,7 @@ from cpmodel.cpsat.export import model_text
 from cpmodel.cpsat.objective import ExactModel, has_fractional_objective
 from cpmodel.cpsat.problem import Problem, build_problem
 from cpmodel.cpsat.search import find_best
-from cpmodel.cpsat.variables import SquareVariables
+from cpmodel.cpsat.variables import ModelIdentity, SquareVariables
 from cpmodel.errors import InputError, naming, require_choice, require_whole
 from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
@@ -89,9 +89,10 @@ class BishopModel:
         problem = self._snapshot()
 
         def checked(proposal: Proposal) -> Result:
-            return checked_result(
+            result = checked_result(
                 self.board, self.rules, proposal, "cpsat", started, problem.is_changed_by_hand
             )
+            return replace(result, solved_model=ModelIdentity(self.model))
 
         def after_interrupt(latest: Proposal | None) -> Proposal:
             if latest and latest.squares is not None:
@@ -149,14 +150,17 @@ class BishopModel:
             path: A name that ends in .lp, for CPLEX LP, or .pbtxt, for CP-SAT's text format.
         """
         suffix = Path(path).suffix.lower()
+        problem = self._snapshot()
         with naming(str(path)):
             require_choice("suffix", suffix, MODEL_FORMATS)
-            text = model_text(self._snapshot(), MODEL_FORMATS[suffix])
+            text = model_text(problem, MODEL_FORMATS[suffix])
             replace_file(Path(path), text.encode())
 
     def _snapshot(self) -> Problem:
         """A copy of the model as it stands, which a search or an export is free to change."""
         is_changed = not protos.mean_the_same(self.model, self._as_built.model)
+        if is_changed:
+            protos.require_valid(self.model)
         return replace(self._as_built, model=self.model.clone(), is_changed_by_hand=is_changed)
 
 

@@ -1,11 +1,11 @@
 """Which constraints of an infeasible model are to blame."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from cpmodel.cpsat import protos
-from cpmodel.cpsat.constraints import describe
-from cpmodel.cpsat.export import variable_names
+from cpmodel.cpsat.constraints import describe, variable_names
 from cpmodel.cpsat.problem import Problem
 from cpmodel.cpsat.search import find_best
 from cpmodel.result import Request
@@ -14,46 +14,45 @@ from cpmodel.result import Request
 def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
     """Names that cannot all hold, though without any one the rest can. The board always holds.
 
-    Constraints are left out of a copy, and not switched off by assumptions, since CP-SAT has no
-    switch for some kinds.
+    Constraints are left out of a copy of the model. Assumptions would be quicker, but CP-SAT cannot
+    switch every kind of constraint off with one.
     """
-    whole = problem.model
-    protos.clear_objective(whole)
-    for literal in whole.proto.assumptions:
-        whole.proto.constraints.add().bool_and.literals.append(literal)
-    whole.proto.assumptions.clear()
-
-    names, proto = variable_names(problem), whole.proto
-    groups = defaultdict(list)
-    for index in range(problem.board_constraint_count, len(proto.constraints)):
-        constraint = proto.constraints[index]
-        if not constraint.has_interval():  # That defines a variable, which others refer to.
-            name = constraint.name or describe(
-                index - problem.built_constraint_count + 1, constraint, proto.variables, names
-            )
-            groups[name].append(index)
+    protos.make_constraints_explicit(problem.model)
+    protos.clear_objective(problem.model)
+    names = variable_names(problem)
+    indices_by_name = defaultdict(list)
+    for index in range(problem.board_constraint_count, protos.constraint_count(problem.model)):
+        name = protos.constraint_name(problem.model, index) or describe(problem, index, names)
+        indices_by_name[name].append(index)
 
     def can_hold(kept: list[str]) -> bool:
-        model = whole.clone()
-        for name in groups.keys() - kept:
-            for index in groups[name]:
+        model = problem.model.clone()
+        for name in indices_by_name.keys() - kept:
+            for index in indices_by_name[name]:
                 protos.remove_constraint(model, index)
-        without_others = replace(problem, model=model, is_changed_by_hand=True)
-        found = find_best(without_others, Request(deadline, rules=problem.rules))
+        found = find_best(replace(problem, model=model, is_changed_by_hand=True), Request(deadline))
         if found.squares is None and not found.is_infeasible:
             raise TimeoutError("time ran out before a minimal conflict was found")
         return found.squares is not None
 
-    def needed(given: list[str], suspects: list[str]) -> list[str]:
-        """Junker's QuickXplain: `given` can hold, but not with all of `suspects`."""
-        if len(suspects) == 1:
-            return suspects
-        early, late = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        if not can_hold(given + early):
-            return needed(given, early)
-        late = needed(given + early, late)
-        return (needed(given + late, early) if can_hold(given + late) else []) + late
-
-    if can_hold(list(groups)):
+    if can_hold(list(indices_by_name)):
         return ()
-    return tuple(needed([], list(groups))) if can_hold([]) else ("the domains of the variables",)
+    if not can_hold([]):
+        return ("the domains of the variables",)
+    return tuple(_to_blame([], list(indices_by_name), can_hold))
+
+
+def _to_blame(
+    given: list[str], suspects: list[str], can_hold: Callable[[list[str]], bool]
+) -> list[str]:
+    """Junker's QuickXplain. `given` can hold, but not together with all of `suspects`."""
+    if len(suspects) == 1:
+        return suspects
+    half = len(suspects) // 2
+    early, late = suspects[:half], suspects[half:]
+    if not can_hold(given + early):
+        return _to_blame(given, early, can_hold)
+    late = _to_blame(given + early, late, can_hold)
+    if not can_hold(given + late):
+        return late
+    return _to_blame(given + late, early, can_hold) + late

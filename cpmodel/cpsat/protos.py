@@ -8,6 +8,7 @@ from itertools import islice
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
+from cpmodel.errors import InputError
 
 
 def variable_count(model: cp_model.CpModel) -> int:
@@ -23,8 +24,48 @@ def constraint_name(model: cp_model.CpModel, index: int) -> str:
 
 
 def remove_constraint(model: cp_model.CpModel, index: int) -> None:
-    """Leave an empty constraint in its place, so that the others keep their indices."""
-    model.proto.constraints[index].parse_text_format("")
+    """Make a constraint always hold. It keeps its place, so that the others keep their indices."""
+    constraint = model.proto.constraints[index]
+    if constraint.has_interval():  # Other constraints refer to an interval, so make it absent.
+        constraint.enforcement_literal.clear()
+        constraint.enforcement_literal.append(model.new_constant(0).index)
+    else:
+        constraint.parse_text_format("")
+
+
+def make_constraints_explicit(model: cp_model.CpModel) -> None:
+    """Turn the assumptions, and any domain of the objective, into ordinary constraints."""
+    proto = model.proto
+    for literal in proto.assumptions:
+        proto.constraints.add().bool_and.literals.append(literal)
+    proto.assumptions.clear()
+    if proto.has_objective() and len(proto.objective.domain):
+        constraint = proto.constraints.add()
+        constraint.name = "the domain of the objective"
+        constraint.linear.vars.extend(list(proto.objective.vars))
+        constraint.linear.coeffs.extend(list(proto.objective.coeffs))
+        constraint.linear.domain.extend(list(proto.objective.domain))
+        proto.objective.domain.clear()
+
+
+def require_valid(model: cp_model.CpModel) -> None:
+    """Raise an InputError if CP-SAT would reject the model."""
+    fault = ""
+    proto = model.proto
+    # objective.py rewrites fractions and negated variables, so CP-SAT never sees them.
+    rewritten = []
+    if proto.has_floating_point_objective():
+        rewritten = list(proto.floating_point_objective.vars)
+    elif proto.has_objective() and min(proto.objective.vars, default=0) < 0:
+        rewritten = list(proto.objective.vars)
+    if rewritten or proto.has_floating_point_objective():
+        if any(max(index, ~index) >= variable_count(model) for index in rewritten):
+            fault = "the objective has a variable of another model"
+        model = model.clone()
+        clear_objective(model)
+    fault = fault or model.validate()
+    if fault:
+        raise InputError(f"CP-SAT rejects the model or a parameter: {fault}")
 
 
 def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:

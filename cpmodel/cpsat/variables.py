@@ -60,8 +60,24 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
         return f"({row}, {column}) has no variable: it is {reason}"
 
 
-def evaluate(expression: Any, solution: Ints | None) -> float:
-    if solution is None:
+class ModelIdentity:
+    """Tells a model's own variables from those of another model."""
+
+    def __init__(self, model: cp_model.CpModel) -> None:
+        self._proto = model.proto  # While this lives, no other object can have its `id`.
+        self._id = id(self._proto)
+
+    def __getstate__(self) -> dict[str, int]:
+        return {"_id": self._id}  # A result can be pickled, and a model cannot.
+
+    def owns(self, variable: cp_model.IntVar) -> bool:
+        """Whether `variable` was made by this model."""
+        return id(variable.model_proto) == self._id
+
+
+def evaluate(expression: Any, solution: Ints | None, model: ModelIdentity | None) -> float:
+    """The exact value of a linear expression in a solution of `model`."""
+    if solution is None or model is None:
         raise InputError("only a result of BishopModel.solve that has a placement holds values")
     if isinstance(expression, Real):  # Such as the sum of no variables.
         return expression  # type: ignore[return-value]
@@ -69,13 +85,14 @@ def evaluate(expression: Any, solution: Ints | None) -> float:
         raise InputError(
             f"expected a variable or a linear expression, not {quote(str(expression))}"
         )
-    flatten = (
-        cp_model_helper.FlatIntExpr if expression.is_integer() else cp_model_helper.FlatFloatExpr
-    )
-    flat = flatten(expression)
+    flat: Any
+    if expression.is_integer():
+        flat = cp_model_helper.FlatIntExpr(expression)
+    else:
+        flat = cp_model_helper.FlatFloatExpr(expression)
     total = exact(flat.offset)
     for variable, coefficient in zip(flat.vars, flat.coeffs, strict=True):
-        if variable.index >= len(solution):
+        if not model.owns(variable) or variable.index >= len(solution):
             raise InputError(
                 f"the variable {quote(str(variable))} was not in the model that was solved"
             )

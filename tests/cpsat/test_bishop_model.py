@@ -221,7 +221,12 @@ def test_a_result_gives_the_value_of_anything_linear():
     result = pickle.loads(pickle.dumps(m.solve()))
     expressions = [top, corner, ~corner, 2**60 * top + 1, 0.1 * top - 0.1 * corner, 5]
     assert list(map(result.value, expressions)) == [4, 1, 0, 2**62 + 1, 0.3, 5]
-    for bad in (m.model.new_bool_var("late"), "top", top == 4):
+    for bad in (
+        m.model.new_bool_var("late"),
+        BishopModel(empty(4)).has_bishop[0, 0],
+        "top",
+        top == 4,
+    ):
         with pytest.raises(InputError):
             result.value(bad)
     with pytest.raises(InputError, match=r"BishopModel\.solve"):

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from helpers import all_placements, empty
 
-from cpmodel import BishopModel, Board, Rules
+from cpmodel import BishopModel, Board, InputError, Rules
 
 
 def test_conflicts_are_minimal():
@@ -45,3 +45,32 @@ def test_rules_and_unnamed_constraints_of_any_kind_take_part():
     assert str(m.model.proto) == before
     with pytest.raises(TimeoutError):
         m.conflict(time_limit=1e-9)
+
+
+def test_intervals_and_the_objectives_domain_take_part():
+    m = BishopModel(empty(2))
+    start, end = m.model.new_int_var(0, 9, "start"), m.model.new_int_var(0, 9, "end")
+    m.model.add_no_overlap([m.model.new_interval_var(start, 4, end, "shift")])
+    m.model.add(end <= 3).with_name("early")
+    assert m.conflict() == ("shift", "early")
+    m = BishopModel(empty(2))
+    m.model.proto.objective.domain.extend([-9, -3])
+    assert m.solve().status == "infeasible" and m.conflict() == ("the domain of the objective",)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda model: model.add(BishopModel(empty(5)).has_bishop[4, 4] == 1),
+        lambda model: model.maximize(0.5 * BishopModel(empty(5)).has_bishop[4, 4]),
+        lambda model: model.new_int_var(5, 1, "empty"),
+    ],
+)
+def test_an_invalid_model_gets_the_same_error_from_every_method(spoil, tmp_path):
+    m, messages = BishopModel(empty(2)), set()
+    spoil(m.model)
+    for method in (m.solve, m.conflict, lambda: m.export(tmp_path / "m.lp")):
+        with pytest.raises(InputError, match="CP-SAT rejects the model") as error:
+            method()
+        messages.add(str(error.value))
+    assert len(messages) == 1

@@ -46,8 +46,20 @@ def models():
         model.add(x[0, 3] != 0)
         model.minimize(sign * (2.5 * top + 3 * flag - spare + sum(x.values())) + 10)
         yield m
+    m = BishopModel(empty(3))
+    x, model = m.has_bishop, m.model
+    model.new_bool_var("never used")
+    wide = model.new_int_var(0, 10**9, "w" * 150)
+    model.add(wide == 3 * x[0, 0] + x[0, 1]).with_name("c" * 150)
+    model.add(wide <= 1).only_enforce_if(x[0, 2])
+    model.maximize(wide + 2 * x[0, 2] + 5 * ~x[2, 2])
+    yield m
+    m = BishopModel(empty(3))
+    m.model.proto.objective.domain.extend([-3, 0])  # CP-SAT holds the negated count.
+    yield m
 
 
+@pytest.mark.filterwarnings("error")
 def test_other_solvers_find_the_same_optimum(tmp_path):
     optima = []
     for number, m in enumerate(models()):
@@ -113,3 +125,19 @@ def test_export_converts_boards():
     assert cpmodel("export", "--to", "boj2570", input=".W\n..\n").stdout == "2\n1\n1 2\n"
     assert cpmodel("export", "--to", "algospot", input=".W\n..\n").stdout == "1\n2\n.*\n..\n"
     assert "cannot hold rules" in cpmodel("export", "--to", "boj", "--per-row", 1, input=".").stderr
+
+
+def test_lp_files_keep_to_what_every_solver_reads(tmp_path):
+    *_, m, _ = models()
+    m.export(tmp_path / "m.lp")
+    text = (tmp_path / "m.lp").read_text()
+    assert "+ 5 constant" in text and " 1 <= constant <= 1" in text
+    assert max(map(len, text.split())) <= 100 and "000000" not in text
+
+
+def test_a_big_m_that_stays_large_gets_a_warning(tmp_path):
+    m = BishopModel(empty(2))
+    wide = m.model.new_int_var(0, 10**9, "wide")
+    m.model.add(wide <= 3).only_enforce_if(m.has_bishop[0, 0]).with_name("cap")
+    with pytest.warns(RuntimeWarning, match="'cap' needs a big M of 999,999,997"):
+        m.export(tmp_path / "m.lp")

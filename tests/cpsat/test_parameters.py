@@ -99,7 +99,10 @@ def test_a_result_says_when_it_lacks_precision(tmp_path):
     # The symmetry ties the two large weights together, and they nearly cancel.
     weights = [[1e15, 1 / 3000, 1 / 7000, -1e15]]
     result = solve(empty(1, 4), rules=Rules(weights=weights, symmetry="mirror"))
-    assert (result.status, result.lacks_precision) in (("feasible", True), ("optimal", False))
+    assert (result.status, result.lacks_precision) == ("feasible", True)
+    (tmp_path / "w.txt").write_text(" ".join(map(str, weights[0])))
+    done = cpmodel("solve", "--weights", tmp_path / "w.txt", "--symmetry", "mirror", input="....")
+    assert done.returncode == 3 and "differ too much in size" in done.stderr
     m = BishopModel(empty(1, 3))
     x = list(m.has_bishop.values())
     m.model.maximize(-1e15 * x[0] + x[1] * (1 / 3000) + x[2] * (1 / 7000))
