@@ -69,6 +69,9 @@ class Limit(NamedTuple):
 # A model of this size takes about 2 GB, and CP-SAT ignores its own `max_memory_in_mb`.
 MODEL = Limit(2_000_000)
 
+# Under rules, `cpsat` lists every usable square, though it gives few to CP-SAT. This takes 4 GB.
+RULES = Limit(30_000_000)
+
 # This limits the memory of backtracking. Its time runs out long before.
 BACKTRACKING = Limit(100_000)
 

@@ -2,18 +2,32 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
-from cpmodel.rules import NO_RULES, Rules
+from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
 ANTI_DIAGONAL = "anti-diagonal"
 LACK_OF_PRECISION = "the weights differ too much in size for 64-bit precision"
 DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
+PRICE_KINDS = (*DIRECTIONS, "row", "column")
+Price: TypeAlias = tuple[str, int, int, float | Decimal]  # A kind, a square on it, and its price.
+
+
+class Prices(NamedTuple):
+    """A list of prices, as arrays."""
+
+    kinds: Ints  # For each price, an index into `PRICE_KINDS`.
+    squares: Ints  # A (row, column) on its line, row or column.
+    amounts: Ints  # The price in `unit`s. These are Python's integers if 64 bits are too few.
+    unit: Fraction
+    total: Exact = 0  # What an engine says that they and the fixed bishops add up to.
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,7 @@ class Proposal:
     objective_bound: float | None = None
     solution: Ints | None = None  # The value of every variable of the CP-SAT model.
     lacks_precision: bool = False
+    prices: Prices | None = None  # The proof of a bound under rules.
 
     @property
     def reached(self) -> float | None:
@@ -96,6 +111,7 @@ class Result:
     # These stay arrays until they are asked for: on a huge board, tuples take as long as the solve.
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None
+    price_arrays: Prices | None = None
     solution: Ints | None = None  # The value of every variable of a `BishopModel`.
     solved_model: Any = None  # The `ModelIdentity` of that model.
 
@@ -115,6 +131,24 @@ class Result:
         squares, is_anti = self.cover_arrays
         directions = [DIRECTIONS[flag] for flag in is_anti.tolist()]
         return tuple(zip(directions, *squares.T.tolist(), strict=True))
+
+    @cached_property
+    def prices(self) -> tuple[Price, ...] | None:
+        """The proof of a bound under rules, or None: a (kind, row, column, price) for each price.
+
+        The kind is "diagonal", "anti-diagonal", "row" or "column", and the square lies on it. The
+        prices of each usable square add up to at least its weight, so no placement beats their sum,
+        with each row and column counted as often as its limit. A price is the decimal that it
+        prints as: an int, a float or, if a float has too few digits, a Decimal.
+        """
+        if self.price_arrays is None:
+            return None
+        kinds, squares, amounts, unit, _ = self.price_arrays
+        names = [PRICE_KINDS[kind] for kind in kinds.tolist()]
+        numbers = {amount: as_decimal(amount * unit) for amount in set(amounts.tolist())}
+        return tuple(
+            zip(names, *squares.T.tolist(), map(numbers.get, amounts.tolist()), strict=True)
+        )
 
     def value(self, expression: Any) -> float:
         """The value of `expression`: a variable, or a linear expression, of the solved model."""

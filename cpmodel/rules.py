@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
@@ -83,6 +83,11 @@ class Rules:
         """The rules that apply, as the keywords that make them."""
         return self._others() | ({"weights": self.weights} if self.has_weights else {})
 
+    @property
+    def names(self) -> list[str]:
+        """The keywords of the rules that apply."""
+        return list(self._others()) + (["weights"] if self.has_weights else [])
+
     def _others(self) -> dict[str, Any]:
         names = ("per_row", "per_column", "symmetry")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
@@ -158,6 +163,27 @@ def exact(number: float) -> Exact:
 def as_number(number: Exact) -> float:
     """An exact total as users get it: an int if it is whole, and otherwise a float."""
     return int(number) if number.denominator == 1 else float(number)
+
+
+def as_decimal(number: Exact) -> float | Decimal:
+    """As `as_number`, but a Decimal where a float would print as another number."""
+    rounded = as_number(number)
+    if exact(rounded) == number:
+        return rounded
+    return Context(prec=1_000).divide(number.numerator, number.denominator)
+
+
+def decimal_places(weights: NDArray[Any]) -> int | None:
+    """The fewest decimal places that show every weight, or None if some need over 15 digits."""
+    if weights.dtype.kind == "i":
+        return 0
+    places = 0
+    for block in np.array_split(weights.astype(float), 1 + len(weights) // 2**16):
+        while places <= 15 and (block.round(places) != block).any():
+            places += 1
+    if places > 15 or abs(weights).max(initial=0) >= 10 ** (15 - places):
+        return None
+    return places
 
 
 def as_weight_array(table: ArrayLike) -> tuple[NDArray[Any], Mask | None]:

@@ -209,6 +209,15 @@ def require_board(board: object) -> None:
         )
 
 
+def with_only(board: Board, usable: Ints, fixed: Ints | None = None) -> Board:
+    """A board with the same walls, and holes everywhere but on the given squares."""
+    codes = board.walls * np.uint8(WALL)
+    codes[usable[:, 0], usable[:, 1]] = USABLE
+    if fixed is not None:
+        codes[fixed[:, 0], fixed[:, 1]] = FIXED
+    return adopt_codes(codes, board.name)
+
+
 def adopt_codes(codes: NDArray[np.uint8], name: str) -> Board:
     """A board that takes over `codes` without a copy. They must be valid, and not used again."""
     board = Board.__new__(Board)

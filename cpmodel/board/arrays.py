@@ -39,6 +39,14 @@ def unflatten(indices: Ints, width: int) -> Ints:
     return squares.T
 
 
+def positions_in(listed: Ints, squares: Ints) -> Ints:
+    """Where `squares` are in `listed`, which is in reading order. Those not in it are left out."""
+    keys, wanted = ((pairs[:, 0].astype(int) << 32) + pairs[:, 1] for pairs in (listed, squares))
+    positions = np.searchsorted(keys, wanted)
+    is_listed = np.append(keys, -1)[positions] == wanted
+    return np.compress(is_listed, positions)
+
+
 def as_tuples(squares: Ints) -> tuple[Square, ...]:
     """An array of two columns as (row, column) pairs of Python integers."""
     return tuple(zip(squares[:, 0].tolist(), squares[:, 1].tolist(), strict=True))

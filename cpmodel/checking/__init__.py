@@ -10,7 +10,9 @@ import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
+from cpmodel.checking.faults import Fault
 from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.prices import check_prices
 from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import CheckError
 from cpmodel.result import Proposal, Result, Status
@@ -54,6 +56,8 @@ def checked_result(
         is_optimal = count == bound if proposal.is_optimal is None else proposal.is_optimal
         if is_optimal and proposal.objective is None and count < bound:
             raise CheckError(f"{engine} called {count} bishops optimal under the bound {bound}")
+        if proposal.prices is not None:
+            _require_true_prices(board, rules, proposal, engine)
         status = "optimal" if is_optimal else "feasible"
 
     return Result(
@@ -72,6 +76,7 @@ def checked_result(
         lacks_precision=proposal.lacks_precision,
         placement_array=bishops,
         cover_arrays=cover,
+        price_arrays=None if count is None else proposal.prices,
         solution=proposal.solution,
     )
 
@@ -83,3 +88,12 @@ def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) ->
     if fault := placement_fault(board, rules, ordered):
         raise CheckError(f"{engine} gave an illegal placement: {fault}")
     return ordered
+
+
+def _require_true_prices(board: Board, rules: Rules, proposal: Proposal, engine: str) -> None:
+    assert proposal.prices is not None
+    proven = check_prices(board, rules, proposal.prices)
+    if isinstance(proven, Fault):
+        raise CheckError(f"{engine} gave a false proof: {proven}")
+    if proven > proposal.prices.total:
+        raise CheckError(f"{engine} gave prices that prove no better bound than {proven}")

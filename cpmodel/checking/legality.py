@@ -1,8 +1,10 @@
 """Whether a placement is legal and keeps the rules, and what it is worth."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cpmodel.board import HOLE, WALL, Board
 from cpmodel.board.arrays import Ints, Mask, locate
@@ -13,7 +15,7 @@ from cpmodel.errors import ImpossibleRulesError
 from cpmodel.rules import Exact, Rules, exact
 
 # How each symmetry moves an array that has the shape of the board.
-_MOVES: dict[str, Callable[[Mask], Mask]] = {
+_MOVES: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
     "mirror": np.fliplr,
     "half-turn": np.flip,
     "quarter-turn": np.rot90,
@@ -46,13 +48,7 @@ def require_possible(board: Board, rules: Rules) -> None:
     Every placement holds the fixed bishops and, under a symmetry, their images. So the rules can
     be kept exactly if those bishops alone keep them.
     """
-    forced = board.fixed_array
-    if rules.symmetry and len(forced):
-        holds = _as_mask(board, forced)
-        for _ in range(3):  # No symmetry gives a square more than three images.
-            holds = holds | _MOVES[rules.symmetry](holds)
-        forced = locate(holds)
-
+    forced = forced_bishops(board, rules)
     fault = placement_fault(board, rules, forced) if rules else None
     if fault is None:
         return
@@ -69,6 +65,22 @@ def require_possible(board: Board, rules: Rules) -> None:
     raise ImpossibleRulesError(
         f"the fixed bishops make the rule of {rule} impossible: where {who} stand, {fault}"
     )
+
+
+def forced_bishops(board: Board, rules: Rules) -> Ints:
+    """The fixed bishops and, under a symmetry, their images."""
+    if not (rules.symmetry and len(board.fixed_array)):
+        return board.fixed_array
+    return locate(np.logical_or.reduce(images_of(_as_mask(board, board.fixed_array), rules)))
+
+
+def images_of(array: NDArray[Any], rules: Rules) -> list[NDArray[Any]]:
+    """An array in the shape of the board, and each way in which the symmetry moves it."""
+    images = [array]
+    if rules.symmetry:
+        for _ in range(3 if rules.symmetry == "quarter-turn" else 1):
+            images.append(_MOVES[rules.symmetry](images[-1]))
+    return images
 
 
 def off_board(board: Board, squares: Ints) -> Mask:

@@ -59,6 +59,11 @@ class RuleOptions:
     def __bool__(self) -> bool:
         return bool(self.without_weights or self.weights)
 
+    @property
+    def names(self) -> list[str]:
+        """As `Rules.names`."""
+        return self.without_weights.names + (["weights"] if self.weights else [])
+
     def is_weights(self, path: Path) -> bool:
         """The file may lie in a folder of boards."""
         return self.weights is not None and os.path.realpath(path) == os.path.realpath(self.weights)

@@ -84,6 +84,8 @@ def command(
     several_files = len(paths) > 1 or paths[0].is_dir()
     if options["cover"] and not (picture and options["engine"] == "matching"):
         raise click.UsageError("--cover needs --picture and --engine matching")
+    if options["cover"] and rules:
+        raise click.UsageError("under weights the proof is prices, which --cover cannot draw")
     if picture and several_files:
         raise click.UsageError("a picture takes one board")
 
@@ -92,7 +94,7 @@ def command(
         import_extra("matplotlib", "plot")
     require_not_an_input(picture, *paths, rules.weights)
     for engine in filter(None, (options["engine"], options["check"])):
-        find_engine(engine, bool(rules))
+        find_engine(engine, rules.names)
     # A board that is being typed is read first, so that no progress display runs into it.
     typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
 
@@ -144,7 +146,7 @@ class _BoardRunner:
 
     def solve_and_print(self, board: Board) -> None:
         with naming(board.name):  # This is quick, and reading the weights is not.
-            require_within_limits(board, self.engine, bool(self.rules))
+            require_within_limits(board, self.engine, self.rules.names)
         rules = self.rules.on(board)
         if self.engine == "cpsat" and is_slow_for_cpsat(board):
             self._suggest_matching(board, "this board will be slow for cpsat")

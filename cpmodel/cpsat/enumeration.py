@@ -18,7 +18,7 @@ from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.attempts import Attempt, presolved_domains, run_alone
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.cpsat.problem import Problem
-from cpmodel.cpsat.search import find_best
+from cpmodel.cpsat.search import search_the_model
 from cpmodel.errors import InputError
 from cpmodel.result import Request
 
@@ -33,7 +33,8 @@ def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
     started = perf_counter()
     model, squares = problem.model, problem.graph.squares
     # With one thread, the order is the same every time.
-    first = find_best(problem, Request(started + seconds, threads=1, rules=problem.rules))
+    request = Request(started + seconds, threads=1, rules=problem.rules)
+    first = search_the_model(problem, request).as_proposal()
     objective = take_objective(model)
     if first.is_infeasible:
         return

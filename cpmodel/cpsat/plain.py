@@ -31,7 +31,8 @@ SIDE_BY_SIDE = 200_000
 def solve_plain(board: Board, request: Request) -> Proposal:
     """The most bishops on `board`, every one of them placed by CP-SAT."""
     if board.usable_count <= SMALL_BOARD:
-        return solve_once(build_problem(board, request.rules), request, parameters.PLAIN_PROBLEM)
+        problem = build_problem(board, request.rules)
+        return solve_once(problem, request, parameters.PLAIN_PROBLEM).as_proposal()
     request = with_own_time_limit(request)
     if cpsat_sifts(board):
         solve_round = partial(_solve_sifted_squares, board, request)

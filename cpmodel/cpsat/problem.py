@@ -1,22 +1,22 @@
-"""A model together with what it was built from, and the best that a search of it has found."""
+"""A CP-SAT model together with what it was built from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from cpmodel.board import FIXED, Board
-from cpmodel.board.arrays import Ints
+from cpmodel.board import Board, with_only
+from cpmodel.board.arrays import Ints, positions_in
+from cpmodel.cpsat import protos
+from cpmodel.cpsat.attempts import presolved_domains
 from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.model import build_model
-from cpmodel.cpsat.objective import Objective
+from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
-from cpmodel.cpsat.protos import constraint_count, has_only
-from cpmodel.graph.lines import Graph, free_graph, whole_graph
+from cpmodel.graph.lines import Graph, whole_graph
+from cpmodel.graph.packing import build_packing, most_bishops
 from cpmodel.limits import MODEL
-from cpmodel.result import Proposal
 from cpmodel.rules import Exact, Rules
 
 # Up to this many usable squares, building with model.py takes only a few milliseconds.
@@ -25,7 +25,7 @@ SMALL_BOARD = 1_000
 
 @dataclass(frozen=True)
 class Problem:
-    """The model of a whole board.
+    """The model of a board.
 
     Its first variables are the squares of `graph`, in reading order. Its constraints are those of
     the board, then those of the rules, and then any that the user added by hand.
@@ -38,11 +38,13 @@ class Problem:
     built_constraint_count: int  # The number of constraints of the board and the rules together.
     is_changed_by_hand: bool = False
     objective: Objective | None = None  # The search reads this from the model when it starts.
+    # If `board` is only a part of the user's: no placement that uses another square beats this.
+    bound_outside: Exact | None = None
 
     @cached_property
     def allows_tuning(self) -> bool:
         """Whether our parameters are known to be safe on every constraint of the model."""
-        return has_only(self.model, TUNED_KINDS, first=self.built_constraint_count)
+        return protos.has_only(self.model, TUNED_KINDS, first=self.built_constraint_count)
 
     @cached_property
     def board_constraint_count(self) -> int:
@@ -53,12 +55,17 @@ class Problem:
     @cached_property
     def most_bishops(self) -> int:
         """An upper bound on the number of bishops, from counting lines, rows and columns."""
-        bounds = [free_graph(self.board).line_bound() + len(self.board.fixed_array)]
-        for axis, most in enumerate((self.rules.per_row, self.rules.per_column)):
-            if most is not None:
-                sizes = np.bincount(self.graph.squares[:, axis]).tolist()
-                bounds.append(sum(min(size, most) for size in sizes))
-        return min(bounds)
+        return most_bishops(self.board, self.rules)
+
+    def for_whole_board(self, bound: Exact) -> Exact:
+        """The bound for the user's board that follows from a bound for this model."""
+        return bound if self.bound_outside is None else max(bound, self.bound_outside)
+
+    def solution_for(self, placement: Ints) -> Ints:
+        """The value of each square's variable, with bishops on `placement`."""
+        solution = np.zeros(len(self.graph), int)
+        solution[positions_in(self.graph.squares, placement)] = 1
+        return solution
 
 
 def build_problem(board: Board, rules: Rules, allow_bulk: bool = True) -> Problem:
@@ -70,83 +77,50 @@ def build_problem(board: Board, rules: Rules, allow_bulk: bool = True) -> Proble
     else:
         # From here on variables go by their index: variable i belongs to `graph.squares[i]`.
         model, _ = build_model(board, rules)
-    return Problem(board, rules, graph, model, constraint_count(model))
+    return Problem(board, rules, graph, model, protos.constraint_count(model))
 
 
-@dataclass(frozen=True)
-class Best:
-    """The best placement and the tightest bound that a search has found so far.
+def build_part(board: Board, rules: Rules, squares: Ints, bound_outside: Exact) -> Problem:
+    """The model of only some usable squares, as if all the others were holes."""
+    part = build_problem(with_only(board, squares, board.fixed_array), rules)
+    return replace(part, bound_outside=bound_outside)
 
-    `value` and `bound` are in the user's own terms. When bishops are counted, a value of 7 and a
-    bound of 8 mean that a placement has 7 bishops and that none has more than 8.
+
+def with_objective(problem: Problem, deadline: float) -> Problem:
+    """Read the model's objective, and rewrite it in whole numbers if it has fractions.
+
+    Fractions must be scaled into 64 bits, so first drop whatever would use up digits for nothing.
     """
+    model, squares = problem.model, len(problem.graph)
+    if has_fractional_objective(model) and not problem.is_changed_by_hand:
+        packing = build_packing(problem.board, problem.rules)
+        is_worthwhile = problem.solution_for(np.concatenate([packing.forced, packing.squares]))
+        for index in np.flatnonzero(is_worthwhile == 0).tolist():
+            protos.narrow(model, index, 0, 0)
+    if has_fractional_objective(model) and protos.variable_count(model) > squares:
+        domains = presolved_domains(model, deadline)
+        for index in range(squares, len(domains)):
+            protos.narrow(model, index, *domains[index])
+    return replace(problem, objective=take_objective(model))
 
-    board: Board
-    search_started: float  # On `time.perf_counter`.
-    most_bishops: int
-    # The user's objective, if that is anything but the number of bishops, as a function that
-    # turns an exact value into the number that the user gets.
-    as_number: Callable[[Exact], float] | None = None
-    maximises: bool = True
-    bound: Exact | None = None  # None if the user cleared the objective; any placement will do.
 
-    placement: Ints | None = None  # Fixed bishops included.
-    value: Exact = 0
-    solution: Ints | None = None  # The value of every variable, if CP-SAT's model is at hand.
+def with_exact_count(problem: Problem, bishops: int) -> cp_model.CpModel:
+    """A copy of the model with no objective, in which exactly `bishops` rows and columns are full.
 
-    is_infeasible: bool = False
-    is_within_tolerance: bool = False  # Rounded numbers cannot make `value` and `bound` meet.
-    is_exhausted: bool = False  # Whether CP-SAT has searched its model to the end.
-    branches: int = 0
+    Each row holds exactly one bishop or is marked as empty, and so is each column.
+    """
+    model = problem.model.clone()
+    protos.clear_objective(model)
+    # The new constraints imply these rules, and CP-SAT is slower if it has both.
+    for index in range(problem.board_constraint_count, problem.built_constraint_count):
+        if protos.constraint_name(model, index) in ("per_row", "per_column"):
+            protos.remove_constraint(model, index)
 
-    @property
-    def is_optimal(self) -> bool:
-        """Whether the placement is proven to be the best."""
-        if self.placement is None or self.bound is None:
-            return False
-        return self.value == self.bound or self.is_within_tolerance
-
-    @property
-    def is_final(self) -> bool:
-        """Whether no search could change anything."""
-        has_any = self.bound is None and self.placement is not None
-        return self.is_optimal or self.is_infeasible or has_any
-
-    def with_placement(self, placement: Ints, value: Exact, solution: Ints | None = None) -> "Best":
-        """With this placement, if it is the first or is better."""
-        if self.placement is None or self._is_better(value, self.value):
-            return replace(self, placement=placement, value=value, solution=solution)
-        return self
-
-    def with_bound(self, bound: Exact) -> "Best":
-        """With this bound, if it is tighter, which means that it promises less."""
-        if self.bound is not None and self._is_better(self.bound, bound):
-            return replace(self, bound=bound)
-        return self
-
-    def as_proposal(self) -> Proposal:
-        """In the form that the checker takes, which leaves out the fixed bishops."""
-        most_bishops = self.most_bishops
-        if self.as_number is None and self.bound is not None:
-            most_bishops = int(self.bound)
-        proposal = Proposal(
-            squares=None,
-            bound=most_bishops - len(self.board.fixed_array),
-            built_at=self.search_started,
-            nodes=self.branches,
-            is_optimal=self.is_optimal,
-            is_infeasible=self.is_infeasible,
-            solution=self.solution,
-            lacks_precision=self.is_exhausted and not self.is_final,
-        )
-        if self.placement is None:
-            return proposal
-        is_placed = self.board.squares[self.placement[:, 0], self.placement[:, 1]] != FIXED
-        proposal = replace(proposal, squares=self.placement[is_placed])
-        if self.as_number is None or self.bound is None:
-            return proposal
-        objective, bound = self.as_number(self.value), self.as_number(self.bound)
-        return replace(proposal, objective=objective, objective_bound=bound)
-
-    def _is_better(self, value: Exact, other: Exact) -> bool:
-        return value > other if self.maximises else value < other
+    for groups in (problem.graph.rows(), problem.graph.columns()):  # Lists of variable indices.
+        if len(groups) > bishops:
+            is_empty = [model.new_bool_var("") for _ in groups]
+            groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]
+            model.add(sum(is_empty) == len(groups) - bishops)
+        for group in groups:
+            protos.add_exactly_one(model, group)
+    return model

@@ -1,105 +1,214 @@
 """The search for the best placement under side constraints, from top to bottom.
 
-No one set of CP-SAT parameters wins on every model, so the search is a list of phases, from cheap
-and specialised to expensive and general. Each phase takes the best placement and bound so far and
-returns them, improved if it could. The search ends as soon as the two meet.
+The search is a list of phases, from cheap and specialised to expensive and general. Each phase
+takes the best placement and bound so far and returns them, improved if it could. The search ends as
+soon as the two meet.
+
+A large board under named rules starts with the phases that narrow it down to the squares that
+matter. A small board, or a model that the user has changed, goes straight to CP-SAT's phases.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from ortools.sat.python import cp_model
 
-from cpmodel.cpsat import parameters, protos
-from cpmodel.cpsat.attempts import Attempt, Report, presolved_domains, running, with_own_time_limit
-from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
+from cpmodel.board import Board
+from cpmodel.board.arrays import positions_in
+from cpmodel.cpsat import lp, parameters, protos
+from cpmodel.cpsat.attempts import Attempt, Report, running, with_own_time_limit
+from cpmodel.cpsat.best import Best
 from cpmodel.cpsat.parameters import with_short_budget
-from cpmodel.cpsat.problem import Best, Problem
-from cpmodel.graph.greedy import greedy_under_rules, never_worth_taking
+from cpmodel.cpsat.problem import (
+    SMALL_BOARD,
+    Problem,
+    build_part,
+    build_problem,
+    with_exact_count,
+    with_objective,
+)
+from cpmodel.graph.line_prices import exact_line_prices, price_lines
+from cpmodel.graph.local_search import local_search
+from cpmodel.graph.packing import Packing, build_packing, most_bishops
+from cpmodel.graph.sifting import QUICK_MODEL, Sieve, best_of_each_group
+from cpmodel.limits import MODEL
 from cpmodel.result import Proposal, Request
-
-Phase: TypeAlias = Callable[[Problem, Request, Best], Best]
+from cpmodel.rules import as_number
 
 # With more empty rows than this, asking for an exact count is slower than maximising.
 MOST_EMPTY_ROWS = 2
+# Building a model and loading it into CP-SAT take about this long, and cannot be cut short.
+SECONDS_FOR_A_VARIABLE = 40e-6
+# This is enough to price a small board, so it is allowed even after the time limit.
+SECONDS_FOR_LAST_PRICES = 0.1
+
+
+def solve_under_rules(board: Board, request: Request) -> Proposal:
+    """The `cpsat` engine, when there are rules."""
+    if board.usable_count <= SMALL_BOARD or parameters.chooses_the_search(request.parameters):
+        return find_best(build_problem(board, request.rules), request)
+
+    request = with_own_time_limit(request)
+    packing = build_packing(board, request.rules).without_misfits()
+    best = _start_from_counting_and_local_search(packing, request)
+    for phase in (_price_the_lines, _price_by_the_lp, _round_the_lp, _search_the_squares_in_play):
+        if not _should_stop(best, request):
+            best = phase(packing, request, best)
+    return _finish_the_prices(packing, request, best).as_proposal()
 
 
 def find_best(problem: Problem, request: Request) -> Proposal:
-    """Search `problem` until its optimum is proven or the time is up."""
+    """Search the whole model with CP-SAT. Under named rules alone, then add the prices."""
+    request = with_own_time_limit(request)
+    best = search_the_model(problem, request)
+    if problem.rules and not problem.is_changed_by_hand and best.placement is not None:
+        best = _finish_the_prices(build_packing(problem.board, problem.rules), request, best)
+    return best.as_proposal()
+
+
+def search_the_model(problem: Problem, request: Request) -> Best:
+    """Search `problem` with CP-SAT until its optimum is proven or the time is up."""
     if not problem.allows_tuning:
         return solve_once(problem, request, parameters.defaults(request.threads))
     if parameters.chooses_the_search(request.parameters):
         return solve_once(problem, request, parameters.portfolio(request.threads))
-    return _run_phases(problem, request, [_fill_every_row, _try_the_root_lp, _run_the_portfolio])
+    problem = with_objective(problem, request.deadline)
+    best = _run_cpsat_phases(problem, request, _bound_by_counting(problem, request))
+    return _fall_back_on_local_search(problem, request, best)
 
 
-def solve_once(problem: Problem, request: Request, settings: Mapping[str, Any]) -> Proposal:
+def solve_once(problem: Problem, request: Request, settings: Mapping[str, Any]) -> Best:
     """Give `problem` to CP-SAT just once, with these parameters under the user's own."""
-    return _run_phases(problem, request, [partial(_run_one, Attempt(problem.model, settings))])
-
-
-def _run_phases(problem: Problem, request: Request, phases: Sequence[Phase]) -> Proposal:
     request = with_own_time_limit(request)
-    problem = replace(problem, objective=_prepare_objective(problem, request))
-    best = _bound_by_counting(problem)
-    request.on_progress(best.as_proposal())
-    for phase in phases:
-        if not _should_stop(best, request):
-            best = phase(problem, request, best)
-    if not best.is_final:
-        best = _fall_back_on_greedy(problem, request, best)
-    return best.as_proposal()
+    problem = with_objective(problem, request.deadline)
+    best = _bound_by_counting(problem, request)
+    if not _should_stop(best, request):
+        best = _run_one(Attempt(problem.model, settings), problem, request, best)
+    return _fall_back_on_local_search(problem, request, best)
 
 
-def _should_stop(best: Best, request: Request) -> bool:
-    return _is_settled(best, request) or perf_counter() >= request.deadline
+# The phases that narrow a large board down. packing.py explains prices and slack.
 
 
-def _is_settled(best: Best, request: Request) -> bool:
-    """Whether the search is done, or has met a stopping rule among the user's parameters."""
-    if best.is_final or best.is_exhausted:
-        return True
-    if best.placement is None or best.bound is None:
-        return False
-    own = request.parameters
-    gap = abs(float(best.bound - best.value))
-    return bool(
-        own.get("stop_after_first_solution")
-        or gap <= own.get("absolute_gap_limit", -1)
-        or gap <= own.get("relative_gap_limit", -1) * max(1, abs(float(best.value)))
-    )
+def _start_from_counting_and_local_search(packing: Packing, request: Request) -> Best:
+    """A bound such as "each row takes at best its heaviest square", and a good placement."""
+    board, counted = packing.board, packing.by_counting()
+    best = Best(board, perf_counter(), 0, bound=packing.bound(packing.cost(counted.prices)))
+    if packing.rules.has_weights:
+        best = replace(best, most_bishops=most_bishops(board, packing.rules), as_number=as_number)
+    best = best.with_relaxation(packing, counted)
+    placement, value = packing.placement(local_search(packing, request.deadline))
+    return _announced(best.with_placement(placement, value), request)
 
 
-def _prepare_objective(problem: Problem, request: Request) -> Objective | None:
-    """Read the model's objective, and rewrite it in whole numbers if it has fractions.
+def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
+    """The best prices if only lines have any, from a min-cost flow."""
+    for relaxation in price_lines(packing, request.deadline):
+        if not (packing.images or packing.has_limits):  # Then the flow's matching is a placement.
+            best = best.with_placement(*packing.placement(relaxation.support))
+        best = _announced(best.with_relaxation(packing, relaxation), request)
+    return best
 
-    Fractions must be scaled into 64 bits, so first drop whatever would use up digits for nothing.
+
+def _price_by_the_lp(packing: Packing, request: Request, best: Best) -> Best:
+    """Nearly the best prices of all, where rows and columns need some too."""
+    halfway = (perf_counter() + request.deadline) / 2  # This leaves time to use the prices.
+    return _run_the_lp(packing, replace(request, deadline=halfway), best, lp.ROUGH, math.inf)
+
+
+def _run_the_lp(
+    packing: Packing, request: Request, best: Best, accuracy: float, useless_cost: float
+) -> Best:
+    """This gives up once the prices are sure to cost `useless_cost` or more."""
+    assert best.relaxation is not None and best.placement is not None
+    if not packing.needs_the_lp():
+        return best
+    prices, support = best.relaxation
+    first = np.concatenate([support, positions_in(packing.squares, best.placement)])
+    for found, least_cost in lp.price_by_lp(packing, prices, first, accuracy, request.deadline):
+        best = _announced(best.with_relaxation(packing, found), request)
+        assert best.relaxation is not None
+        can_improve = packing.bound(least_cost) < packing.bound(
+            packing.cost(best.relaxation.prices)
+        )
+        if not can_improve or least_cost >= useless_cost:
+            break
+    return best
+
+
+def _round_the_lp(packing: Packing, request: Request, best: Best) -> Best:
+    """Local search again, starting from the squares that the LP prefers."""
+    assert best.relaxation is not None
+    if not packing.needs_the_lp():
+        return best
+    found = local_search(packing, request.deadline, first=best.relaxation.support)
+    return _announced(best.with_placement(*packing.placement(found)), request)
+
+
+def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) -> Best:
+    """Give CP-SAT the squares of the relaxation, and then more of those with the least slack.
+
+    A square is in play if its slack leaves room for a better placement than the best so far. What
+    CP-SAT proves holds for the whole board only as far as the squares that it lacks allow.
     """
-    model, squares = problem.model, len(problem.graph)
-    if has_fractional_objective(model) and not problem.is_changed_by_hand:
-        for index in never_worth_taking(problem.board, problem.rules, problem.graph):
-            protos.narrow(model, index, 0, 0)
-    if has_fractional_objective(model) and protos.variable_count(model) > squares:
-        domains = presolved_domains(model, request.deadline)
-        for index in range(squares, len(domains)):
-            protos.narrow(model, index, *domains[index])
-    return take_objective(model)
+    assert best.relaxation is not None and best.placement is not None
+    prices, support = best.relaxation
+    slack, cost = packing.slack(prices), packing.cost(prices)
+    sieve = Sieve(support, positions_in(packing.squares, best.placement))
+    for chosen in sieve:
+        assert best.placement is not None
+        is_in_play = slack <= cost - packing.least_cost_to_beat(best.value)
+        chosen = packing.orbits_of(chosen[is_in_play[chosen]])
+        is_in_play[chosen] = False
+        left_out = np.flatnonzero(is_in_play)
+        if len(chosen) * SECONDS_FOR_A_VARIABLE > request.deadline - perf_counter():
+            break
+
+        bound_outside = best.value
+        if len(left_out):
+            bound_outside = packing.bound(cost - int(slack[left_out].min()))
+        squares = np.concatenate([best.placement, packing.squares[chosen]])
+        part = build_part(packing.board, packing.rules, squares, bound_outside)
+        part = with_objective(part, request.deadline)
+        best = replace(best, solution=part.solution_for(best.placement))
+        if not len(left_out) or 2 * len(chosen) > MODEL.most:
+            return _run_cpsat_phases(part, request, best)
+        best = replace(_try_the_root_lp(part, request, best), is_exhausted=False)
+        if _should_stop(best, request):
+            break
+
+        if len(left_out) <= min(max(QUICK_MODEL, sieve.squares_solved), MODEL.most // 2):
+            sieve.add(left_out)
+        else:
+            lines, per_line = packing.kinds[:2], sieve.per_line // 3
+            sieve.add(best_of_each_group(lines, left_out, -slack[left_out], per_line))
+    return best
 
 
-def _bound_by_counting(problem: Problem) -> Best:
+# CP-SAT's phases. No one set of its parameters wins on every model.
+
+
+def _bound_by_counting(problem: Problem, request: Request) -> Best:
     """Where the search starts: no placement yet, and a bound such as "one bishop for each row"."""
     start, objective = Best(problem.board, perf_counter(), problem.most_bishops), problem.objective
     if objective is None:
         return start
     # Weights of 1 are still weights, and the user wants their total as the objective.
     if objective.counts_bishops(len(problem.graph)) and not problem.rules.has_weights:
-        return replace(start, bound=problem.most_bishops)
+        return _announced(replace(start, bound=problem.most_bishops), request)
     bound = objective.bound_without_search(problem.model, problem.graph.diagonal)
-    return replace(start, as_number=objective.as_number, maximises=objective.maximises, bound=bound)
+    start = replace(start, as_number=objective.as_number, maximises=objective.maximises)
+    return _announced(replace(start, bound=bound), request)
+
+
+def _run_cpsat_phases(problem: Problem, request: Request, best: Best) -> Best:
+    for phase in (_fill_every_row, _try_the_root_lp, _run_the_portfolio):
+        if not _should_stop(best, request):
+            best = phase(problem, request, best)
+    return best
 
 
 def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
@@ -112,6 +221,7 @@ def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
     counts_bishops = best.as_number is None and best.bound is not None
     if not (counts_bishops and problem.rules.per_row == problem.rules.per_column == 1):
         return best
+    best = best.with_bound(problem.for_whole_board(problem.most_bishops))
     fewest = max(1, problem.most_bishops - MOST_EMPTY_ROWS)
     for bishops in range(problem.most_bishops, fewest - 1, -1):
         if best.bound == bishops and not _should_stop(best, request):
@@ -120,7 +230,7 @@ def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
 
 
 def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Best) -> Best:
-    question = _with_exact_count(problem, bishops)
+    question = with_exact_count(problem, bishops)
     # Two attempts run at a time, in this order. A quick try answers most such questions. Beside it
     # the root LP finds a placement to show at a time limit, and on a board where far fewer bishops
     # fit, its bound saves asking any further. Then two long tries race each other.
@@ -134,33 +244,11 @@ def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Bes
         for report in reports:
             best = _learn_from(report, problem, request, best)
             if report.attempt.model is question and report.is_infeasible:
-                best = best.with_bound(bishops - 1)
+                best = best.with_bound(problem.for_whole_board(bishops - 1))
                 request.on_progress(best.as_proposal())
-            if _is_settled(best, request) or best.bound != bishops:
+            if best.is_settled(request.parameters) or best.bound != bishops:
                 break
     return best
-
-
-def _with_exact_count(problem: Problem, bishops: int) -> cp_model.CpModel:
-    """A copy of the model with no objective, in which exactly `bishops` rows and columns are full.
-
-    Each row holds exactly one bishop or is marked as empty, and so is each column.
-    """
-    model = problem.model.clone()
-    protos.clear_objective(model)
-    # The new constraints imply these rules, and CP-SAT is slower if it has both.
-    for index in range(problem.board_constraint_count, problem.built_constraint_count):
-        if protos.constraint_name(model, index) in ("per_row", "per_column"):
-            protos.remove_constraint(model, index)
-
-    for groups in (problem.graph.rows(), problem.graph.columns()):  # Lists of variable indices.
-        if len(groups) > bishops:
-            is_empty = [model.new_bool_var("") for _ in groups]
-            groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]
-            model.add(sum(is_empty) == len(groups) - bishops)
-        for group in groups:
-            protos.add_exactly_one(model, group)
-    return model
 
 
 def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
@@ -185,7 +273,9 @@ def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
         for report in reports:
             best = _learn_from(report, problem, request, best)
             # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
-            if _is_settled(best, request) or (report.attempt is root_lp and report.is_last):
+            if best.is_settled(request.parameters) or (
+                report.attempt is root_lp and report.is_last
+            ):
                 break
     return best
 
@@ -199,14 +289,62 @@ def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
     return _run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
 
 
-def _fall_back_on_greedy(problem: Problem, request: Request, best: Best) -> Best:
-    """When the search was cut short, a greedy placement may be better than what it found."""
-    # The greedy knows only the named rules, and a user who gives a hint may want just that.
-    if problem.is_changed_by_hand or protos.has_hint(problem.model):
+# The last phases, which also run once the time is up.
+
+
+def _fall_back_on_local_search(problem: Problem, request: Request, best: Best) -> Best:
+    """When CP-SAT was cut short, local search may do better than what it found."""
+    # Local search knows only the named rules, and a user who gives a hint may want just that.
+    if best.is_final or problem.is_changed_by_hand or protos.has_hint(problem.model):
         return best
-    solution = np.zeros(len(problem.graph), int)
-    solution[greedy_under_rules(problem.board, problem.rules, problem.graph)] = 1
-    return _learn_from(Report(Attempt(problem.model, {}), solution), problem, request, best)
+    packing = build_packing(problem.board, problem.rules).without_misfits()
+    placement, _ = packing.placement(local_search(packing, request.deadline))
+    found = Report(Attempt(problem.model, {}), problem.solution_for(placement))
+    return _learn_from(found, problem, request, best)
+
+
+def _finish_the_prices(packing: Packing, request: Request, best: Best) -> Best:
+    """Look for prices that prove the best placement, unless those that it has do so already."""
+    assert best.placement is not None
+    placement, value = best.placement, best.value
+    if packing.is_proven(value, best.prices):
+        return best
+    deadline = perf_counter() + SECONDS_FOR_LAST_PRICES
+    if best.is_optimal or best.is_exhausted:
+        deadline = max(deadline, request.deadline)
+    elif best.relaxation is not None:
+        return best  # The search was stopped early, and it has prices.
+    request = replace(request, deadline=deadline)
+
+    if best.relaxation is None or packing is not packing.whole:
+        packing = packing.whole
+        best = replace(best, relaxation=None).with_relaxation(packing, packing.by_counting())
+        if not packing.is_proven(value, best.prices):
+            best = _price_the_lines(packing, request, best)
+    if not packing.is_proven(value, best.prices):
+        # On a large board, prices that cannot close the gap are not worth the wait.
+        useless_cost = packing.least_cost_to_beat(value) if len(packing) > SMALL_BOARD else math.inf
+        best = _run_the_lp(packing, request, best, lp.FINE, useless_cost)
+
+    if packing.rules.names == ["weights"] and packing.is_rounded:
+        assert best.relaxation is not None
+        placed = positions_in(packing.squares, placement)
+        exact = exact_line_prices(packing, best.relaxation.prices, placed, deadline)
+        if exact is not None:
+            best = best.with_prices(exact)
+    return best
+
+
+# What the phases share.
+
+
+def _should_stop(best: Best, request: Request) -> bool:
+    return best.is_settled(request.parameters) or perf_counter() >= request.deadline
+
+
+def _announced(best: Best, request: Request) -> Best:
+    request.on_progress(best.as_proposal())
+    return best
 
 
 def _run_one(attempt: Attempt, problem: Problem, request: Request, best: Best) -> Best:
@@ -218,24 +356,7 @@ def _run_one(attempt: Attempt, problem: Problem, request: Request, best: Best) -
 
 def _learn_from(report: Report, problem: Problem, request: Request, before: Best) -> Best:
     """The best so far, with what an attempt has established. The user hears of any improvement."""
-    best, objective = before, problem.objective
-    if report.is_infeasible and report.attempt.model is problem.model:
-        best = replace(best, is_infeasible=True)
-    if objective and report.inner_bound is not None:
-        best = best.with_bound(objective.bound(report.inner_bound))
-    if report.solution is not None:
-        # An attempt on a copy of the model may have further variables of its own.
-        solution = report.solution[: protos.variable_count(problem.model)]
-        placement = problem.graph.squares[solution[: len(problem.graph)] == 1]
-        best = best.with_placement(
-            placement, objective.value(solution) if objective else 0, solution
-        )
-        if objective and report.inner_bound is not None and report.is_last:
-            best = replace(best, is_exhausted=objective.meets(solution, report.inner_bound))
-    if objective and objective.is_rounded and best.solution is not None and best.bound is not None:
-        is_close = objective.is_within_tolerance(best.solution, best.value, best.bound)
-        best = replace(best, is_within_tolerance=is_close)
-
+    best = before.with_report(report, problem)
     if best is not before:
-        request.on_progress(best.as_proposal())
+        _announced(best, request)
     return replace(best, branches=best.branches + report.branches)

@@ -106,7 +106,7 @@ def compare(
             checked_rules = rules_for(instance.board, rules)
     if engines is None:
         engines = CP_SAT_ENGINES if checked_rules else ("cpsat", "backtracking")
-    contestants = make_contestants(engines, with_rules=bool(checked_rules), local=not scheduler)
+    contestants = make_contestants(engines, checked_rules.names, local=not scheduler)
 
     # Contestants take turns, so that a slow spell of the machine affects all of them alike.
     plan = [

@@ -41,7 +41,7 @@ class Contestant:
 
 
 def make_contestants(
-    specs: Iterable[Spec] | Mapping[str, Spec], with_rules: bool, local: bool
+    specs: Iterable[Spec] | Mapping[str, Spec], rules: list[str], local: bool
 ) -> list[Contestant]:
     """Name and check the contestants. A program need exist here only if the runs are `local`."""
     if isinstance(specs, str) or callable(specs):
@@ -60,7 +60,7 @@ def make_contestants(
         elif callable(spec):
             contestants.append(_function(name, spec))
         else:
-            contestants.append(_engine(name, spec, with_rules))
+            contestants.append(_engine(name, spec, rules))
     return contestants
 
 
@@ -119,8 +119,8 @@ def _without_addresses(text: str) -> str:
     return re.sub(r" at 0x\w+", "", text)
 
 
-def _engine(name: str, engine: Any, with_rules: bool) -> Contestant:
-    find_engine(engine, with_rules)
+def _engine(name: str, engine: Any, rules: list[str]) -> Contestant:
+    find_engine(engine, rules)
     # An engine under its own name needs no hash to tell it from the others.
     identity = Identity("" if name == engine else digest(engine))
     return Contestant(name, "engine", identity, engine=engine)

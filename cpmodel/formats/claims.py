@@ -1,14 +1,18 @@
 """What somebody claims about a board, and the conversion of its parts to arrays."""
 
+import math
 from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
-from cpmodel.errors import InputError, quote
-from cpmodel.result import ANTI_DIAGONAL, DIRECTIONS, Result
+from cpmodel.errors import InputError, quote, require_choice
+from cpmodel.result import ANTI_DIAGONAL, DIRECTIONS, PRICE_KINDS, Prices, Result
 from cpmodel.rules import Rules
 
 
@@ -19,6 +23,7 @@ class Claim(NamedTuple):
     count: Any = None
     bound: Any = None
     cover: Any = None
+    prices: Any = None
     objective: Any = None
     objective_bound: Any = None
     side_constraints: Any = False
@@ -66,6 +71,34 @@ def as_lines(cover: Any) -> tuple[Ints, Mask]:
             )
     is_anti = np.array([line[0] == ANTI_DIAGONAL for line in lines], bool)
     return as_squares([line[1:] for line in lines]), is_anti
+
+
+def as_prices(prices: Any) -> Prices:
+    """A list of (kind, row, column, price) as arrays, with each price exactly as it prints."""
+    listed = [
+        _items(item, "a [kind, row, column, price] list", 4) for item in _items(prices, "a list")
+    ]
+    for kind, _, _, _ in listed:
+        require_choice("kind of price", kind, PRICE_KINDS)
+    numbers = [_as_fraction(item[3]) for item in listed]
+    unit = Fraction(1, math.lcm(*{number.denominator for number in numbers}))
+    return Prices(
+        np.array([PRICE_KINDS.index(item[0]) for item in listed], int),
+        as_squares([item[1:3] for item in listed]),
+        np.array([int(number / unit) for number in numbers], object),
+        unit,
+    )
+
+
+def _as_fraction(price: Any) -> Fraction:
+    """A price may be text, which is how JSON holds one with more digits than a float has."""
+    if isinstance(price, Fraction):
+        return price
+    with suppress(InvalidOperation):
+        number = Decimal(str(price))
+        if number.is_finite() and -400 < number.adjusted() < 100 and len(str(price)) < 500:
+            return Fraction(number)
+    raise InputError(f"a price must be a decimal number, not {quote(str(price))}")
 
 
 def _items(value: Any, what: str, length: int | None = None) -> list[Any]:

@@ -22,7 +22,7 @@ _FIELDS = (
     "nodes",
     "cover",
 )
-_SINCE_2 = ("objective", "objective_bound", "side_constraints")
+_SINCE_2 = ("objective", "objective_bound", "side_constraints", "prices")
 
 
 def result_json(result: Result) -> str:
@@ -30,7 +30,8 @@ def result_json(result: Result) -> str:
     if not (result.rules or result.side_constraints):
         return json.dumps(record | {"format_version": 1})
     record |= {name: getattr(result, name) for name in _SINCE_2} | {"rules": result.rules.given}
-    return json.dumps(record | {"format_version": FORMAT_VERSION})
+    # A price with more digits than a float has is a Decimal, and is written as text.
+    return json.dumps(record | {"format_version": FORMAT_VERSION}, default=str)
 
 
 def json_claim(lines: list[tuple[int, str]], board_name: str) -> Claim:

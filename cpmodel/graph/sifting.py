@@ -1,14 +1,15 @@
 """Sifting: solving a dense board on a small share of its squares.
 
-Solve on the squares that are likely to matter, test the cover of that placement against the whole
-board, add squares that the cover misses, and repeat. A cover that misses none proves the placement
-maximum, so the choice of squares affects only the speed. Linear programmers know this as sifting,
-or column generation.
+Solve on the squares that are likely to matter, test the proof of that solution against the whole
+board, add squares that the proof misses, and repeat. A proof that misses none holds for the whole
+board, so the choice of squares affects only the speed. Linear programmers know this as sifting, or
+column generation.
 
-A set of squares is held here as their flat indices, row × width + column, in ascending order.
+`Sieve` is that loop. On the plain problem the proof is a cover, and `sift` runs it. Under rules the
+proof is a set of prices, and `best_of_each_group` chooses among the squares that they miss.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from typing import NamedTuple, TypeAlias
 
@@ -18,11 +19,56 @@ from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, true_indices, unflatten
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, Lines
+from cpmodel.graph.packing import Kind
 from cpmodel.limits import MODEL, Limit
 from cpmodel.result import Proposal, Request
 
 DEPTH = 6  # The first round takes this many squares from each end of every row and column.
 QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
+
+
+class Sieve:
+    """The squares that have been chosen, as ascending numbers. Each turn of a loop is a round.
+
+    The loop ends after a round that adds no new square.
+    """
+
+    def __init__(self, *first: Ints) -> None:
+        self.chosen = _union(*first)
+        self.per_line = DEPTH  # About how many squares a round should add to each line.
+        self.squares_solved = 0  # In all the rounds so far.
+
+    def __iter__(self) -> Iterator[Ints]:
+        solved = None
+        while solved is None or len(self.chosen) > len(solved):
+            solved = self.chosen
+            self.per_line += self.per_line // 2
+            self.squares_solved += len(solved)
+            yield solved
+
+    def add(self, *squares: Ints) -> None:
+        """Choose these squares too, for the next round."""
+        self.chosen = _union(self.chosen, *squares)
+
+
+def best_of_each_group(kinds: Sequence[Kind], positions: Ints, scores: Ints, count: int) -> Ints:
+    """About `count` of the highest-scoring `positions` in each line, row or column.
+
+    Sorting would be slow. So each group is dealt into `count` heaps at random, and the best of
+    each heap is taken.
+    """
+    luck = np.random.default_rng(count).integers(2**16, size=len(positions), dtype=np.uint16)
+    heap_in_group = luck % np.uint16(min(count, 2**15))
+    untied = scores + luck / 2**16
+    picks = [positions[:0]]
+    for kind in kinds:
+        heaps = kind.group_of.take(positions) * count + heap_in_group
+        if count * kind.groups.stop > 8 * len(positions) + 10**6:  # Most heaps would be empty.
+            heaps = np.unique(heaps, return_inverse=True)[1]
+        highest = np.full(heaps.max(initial=0) + 1, -np.inf)
+        np.maximum.at(highest, heaps, untied)
+        picks.append(positions[untied == highest.take(heaps)])
+    return _union(*picks)
 
 
 class Round(NamedTuple):
@@ -46,28 +92,24 @@ def sift(
     """A maximum placement with its cover, or at the deadline the best so far and a true bound.
 
     `oversample_first_round` suits an engine that starts afresh in each round, since it makes a
-    second round unlikely.
+    second round unlikely. A square goes by its flat index here, which is row × width + column.
     """
     lines = Lines(board)
     free = lines.free_squares()
-    missed = free
-    chosen = bishops = np.empty(0, int)
+    bishops = np.empty(0, int)
     built_at = perf_counter()
     nodes = None
-    depth, squares_solved = DEPTH, 0
-    while True:
-        # Once the rounds have cost about as much as the whole board would, take the whole board.
-        takes_all = not _is_worth_sifting(board, max(squares_solved // 2, _likely_size(board)))
-        if takes_all:
-            chosen = _all_free_squares(board, free)
-        else:
-            added = [_outline(free, depth)]
-            if squares_solved or board.wall_count:
-                added.append(_sample(lines, missed, per_line=depth - 1))
-            elif oversample_first_round:  # The outline alone is not enough for a disc.
-                added.append(_sample(lines, missed, per_line=2))
-            chosen = _union(chosen, *added)
+    takes_all = not _is_worth_sifting(board, _likely_size(board))
+    if takes_all:
+        sieve = Sieve(_all_free_squares(board, free))
+    elif board.wall_count:
+        sieve = Sieve(_outline(free, DEPTH), _sample(lines, free, per_line=DEPTH - 1))
+    elif oversample_first_round:  # The outline alone is not enough for a disc.
+        sieve = Sieve(_outline(free, DEPTH), _sample(lines, free, per_line=2))
+    else:
+        sieve = Sieve(_outline(free, DEPTH))
 
+    for chosen in sieve:
         graph = lines.graph(unflatten(chosen, board.shape[1]))
         found = Round(np.zeros(len(chosen), bool), None)
         found.placed[np.searchsorted(chosen, bishops)] = True
@@ -81,21 +123,29 @@ def sift(
 
         if found.covers_anti is None:
             if not takes_all:  # The outline alone may leave most lines without a bishop.
-                chosen = _union(chosen, _sample(lines, free, per_line=DEPTH))
-                graph = lines.graph(unflatten(chosen, board.shape[1]))
+                sieve.add(_sample(lines, free, per_line=DEPTH))
+                graph = lines.graph(unflatten(sieve.chosen, board.shape[1]))
             best = max(squares, graph.squares[greedy(graph)], key=len)
             return Proposal(best, lines.line_bound(free), built_at, nodes)
+        if takes_all:
+            break
+        diagonals, antis = lines.through(squares)
+        missed = lines.free_squares(diagonals[~found.covers_anti], antis[found.covers_anti])
+        if not missed.any():
+            break
 
-        if not takes_all:
-            diagonals, antis = lines.through(squares)
-            missed = lines.free_squares(diagonals[~found.covers_anti], antis[found.covers_anti])
-        if takes_all or not missed.any():
-            return Proposal(squares, len(squares), built_at, nodes, found.covers_anti)
         request.on_progress(
             Proposal(squares, min(lines.count, board.usable_count), built_at, nodes)
         )
-        depth += depth // 2
-        squares_solved += len(chosen)
+        # Once the rounds have cost about as much as the whole board would, take the whole board.
+        takes_all = not _is_worth_sifting(board, sieve.squares_solved // 2)
+        if takes_all:
+            sieve.add(_all_free_squares(board, free))
+        else:
+            sample = _sample(lines, missed, per_line=sieve.per_line - 1)
+            first_missed = np.array([missed.argmax()])  # So that a round always adds a square.
+            sieve.add(_outline(free, sieve.per_line), sample, first_missed)
+    return Proposal(squares, len(squares), built_at, nodes, found.covers_anti)
 
 
 def cpsat_sifts(board: Board) -> bool:

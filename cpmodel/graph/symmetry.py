@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+import numpy as np
+
 from cpmodel.board.arrays import Ints
 
 Coordinate = TypeVar("Coordinate", int, Ints)
@@ -17,3 +19,21 @@ def image_of(
     if symmetry == "half-turn":
         return height - 1 - row, width - 1 - column
     return column, height - 1 - row  # A quarter turn.
+
+
+def all_images(
+    rows: Ints, columns: Ints, symmetry: str, shape: tuple[int, int]
+) -> list[tuple[Ints, Ints]]:
+    """The images of arrays of squares: three under a quarter turn, and otherwise one."""
+    images = [image_of(rows, columns, symmetry, shape)]
+    while symmetry == "quarter-turn" and len(images) < 3:
+        images.append(image_of(*images[-1], symmetry, shape))
+    return images
+
+
+def with_images(squares: Ints, symmetry: str | None, shape: tuple[int, int]) -> Ints:
+    """`squares`, which are (row, column) pairs, and all their images, each once."""
+    if not symmetry:
+        return squares
+    images = all_images(squares[:, 0], squares[:, 1], symmetry, shape)
+    return np.unique(np.concatenate([squares, *map(np.column_stack, images)]), axis=0)

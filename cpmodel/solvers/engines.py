@@ -1,6 +1,6 @@
 """The table of engines. An engine is a function from a board and a request to a proposal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from cpmodel import limits
@@ -18,17 +18,17 @@ class Engine(NamedTuple):
     limit: limits.Limit
     slow_import: str | None = None  # A module that `run` needs, to load before the clock starts.
     uses_cp_sat: bool = False  # If so, it takes rules and CP-SAT's parameters.
+    takes_weights: bool = False  # Whether it takes that one rule without CP-SAT.
 
 
 def _cpsat(board: Board, request: Request) -> Proposal:
     """The default engine."""
     from cpmodel.cpsat.plain import solve_plain
-    from cpmodel.cpsat.problem import build_problem
-    from cpmodel.cpsat.search import find_best
+    from cpmodel.cpsat.search import solve_under_rules
 
     if not request.rules:
         return solve_plain(board, request)
-    return find_best(build_problem(board, request.rules), request)
+    return solve_under_rules(board, request)
 
 
 def _cpsat_textbook(board: Board, request: Request) -> Proposal:
@@ -38,7 +38,8 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     from cpmodel.cpsat.search import solve_once
 
     settings = SAFEGUARDS if request.rules.has_weights else {}
-    return solve_once(build_problem(board, request.rules, allow_bulk=False), request, settings)
+    problem = build_problem(board, request.rules, allow_bulk=False)
+    return solve_once(problem, request, settings).as_proposal()
 
 
 ENGINES = {
@@ -46,7 +47,9 @@ ENGINES = {
     "backtracking": Engine(backtracking.squares_by_colour, limits.BACKTRACKING),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.BACKTRACKING),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.BACKTRACKING),
-    "matching": Engine(matching.match_lines, limits.MATCHING, "ortools.graph.python.max_flow"),
+    "matching": Engine(
+        matching.match_lines, limits.MATCHING, "ortools.graph.python.max_flow", takes_weights=True
+    ),
     "cpsat-textbook": Engine(
         _cpsat_textbook, limits.MODEL, "cpmodel.cpsat.search", uses_cp_sat=True
     ),
@@ -54,15 +57,21 @@ ENGINES = {
 CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.uses_cp_sat]
 
 
-def find_engine(spec: str, with_rules: bool) -> tuple[Engine, dict[str, Any]]:
-    """The engine and the CP-SAT parameters in a name such as "cpsat:num_workers=8"."""
+def find_engine(spec: str, rules: Collection[str]) -> tuple[Engine, dict[str, Any]]:
+    """The engine and the CP-SAT parameters in a name such as "cpsat:num_workers=8".
+
+    `rules` has the names of the rules that it must take.
+    """
     if not isinstance(spec, str):
         require_choice("engine", spec, ENGINES)
     name, has_parameters, parameters = spec.partition(":")
     require_choice("engine", name, ENGINES)
     engine = ENGINES[name]
-    if (with_rules or has_parameters) and not engine.uses_cp_sat:
-        what = "parameters" if has_parameters else "rules"
+    refused = set(rules) - ({"weights"} if engine.takes_weights else set())
+    if (refused or has_parameters) and not engine.uses_cp_sat:
+        what = "rules other than weights" if engine.takes_weights else "rules"
+        if has_parameters:
+            what = "parameters"
         raise InputError(f"{name} takes no {what}; {' and '.join(CP_SAT_ENGINES)} do")
     if not has_parameters:
         return engine, {}

@@ -1,83 +1,53 @@
-"""The polynomial engine: a maximum matching between lines, with a cover as its proof."""
+"""The polynomial engine: a maximum matching between lines, proven by a cover or by prices."""
 
-from functools import partial
-
-import numpy as np
+from dataclasses import replace
+from time import perf_counter
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask
-from cpmodel.graph.lines import Graph, renumber
-from cpmodel.graph.sifting import Round, sift
-from cpmodel.result import Proposal, Request
-from cpmodel.solvers.flow import maximum_matching
-
-SPLIT_FROM = 5_000  # From this many squares, a flow for each colour is quicker than one for both.
+from cpmodel.board.arrays import Ints
+from cpmodel.errors import InputError
+from cpmodel.graph.covers import largest_matching
+from cpmodel.graph.line_prices import exact_line_prices, price_lines
+from cpmodel.graph.local_search import local_search
+from cpmodel.graph.packing import build_packing, most_bishops
+from cpmodel.result import Prices, Proposal, Request
+from cpmodel.rules import as_number
 
 
 def match_lines(board: Board, request: Request) -> Proposal:
     """The `matching` engine."""
-    return sift(board, partial(_match, deadline=request.deadline), request)
+    if request.rules.has_weights:
+        return _match_by_weight(board, request)
+    return largest_matching(board, request)
 
 
-def _match(graph: Graph, start: Mask, deadline: float) -> Round:
-    """Settle the lines that have one square, and then the rest by max flow."""
-    placed, covers_anti = np.zeros((2, len(graph)), bool)
-    rest, diagonal, anti = _settle_lone_squares(graph, placed, covers_anti)
+def _match_by_weight(board: Board, request: Request) -> Proposal:
+    """A heaviest matching by min-cost flow, with prices as its proof."""
+    packing = build_packing(board, request.rules)
+    start = Proposal(None, most_bishops(board, request.rules) - len(packing.forced), perf_counter())
 
-    parts = [np.arange(len(rest))]
-    if len(rest) >= SPLIT_FROM:
-        dark = graph.is_dark().take(rest)
-        parts = [np.flatnonzero(~dark), np.flatnonzero(dark)]
-    for part in filter(len, parts):
-        squares = rest.take(part)
-        left, right = renumber(diagonal.take(part)), renumber(anti.take(part))
-        initial = start.take(squares) if start.any() else _quick_matching(left, right)
-        found = maximum_matching(left, right, initial, deadline)
-        if found is None:
-            return Round(start, None)
-        placed[squares], covers_anti[squares] = found
-    return Round(placed, covers_anti[placed])
+    def propose(placed: Ints, prices: Prices) -> Proposal:
+        _, total = packing.placement(placed)
+        return replace(
+            start,
+            squares=packing.squares[placed],
+            is_optimal=total == prices.total,
+            objective=as_number(total),
+            objective_bound=as_number(prices.total),
+            prices=prices,
+        )
 
+    relaxation = None
+    for relaxation in price_lines(packing, request.deadline):
+        latest = propose(relaxation.support, packing.proof(relaxation.prices))
+        request.on_progress(latest)
+    if relaxation is None:
+        return propose(local_search(packing, 0), packing.proof(packing.by_counting().prices))
 
-def _settle_lone_squares(graph: Graph, placed: Mask, covers_anti: Mask) -> tuple[Ints, Ints, Ints]:
-    """Place a bishop on each square that is alone on a line, as Karp and Sipser's method does.
-
-    Some maximum placement has a bishop on such a square, and some smallest cover has the square's
-    other line. Both lines then leave the board, which may leave further squares alone.
-
-    This fills in `placed` and `covers_anti`. It returns the positions of the squares that are left,
-    with their diagonals and their anti-diagonals.
-    """
-    rest = np.arange(len(graph))
-    own, crossing = graph.diagonal, graph.anti
-    own_is_diagonal = True
-    passes_without_gain = 0
-    while passes_without_gain < 2 and len(rest):
-        lengths = np.bincount(own)
-        passes_without_gain += 1
-        # A pass over all the squares is worth its time only if it settles a fair share of lines.
-        if 12 * np.count_nonzero(lengths == 1) > np.count_nonzero(lengths):
-            alone = np.flatnonzero((lengths == 1).take(own))
-            bishop_on = np.full(crossing.max() + 1, -1)
-            bishop_on[crossing[alone]] = rest[alone]
-            bishops = bishop_on[bishop_on >= 0]
-            placed[bishops] = True
-            covers_anti[bishops] = own_is_diagonal
-            kept = np.flatnonzero((bishop_on < 0).take(crossing))
-            rest, own, crossing = rest.take(kept), own.take(kept), crossing.take(kept)
-            passes_without_gain = 0
-        own, crossing = crossing, own
-        own_is_diagonal = not own_is_diagonal
-    return (rest, own, crossing) if own_is_diagonal else (rest, crossing, own)
-
-
-def _quick_matching(left: Ints, right: Ints) -> Mask:
-    """A start for the flow: keep one square of each left line, and of those, one a right line."""
-    squares = np.arange(len(left), dtype=np.int32)
-    for lines in (left, right):
-        kept = np.full(lines.max() + 1, -1, np.int32)
-        kept[lines.take(squares)] = squares
-        squares = kept[kept >= 0]
-    matched = np.zeros(len(left), bool)
-    matched[squares] = True
-    return matched
+    if packing.is_rounded:
+        prices = exact_line_prices(packing, relaxation.prices, relaxation.support, request.deadline)
+        if prices:
+            return propose(relaxation.support, prices)
+        if perf_counter() < request.deadline:
+            raise InputError("the weights differ too much in size for matching's flow; use cpsat")
+    return latest

@@ -1,6 +1,6 @@
 """`solve`: choose an engine, time it, and check what it says."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
@@ -14,7 +14,7 @@ from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
 from cpmodel.graph.greedy import quick_placement_and_bound
 from cpmodel.graph.sifting import CPSAT_LIMIT
-from cpmodel.limits import MODEL, allowed_seconds
+from cpmodel.limits import RULES, allowed_seconds
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import find_engine
@@ -69,8 +69,8 @@ def solve_watched(
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
     rules = rules_for(board, rules)
-    chosen, parameters = find_engine(engine, bool(rules))
-    require_within_limits(board, engine, bool(rules))
+    chosen, parameters = find_engine(engine, rules.names)
+    require_within_limits(board, engine, rules.names)
     require_possible(board, rules)
     if chosen.slow_import:
         import_module(chosen.slow_import)
@@ -85,6 +85,8 @@ def solve_watched(
         return checked_result(board, rules, replace(proposal, solution=None), engine, started)
 
     def after_interrupt(latest: Proposal | None) -> Proposal:
+        if latest and latest.squares is not None and latest.prices:
+            return latest
         if rules:
             return _better_of(chosen.run(board, Request(0, rules=rules)), latest)
         return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
@@ -109,15 +111,16 @@ def _better_of(quick: Proposal, latest: Proposal | None) -> Proposal:
         is_optimal=None if objective_bound is None else better.is_optimal,
         built_at=latest.built_at,
         nodes=latest.nodes,
+        prices=quick.prices,
     )
 
 
-def require_within_limits(board: Board, engine: str, with_rules: bool) -> None:
+def require_within_limits(board: Board, engine: str, rules: Collection[str]) -> None:
     """Raise a TooLargeError if the engine cannot take a board of this size."""
-    chosen, _ = find_engine(engine, with_rules)
+    chosen, _ = find_engine(engine, rules)
     chosen.limit.require(engine, board)
-    if with_rules:
-        MODEL.require("the whole model", board)
+    if rules and chosen.uses_cp_sat:
+        RULES.require(f"under rules, {engine}", board)
 
 
 def interval(result: Result) -> tuple[float, float]:

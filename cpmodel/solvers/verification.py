@@ -12,10 +12,12 @@ from cpmodel.board import Board, require_board
 from cpmodel.board.wording import plural
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.prices import check_prices
 from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import quote
-from cpmodel.formats.claims import Claim, as_lines, as_squares, claim_of, require_numbers
-from cpmodel.result import LACK_OF_PRECISION, Line, Result
+from cpmodel.formats.claims import Claim, as_lines, as_prices, as_squares, claim_of, require_numbers
+from cpmodel.graph.packing import most_bishops
+from cpmodel.result import LACK_OF_PRECISION, Line, Price, Result
 from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
 from cpmodel.solvers.solving import exact_interval, optimum, solve_for_proof
 
@@ -46,6 +48,8 @@ class Verdict:
     side_constraints: bool = False
     fault_kinds: tuple[FaultKind, ...] = field(default=(), compare=False, repr=False)
     lacks_precision: bool = field(default=False, compare=False, repr=False)
+    # Whether only CP-SAT's search, and no cover or prices, showed that nothing is better.
+    rests_on_search: bool = field(default=False, compare=False, repr=False)
 
     def __bool__(self) -> bool:
         return not self.faults and (self.maximum is not None or self.side_constraints)
@@ -65,6 +69,8 @@ class Verdict:
             sentence = f"legal and maximum: {has}{under}"
             if self.side_constraints:
                 sentence += "; its own constraints were not checked"
+            if self.rests_on_search:
+                sentence += "; prices leave a gap, so that rests on cpsat's search"
             return "; but ".join([sentence, *self.faults])
         if self.faults:
             return f"legal, but {'; '.join(self.faults)}{under}"
@@ -82,6 +88,7 @@ class _BestKnown(NamedTuple):
     score: Exact
     is_proven: bool
     lacks_precision: bool = False
+    rests_on_search: bool = False
 
 
 def verify(
@@ -92,6 +99,7 @@ def verify(
     count: int | None = None,
     bound: int | None = None,
     cover: Iterable[Line] | None = None,
+    prices: Iterable[Price] | None = None,
     one_based: bool = False,
     time_limit: float | None = None,
 ) -> Verdict:
@@ -106,6 +114,8 @@ def verify(
         bound: A claimed upper bound on the number of bishops.
         cover: A claimed proof of the maximum, as in `Result.cover`. A true one saves the solve
             that otherwise finds the maximum.
+        prices: A claimed proof under rules, as in `Result.prices`. If they are true and meet the
+            placement's total, they save the solve too.
         one_based: Whether the rows and columns of the pairs count from 1.
         time_limit: The most seconds for that solve.
 
@@ -115,7 +125,8 @@ def verify(
     require_board(board)
     if isinstance(placement, Result):
         return judge_claim(board, claim_of(placement), rules, False, time_limit)
-    return judge_claim(board, Claim(placement, count, bound, cover), rules, one_based, time_limit)
+    claim = Claim(placement, count, bound, cover, prices)
+    return judge_claim(board, claim, rules, one_based, time_limit)
 
 
 def judge_claim(
@@ -129,6 +140,7 @@ def judge_claim(
     base = int(one_based)
     bishops = as_squares(claim.placement) - base
     cover = None if claim.cover is None else as_lines(claim.cover)
+    prices = None if claim.prices is None else as_prices(claim.prices)
     require_numbers(claim)
     verdict = Verdict(
         legal=False,
@@ -147,7 +159,8 @@ def judge_claim(
 
     reached = score(rules, bishops)
     proof_fault = cover and cover_fault(board, cover[0] - base, cover[1], len(bishops), base)
-    if cover and not proof_fault and not rules.has_weights:
+    priced = prices and check_prices(board, rules, prices, base)
+    if (cover and not proof_fault and not rules.has_weights) or priced == reached:
         best = _BestKnown(reached, is_proven=True)
     else:
         best = _solve_for_best(board, rules, claim, reached, time_limit)
@@ -159,12 +172,12 @@ def judge_claim(
         best = best._replace(is_proven=best.is_proven and fit.is_proven)
 
     faults = list(_false_claims(claim, rules, len(bishops), known_to_fit, reached, best))
-    if proof_fault:
-        faults.append(proof_fault)
+    faults += [fault for fault in (proof_fault, priced) if isinstance(fault, Fault)]
     verdict = replace(
         verdict,
         legal=True,
         lacks_precision=best.lacks_precision,
+        rests_on_search=best.rests_on_search,
         maximum=as_number(best.score) if best.is_proven else None,
         objective=as_number(reached) if rules.has_weights else None,
     )
@@ -182,7 +195,9 @@ def _solve_for_best(
     result = solve_for_proof(board, rules, time_limit)
     found, upper_bound = exact_interval(result)
     best = max(reached, found)
-    return _BestKnown(best, best >= upper_bound, result.lacks_precision)
+    prices = result.price_arrays
+    rests_on_search = prices is not None and check_prices(board, rules, prices) != best
+    return _BestKnown(best, best >= upper_bound, result.lacks_precision, rests_on_search)
 
 
 def _solve_for_count(
@@ -193,6 +208,8 @@ def _solve_for_count(
     The result is proven as soon as the claimed bound is known to be true or false.
     """
     if claim.bound is None or claim.side_constraints is True:
+        return _BestKnown(count, is_proven=True)
+    if claim.bound >= most_bishops(board, rules):
         return _BestKnown(count, is_proven=True)
     without_weights = Rules(
         per_row=rules.per_row, per_column=rules.per_column, symmetry=rules.symmetry

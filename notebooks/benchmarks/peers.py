@@ -1,4 +1,4 @@
-"""What people would write without cpmodel. Each function returns the most bishops that fit.
+"""What people would write without cpmodel. Each function returns the optimum.
 
 They take boards with holes and walls, but no fixed bishops.
 """
@@ -57,3 +57,37 @@ def networkx_matching(board: Board) -> int:
     diagonal, anti = line_numbers(board)
     graph = nx.Graph(zip(diagonal.tolist(), (-1 - anti).tolist(), strict=True))
     return len(nx.bipartite.hopcroft_karp_matching(graph, set(diagonal.tolist()))) // 2
+
+
+def plain_min_cost_flow(board: Board, weights: np.ndarray) -> int:
+    """The largest total of whole-number weights, by OR-Tools' min-cost flow on every square."""
+    from ortools.graph.python import min_cost_flow
+
+    diagonal, anti = line_numbers(board)
+    side = int(max(diagonal.max(), anti.max())) + 1
+    lines, sink = np.arange(2 * side), 2 * side
+    network = min_cost_flow.SimpleMinCostFlow()
+    network.add_arcs_with_capacity_and_unit_cost(
+        np.concatenate([diagonal, lines], dtype=np.int32),
+        np.concatenate([side + anti, np.full(2 * side, sink)], dtype=np.int32),
+        np.ones(len(diagonal) + 2 * side, np.int64),
+        np.concatenate([-weights[board.usable], np.zeros(2 * side, np.int64)]),
+    )
+    network.set_nodes_supplies(np.arange(side, dtype=np.int32), np.ones(side, np.int64))
+    network.set_node_supply(sink, -side)
+    network.solve()
+    return -network.optimal_cost()
+
+
+def scipy_assignment(board: Board, weights: np.ndarray) -> int:
+    """The same by SciPy's assignment solver, with a matrix for each colour. It takes no walls."""
+    from scipy.optimize import linear_sum_assignment
+
+    diagonal, anti = line_numbers(board)
+    total = 0
+    for is_of_colour in (anti % 2 == 0, anti % 2 == 1):
+        matrix = np.zeros((diagonal.max() // 2 + 1, anti.max() // 2 + 1))
+        places = diagonal[is_of_colour] // 2, anti[is_of_colour] // 2
+        matrix[places] = weights[board.usable][is_of_colour]
+        total += int(matrix[linear_sum_assignment(matrix, maximize=True)].sum())
+    return total

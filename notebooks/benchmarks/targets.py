@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -140,6 +141,79 @@ def by_hand() -> Rows:
     yield "geometric mean", f"{statistics.geometric_mean(ratios):.1f}×"
 
 
+def rules_at_scale() -> Rows:
+    (textbook,) = race(lambda: solve(random_board(300), "cpsat-textbook"), turns=3)
+    yield "T, the textbook model on 300×300", shown(textbook)
+    half = random_board(1000)
+    weights = np.random.default_rng(0).integers(1, 1000, half.shape)
+    one_each = Rules(per_row=1, per_column=1)
+    for board, rules in (
+        (family_board("full", 1000), one_each),
+        (random_board(1000, usable=0.1), one_each),
+        (half, Rules(symmetry="mirror")),
+        (half, Rules(symmetry="half-turn")),
+        (half, Rules(weights=weights)),
+        (half, Rules(weights=weights, symmetry="mirror")),
+    ):
+        (ours,) = race(lambda board=board, rules=rules: proven(board, rules), turns=3)
+        yield f"{board.name}: {rules}", f"{shown(ours)}: {ours / textbook:.3f} T"
+
+    one_a_row = Rules(weights=weights, per_row=1)
+    result = solve(half, rules=one_a_row, time_limit=textbook)
+    gap = sum(price for *_, price in result.prices) / result.objective - 1
+    yield f"{one_a_row}, stopped at T", f"{gap:.3%} below its prices"
+    hard = [one_a_row, Rules(weights=weights, per_row=3), Rules(per_row=2)]
+    times = race(*(lambda rules=rules: solve(half, rules=rules, time_limit=1) for rules in hard))
+    yield "a time limit of 1 s, worst of three rules", shown(max(times))
+
+    for keywords in (
+        "per_row=1, per_column=1",
+        "symmetry='mirror'",
+        "symmetry='half-turn'",
+        "weights=np.random.default_rng(0).integers(1, 1000, (3000, 3000))",
+    ):
+        started = time.perf_counter()
+        memory = peak_mb(
+            "import numpy as np; from cpmodel import Rules, random_board, solve\n"
+            f"assert solve(random_board(3000), rules=Rules({keywords})).status == 'optimal'"
+        )
+        ours = time.perf_counter() - started
+        figure = f"{shown(ours)} with start-up: {ours / textbook:.2f} T, in {memory:.0f} MB"
+        yield f"3000×3000, {keywords.split('=np')[0]}", figure
+
+
+def proven(board: Board, rules: Rules, engine: str = "cpsat") -> float:
+    result = solve(board, engine, rules=rules)
+    if result.status != "optimal":
+        sys.exit(f"{board.name} was not proven under {rules}")
+    return result.objective
+
+
+def weighted_matching() -> Rows:
+    for side in (1000, 3000):
+        board, random = random_board(side), np.random.default_rng(0)
+        rows, columns = np.indices(board.shape) / side
+        hill = np.exp(-((rows - 0.55) ** 2 + (columns - 0.4) ** 2) / 0.18)
+        ratios = []
+        for name, weights in (
+            ("1 to 999", random.integers(1, 1000, board.shape)),
+            ("1 to 9", random.integers(1, 10, board.shape)),
+            ("a smooth hill", np.rint(1 + 998 * hill).astype(int)),
+        ):
+            rules = Rules(weights=weights)
+            ours, flow, scipy = race(
+                partial(proven, board, rules, "matching"),
+                partial(peers.plain_min_cost_flow, board, weights),
+                partial(peers.scipy_assignment, board, weights),
+                turns=3 if side == 1000 else 1,
+                same=True,
+            )
+            ratios.append(flow / ours)
+            figure = f"{shown(ours)}: {flow / ours:.2f}× the flow, {scipy / ours:.2f}× SciPy"
+            yield f"{side}×{side}, {name}", figure
+        yield f"{side}×{side}, geometric mean", f"{statistics.geometric_mean(ratios):.2f}× the flow"
+
+
 def queens() -> Rows:
     rules = Rules(per_row=1, per_column=1)
     for size, share in ((28, 0.24), (28, 0.12), (48, 0.08), (48, 0.04), (100, 0.02)):
@@ -161,8 +235,8 @@ def queens() -> Rows:
     ]
     figure = f"median {shown(statistics.median(times))}, worst {shown(max(times))}"
     yield "48×48 at 0.15, in 20 s", f"{len(times)} of 10 proven, {figure}"
-    proven = [side_constraints.raw(board, side_constraints.queens, 20) for board in boards[:3]]
-    yield "raw on the first three", f"{sum(count is not None for count in proven)} proven"
+    counts = [side_constraints.raw(board, side_constraints.queens, 20) for board in boards[:3]]
+    yield "raw on the first three", f"{sum(count is not None for count in counts)} proven"
 
 
 def backtracking() -> Rows:
@@ -349,6 +423,8 @@ if __name__ == "__main__":
         sifting,
         by_hand,
         queens,
+        rules_at_scale,
+        weighted_matching,
         backtracking,
         start,
         matching,

@@ -6,7 +6,7 @@ from helpers import FIXED, SAMPLE, empty, is_legal
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Board, Rules, family_board, random_board, read, solve
-from cpmodel.solvers import flow, matching
+from cpmodel.graph import flow
 
 
 def test_the_tuning_settles_a_board_at_the_root_lp(solvers):
@@ -79,7 +79,7 @@ def large_boards():
 def test_a_large_board_is_sifted_and_cp_sat_places_every_bishop(board, solvers, monkeypatch):
     maximum = solve(board, "matching").count
     monkeypatch.delattr(flow, "_augment")
-    monkeypatch.delattr(matching, "_match")
+    monkeypatch.delattr(covers, "_match")
     result = solve(board)
     assert (result.status, result.count) == ("optimal", maximum)
     assert len(result.cover) + len(board.fixed) == maximum

@@ -164,7 +164,9 @@ def test_the_checker_catches_a_model_that_leaves_a_rule_out(rules, monkeypatch):
 
 
 def test_an_engine_without_rules_says_which_has_them():
-    with pytest.raises(InputError, match="matching takes no rules; cpsat and cpsat-textbook do"):
+    with pytest.raises(
+        InputError, match="no rules other than weights; cpsat and cpsat-textbook do"
+    ):
         solve(empty(2), "matching", rules=QUEENS)
     assert solve(empty(2), "matching", rules=Rules()).count == 2
 

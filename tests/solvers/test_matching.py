@@ -20,7 +20,7 @@ from helpers import (
 from hypothesis import given
 
 from cpmodel import Board, family_board, random_board, solve, verify
-from cpmodel.solvers import flow
+from cpmodel.graph import flow
 
 
 @given(boards(most=(7, 7)))
@@ -106,7 +106,7 @@ def test_the_forked_flow_needs_no_sigchld():
     done = python(
         "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
         "from cpmodel import random_board, solve\n"
-        "from cpmodel.solvers import flow\n"
+        "from cpmodel.graph import flow\n"
         "flow.FORK_FROM = 0\n"
         "print(solve(random_board(40), 'matching').count)"
     )

@@ -1,4 +1,4 @@
-"""Maximum bipartite matching with its cover, on OR-Tools' max flow.
+"""Bipartite matchings by OR-Tools' flows: a largest one with its cover, and a heaviest one.
 
 SciPy's `maximum_bipartite_matching` would be the obvious choice, but takes minutes on these graphs.
 """
@@ -8,17 +8,21 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from time import perf_counter, sleep
 
 import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
 
-# OR-Tools' max flow has no time limit and holds the interpreter, so not even Ctrl-C gets through.
-# A graph with more edges than this is solved in a child process that can be killed. A fork
-# shares the graph at no cost, but only Linux makes it safe.
+# OR-Tools' flows have no time limit and hold the interpreter, so not even Ctrl-C gets through. A
+# graph with more edges than this is solved in a child process that can be killed. A fork shares
+# the graph at no cost, but only Linux makes it safe.
 FORK_FROM = 500_000
+WEIGHTED_EDGE_COST = 5  # An edge takes about this many times as long in a min-cost flow.
 
 
 def maximum_matching(
@@ -33,15 +37,25 @@ def maximum_matching(
     for side in (left, right):
         if np.count_nonzero(start) == side.max() + 1:  # Every vertex of this side is matched.
             return start, np.full(len(left), side is right)
-    if len(left) < FORK_FROM or sys.platform != "linux":
-        return _augment(left, right, start)
-    return _augment_in_a_child(left, right, start, deadline)
+    found = _interruptibly(partial(_augment, left, right, start), len(left), len(left), deadline)
+    return None if found is None else (found[0], found[1])
 
 
-def _augment_in_a_child(
-    left: Ints, right: Ints, start: Mask, deadline: float
-) -> tuple[Mask, Mask] | None:
-    shared = np.frombuffer(mmap.mmap(-1, 2 * len(left) + 1), bool)
+def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: float) -> Mask | None:
+    """The edges (left[i], right[i]) of a heaviest matching, or None if time runs out first."""
+    import_module("ortools.graph.python.min_cost_flow")  # Or each child would load it again.
+    work = WEIGHTED_EDGE_COST * len(left)
+    found = _interruptibly(partial(_assign, left, right, weights), len(left), work, deadline)
+    return None if found is None else found[0]
+
+
+def _interruptibly(
+    flow: Callable[[], list[Mask]], edges: int, work: int, deadline: float
+) -> list[Mask] | None:
+    """The result of `flow`, which is one or two flags for each edge."""
+    if work < FORK_FROM or sys.platform != "linux":
+        return flow()
+    shared = np.frombuffer(mmap.mmap(-1, 2 * edges + 1), bool)
     done, answer = shared[:1], shared[1:].reshape(2, -1)
     with warnings.catch_warnings():
         # Python warns of locks that other threads hold; the child takes none.
@@ -49,7 +63,7 @@ def _augment_in_a_child(
         child = os.fork()
     if child == 0:
         try:
-            answer[:] = _augment(left, right, start)
+            answer[:] = flow()
             done[:] = True
         finally:
             os._exit(0)
@@ -65,8 +79,8 @@ def _augment_in_a_child(
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
     if not done[0]:
-        raise MemoryError("the max-flow process died, most likely for lack of memory")
-    return answer[0], answer[1]
+        raise MemoryError("the flow's process died, most likely for lack of memory")
+    return list(answer)
 
 
 def _is_running(child: int) -> bool:
@@ -76,7 +90,7 @@ def _is_running(child: int) -> bool:
         return False
 
 
-def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
+def _augment(left: Ints, right: Ints, start: Mask) -> list[Mask]:
     from ortools.graph.python import max_flow
 
     lefts = int(left.max(initial=0)) + 1
@@ -104,4 +118,25 @@ def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
 
     reached = np.zeros(sink + 1, bool)
     reached[network.get_source_side_min_cut()] = True
-    return start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]
+    return [start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]]
+
+
+def _assign(left: Ints, right: Ints, weights: Ints) -> list[Mask]:
+    """Each left vertex sends one unit to the sink: through a right vertex, or else directly."""
+    from ortools.graph.python import min_cost_flow
+
+    lefts = int(left.max()) + 1
+    sink = lefts + int(right.max()) + 1
+    network = min_cost_flow.SimpleMinCostFlow()
+    arcs = network.add_arcs_with_capacity_and_unit_cost(
+        np.concatenate([left, np.arange(sink)], dtype=np.int32),
+        np.concatenate([right + lefts, np.full(sink, sink)], dtype=np.int32),
+        np.ones(len(left) + sink, np.int64),
+        np.concatenate([-weights, np.zeros(sink, np.int64)]),
+    )
+    network.set_nodes_supplies(np.arange(lefts, dtype=np.int32), np.ones(lefts, np.int64))
+    network.set_node_supply(sink, -lefts)
+    status = network.solve()
+    if status != network.OPTIMAL:
+        raise RuntimeError(f"min-cost flow failed with {status}")
+    return [network.flows(arcs[: len(left)]).astype(bool)]

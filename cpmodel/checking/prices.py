@@ -1,0 +1,147 @@
+"""Whether prices are true, and what bound they prove. All the arithmetic that decides is exact."""
+
+import math
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpmodel.board import WALL, Board
+from cpmodel.board.arrays import Ints, Mask, as_tuples, locate
+from cpmodel.board.wording import square_name
+from cpmodel.checking.faults import Fault, FaultKind
+from cpmodel.checking.legality import forced_bishops, images_of, off_board, score
+from cpmodel.result import PRICE_KINDS, Prices
+from cpmodel.rules import Exact, Rules, as_number, decimal_places, exact
+
+
+def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> Exact | Fault:
+    """The bound that `prices` prove, or why they prove nothing.
+
+    If the prices of each square add up to its weight, then a placement weighs no more than the
+    prices of the lines, rows and columns that it uses, and it can use each only so often.
+    """
+    prices = prices._replace(squares=prices.squares - base)
+    if fault := _listing_fault(board, rules, prices, base):
+        return fault
+    forced = forced_bishops(board, rules)
+    group_at = _number_groups(board)
+    needs_prices = _could_take_a_bishop(board, rules, forced, group_at)
+
+    # The table of each kind holds the price of each of its lines, rows or columns.
+    tables, total = [], 0
+    for kind, most in enumerate([1, 1, rules.per_row, rules.per_column]):
+        squares, amounts = (
+            prices.squares[prices.kinds == kind],
+            prices.amounts[prices.kinds == kind],
+        )
+        if most is not None and len(squares):
+            table = np.zeros(group_at[kind].max() + 1, object)
+            np.add.at(table, group_at[kind][tuple(squares.T)], amounts.astype(object))
+            tables.append((table, group_at[kind]))
+            total += most * table.sum() - table[group_at[kind][tuple(forced.T)]].sum()
+
+    weights = np.ones((1, 1), int) if rules.weight_array is None else rules.weight_array
+    doubtful = needs_prices & _may_be_underpriced(rules, weights, tables, prices.unit, board.shape)
+    weights = np.broadcast_to(weights, board.shape)
+    moved = list(zip(images_of(group_at[2], rules), images_of(group_at[3], rules), strict=True))
+    for square in as_tuples(locate(doubtful)):
+        orbit = {(rows.item(square), columns.item(square)) for rows, columns in moved}
+        weight = sum(exact(weights.item(at)) for at in orbit)
+        paid = sum(table[groups[at]] for table, groups in tables for at in orbit) * prices.unit
+        if paid < weight:
+            what = square_name(square, base) + (" and its images" if len(orbit) > 1 else "")
+            return _false(
+                f"the prices of {what} add up to {as_number(paid)}, not {as_number(weight)}"
+            )
+
+    # A total of whole numbers is whole, and likewise for tenths, so the bound may be rounded down.
+    bound = total * prices.unit
+    places = decimal_places(weights[needs_prices]) if rules.has_weights else 0
+    if places is not None:
+        bound = Fraction(math.floor(bound * 10**places), 10**places)
+    return score(rules, forced) + bound
+
+
+def _false(message: str) -> Fault:
+    return Fault(FaultKind.FALSE_PROOF, message)
+
+
+def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> Fault | None:
+    """What is wrong with a price by itself."""
+    outside = off_board(board, prices.squares)
+    squares = np.where(outside[:, None], 0, prices.squares)
+    is_limited = np.array([True, True, rules.per_row is not None, rules.per_column is not None])
+    for is_wrong, problem in (
+        (outside, "is off the board"),
+        ((board.squares[tuple(squares.T)] == WALL) & (prices.kinds < 2), "starts in a wall"),
+        (prices.amounts < 0, "has a negative price"),
+        (~is_limited[prices.kinds] & (prices.amounts > 0), "has a price, and no rule limits it"),
+    ):
+        if is_wrong.any():
+            first = is_wrong.argmax()
+            kind, name = PRICE_KINDS[prices.kinds[first]], square_name(prices.squares[first], base)
+            return _false(f"the {kind} through {name} {problem}")
+    return None
+
+
+def _number_groups(board: Board) -> list[Ints]:
+    """For each kind of price, an array in the board's shape that numbers the groups."""
+    passable = ~board.walls
+    rows, columns = np.broadcast_arrays(*np.indices(board.shape, sparse=True))
+    # The anti-diagonals are the diagonals of the board turned upside down.
+    return [_number_diagonals(passable), _number_diagonals(passable[::-1])[::-1], rows, columns]
+
+
+def _number_diagonals(passable: Mask) -> Ints:
+    """A square takes the number of the square above and to its left, unless that is a wall."""
+    if passable.shape[0] > passable.shape[1]:  # The loop takes a step a row, so have fewer rows.
+        return _number_diagonals(passable.T).T
+    is_new = np.ones(passable.shape, bool)
+    is_new[1:, 1:] = ~passable[:-1, :-1]
+    numbers = np.zeros(passable.shape, np.int32)
+    numbers[is_new] = np.arange(np.count_nonzero(is_new))
+    for row in range(1, len(numbers)):
+        np.copyto(numbers[row, 1:], numbers[row - 1, :-1], where=passable[row - 1, :-1])
+    return numbers
+
+
+def _could_take_a_bishop(board: Board, rules: Rules, forced: Ints, group_at: list[Ints]) -> Mask:
+    """The usable squares that no forced bishop attacks, if all their images are such squares."""
+    free = board.usable
+    if len(forced):
+        for line_at in group_at[:2]:
+            free = free & ~np.isin(line_at, line_at[tuple(forced.T)])
+    return reduce(np.logical_and, images_of(free, rules))
+
+
+def _may_be_underpriced(
+    rules: Rules,
+    weights: NDArray[Any],
+    tables: list[tuple[NDArray[Any], Ints]],
+    unit: Fraction,
+    shape: tuple[int, int],
+) -> Mask:
+    """A quick test in 64-bit integers, with prices rounded down and weights rounded up.
+
+    It passes nearly every square, and leaves the rest to exact fractions.
+    """
+    largest = max(1e-280, abs(weights).max(), *(table.max() * unit for table, _ in tables))
+    digits = math.floor(15 - math.log10(largest) - 1e-9)
+    scale = Fraction(10) ** digits
+    if weights.dtype.kind == "i" and digits >= 0:
+        ceilings = weights * 10 ** min(digits, 18)
+    else:
+        floats = weights.astype(float)
+        ceilings = np.rint(floats * float(scale))
+        # With 15 digits, a decimal that gives the same float is the one that the float prints as.
+        is_exact = (ceilings / float(scale) == floats) & (0 <= digits <= 22)
+        ceilings = ceilings.astype(int) + ~is_exact
+
+    surplus = -np.broadcast_to(ceilings, shape)
+    factor = unit * scale
+    for table, group_at in tables:
+        surplus += (table * factor.numerator // factor.denominator).astype(int).take(group_at)
+    return reduce(np.add, images_of(surplus, rules)) < 0

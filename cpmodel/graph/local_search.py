@@ -1,0 +1,171 @@
+"""A good placement under rules, quickly and without any proof."""
+
+import random
+from collections import defaultdict
+from time import perf_counter
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, Mask
+from cpmodel.graph.packing import Kind, Packing
+from cpmodel.graph.sifting import best_of_each_group
+from cpmodel.result import DIRECTIONS
+
+# However short the time limit is, the search gets this long, so that there is a placement to show.
+LEAST_SECONDS = 0.2
+# It gives up after this many moves without a gain: so many for each row, and at most so many.
+PATIENCE, MOST_PATIENCE = 10, 30_000
+
+
+def local_search(packing: Packing, deadline: float, first: Ints | None = None) -> Ints:
+    """The positions of a legal placement. `first` has squares to try before any others."""
+    deadline = max(deadline, perf_counter() + LEAST_SECONDS)
+    scarcest = min(packing.kinds, key=lambda kind: packing.room[kind.groups].sum())
+    # Where lines are what there is too little of, a square on short lines rules out fewer others.
+    priority = packing.promise() if scarcest.name in DIRECTIONS else packing.values
+    placed = _greedy_placement(packing, priority, first)
+    if not packing.has_limits or perf_counter() > deadline:  # Without limits, a flow does better.
+        return placed
+    return _min_conflicts(_Placement(packing, placed), scarcest, deadline)
+
+
+def _greedy_placement(packing: Packing, priority: Ints, first: Ints | None) -> Ints:
+    """Take the best square that still fits, until none does. Only a few of each row are sorted."""
+    room, is_placed = packing.room.copy(), np.zeros(len(packing), bool)
+    is_tried = is_placed.copy()
+    if first is not None:
+        _place_those_that_fit(packing, first, room, is_placed)
+    untried = np.arange(len(packing))
+    while len(untried):
+        best = best_of_each_group(packing.kinds[-1:], untried, priority.take(untried), 3)
+        best = np.random.default_rng(0).permutation(best)
+        best = best[np.argsort(-priority[best], kind="stable")]
+        _place_those_that_fit(packing, best, room, is_placed)
+        is_tried[best] = True
+        for kind in reversed(packing.kinds):
+            untried = untried[(room > 0).take(kind.group_of.take(untried))]
+        untried = untried[~is_tried[untried]]
+    return np.flatnonzero(is_placed)
+
+
+def _place_those_that_fit(packing: Packing, positions: Ints, room: Ints, is_placed: Mask) -> None:
+    """Go through `positions` in order, a batch at a time, and update `room` and `is_placed`."""
+    first_in_group = np.empty(len(room), int)
+    for batch in np.array_split(positions, min(100, 1 + len(positions) // 100)):
+        # Each array has a column for each orbit of the batch.
+        orbits = np.array([batch, *(image[batch] for image in packing.images)])
+        groups = np.concatenate([kind.group_of[orbits] for kind in packing.kinds])
+        repeats = (orbits == batch).sum(axis=0)  # A square that is its own image is listed again.
+        needed = (groups[:, None] == groups).sum(axis=0) // repeats
+        while True:
+            fits = (needed <= room[groups]).all(axis=0) & ~is_placed[orbits[0]]
+            orbits, groups, needed = orbits[:, fits], groups[:, fits], needed[:, fits]
+            if not fits.any():
+                break
+            # An orbit is placed now if it comes first in all its groups. The last write wins.
+            order = np.arange(orbits.shape[1])
+            first_in_group[groups.T[::-1].ravel()] = order[::-1].repeat(len(groups))
+            is_first = (first_in_group[groups] == order).all(axis=0)
+            room[groups[:, is_first]] -= needed[:, is_first]
+            is_placed[orbits[:, is_first]] = True
+
+
+class _Placement:
+    """A legal placement that changes, an orbit at a time."""
+
+    def __init__(self, packing: Packing, placed: Ints) -> None:
+        self.packing = packing
+        self.room = packing.room.copy()
+        self.placed: set[int] = set()
+        self.bishops_in: dict[int, list[int]] = defaultdict(list)  # By group.
+        self.total = 0
+        for position in placed.tolist():
+            if position not in self.placed:
+                self.add(position)
+
+    def add(self, position: int) -> None:
+        for at in self.orbit(position):
+            self.placed.add(at)
+            self.total += self.value(at)
+            for group in self.groups_of(at):
+                self.room[group] -= 1
+                self.bishops_in[group].append(at)
+
+    def remove(self, position: int) -> None:
+        for at in self.orbit(position):
+            self.placed.remove(at)
+            self.total -= self.value(at)
+            for group in self.groups_of(at):
+                self.room[group] += 1
+                self.bishops_in[group].remove(at)
+
+    def force(self, position: int) -> list[int]:
+        """Add an orbit, and evict the lightest bishops that are in its way. They are returned."""
+        self.add(position)
+        orbit, evicted = self.orbit(position), []
+        for group in [group for at in orbit for group in self.groups_of(at)]:
+            while self.room[group] < 0:
+                others = [at for at in self.bishops_in[group] if at not in orbit]
+                evicted.append(min(others, key=self.value))
+                self.remove(evicted[-1])
+        return evicted
+
+    def orbit(self, position: int) -> set[int]:
+        return {position, *(image.item(position) for image in self.packing.images)}
+
+    def groups_of(self, position: int) -> list[int]:
+        return [kind.group_of.item(position) for kind in self.packing.kinds]
+
+    def value(self, position: int) -> int:
+        return self.packing.values.item(position)
+
+
+def _min_conflicts(placement: _Placement, kind: Kind, deadline: float) -> Ints:
+    """Fill a random row that has room, on the square that evicts least, and do so again and again.
+
+    It returns the best placement on the way. A "row" may be any group of the given `kind`.
+    """
+    packing, chooser = placement.packing, random.Random(0)
+    sizes = np.bincount(kind.group_of, minlength=len(packing.room))
+    by_group, ends = np.argsort(kind.group_of, kind="stable"), np.cumsum(sizes)
+    # A row is as full as it can be once it has no more room than this.
+    least_room = np.maximum(0, packing.room - sizes)[kind.groups]
+    best, best_total = placement.placed.copy(), placement.total
+    just_evicted: list[int] = []
+    moves_without_gain = 0
+
+    # What it costs to enter each group: nothing if it has room, or else its lightest bishop.
+    entry_cost = np.zeros(len(packing.room), int)
+
+    def update_entry_cost(group: int) -> None:
+        bishops = [] if placement.room[group] else placement.bishops_in[group]
+        entry_cost[group] = min(map(placement.value, bishops), default=0)
+
+    for group in list(placement.bishops_in):
+        update_entry_cost(group)
+
+    patience = min(PATIENCE * len(least_room), MOST_PATIENCE)
+    while moves_without_gain < patience and perf_counter() < deadline:
+        unfilled = np.flatnonzero(placement.room[kind.groups] > least_room)
+        if not len(unfilled):
+            break
+        moves_without_gain += 1
+        row = kind.groups.start + unfilled[chooser.randrange(len(unfilled))]
+        squares = by_group[ends[row] - sizes[row] : ends[row]]
+        for barred in just_evicted + placement.bishops_in[row]:
+            squares = squares[squares != barred]
+        gains = packing.values.take(squares)
+        for other in packing.kinds:
+            gains -= entry_cost.take(other.group_of.take(squares))
+        # A rare move that loses keeps the search from going round in circles.
+        if not len(squares) or (gains.max() < 0 and chooser.random() > 0.02):
+            continue
+
+        position = int(chooser.choice(squares[gains == gains.max()]))
+        just_evicted = placement.force(position)
+        for at in set().union(*map(placement.orbit, [position, *just_evicted])):
+            for group in placement.groups_of(at):
+                update_entry_cost(group)
+        if placement.total > best_total:
+            best, best_total, moves_without_gain = placement.placed.copy(), placement.total, 0
+    return np.array(sorted(best), int)

@@ -1,0 +1,254 @@
+"""Prices, and the search that large boards get, against enumeration and exact fractions."""
+
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from helpers import (
+    FIXED,
+    SAMPLE,
+    USABLE,
+    all_placements,
+    attacked,
+    boards,
+    cpmodel,
+    empty,
+    keeps,
+    problems,
+    squares_with,
+)
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
+from cpmodel.cpsat import search
+from cpmodel.errors import CheckError
+from cpmodel.graph import line_prices, packing
+
+QUEENS = Rules(per_row=1, per_column=1)
+
+
+def weight_of(rules, squares):
+    return sum(Fraction(str(rules.weights[r][c])) if rules.weights else 1 for r, c in squares)
+
+
+def orbit_of(board, rules, square):
+    rows, columns = board.shape
+    move = {
+        None: lambda r, c: (r, c),
+        "mirror": lambda r, c: (r, columns - 1 - c),
+        "half-turn": lambda r, c: (rows - 1 - r, columns - 1 - c),
+        "quarter-turn": lambda r, c: (columns - 1 - c, r),
+    }[rules.symmetry]
+    orbit = {square}
+    for _ in range(3):
+        orbit |= {move(*at) for at in orbit}
+    return frozenset(orbit)
+
+
+def forced_and_orbits(board, rules):
+    grid = board.squares.tolist()
+    forced = set().union(*(orbit_of(board, rules, at) for at in squares_with(grid, FIXED)))
+    free = set(squares_with(grid, USABLE)) - forced.union(*(attacked(grid, *at) for at in forced))
+    return forced, [orbit for orbit in {orbit_of(board, rules, at) for at in free} if orbit <= free]
+
+
+def group_of(board, kind, row, column):
+    if kind in ("row", "column"):
+        axis = kind == "column"
+        return {at for at in np.ndindex(board.shape) if at[axis] == (row, column)[axis]}
+    slope = 1 if kind == "diagonal" else -1
+    seen = attacked(board.squares.tolist(), row, column)
+    return {(row, column)} | {(r, c) for r, c in seen if r - row == slope * (c - column)}
+
+
+def room_in(rules, kind, group, forced):
+    return {"row": rules.per_row, "column": rules.per_column}.get(kind, 1) - len(group & forced)
+
+
+def priced_bound(result):
+    """What the prices add up to, by the definition in the manual. They must be true."""
+    board, rules = result.board, result.rules
+    forced, orbits = forced_and_orbits(board, rules)
+    priced = [(p[0], group_of(board, *p[:3]), Fraction(str(p[3]))) for p in result.prices]
+    assert all(price >= 0 for *_, price in priced)
+    for orbit in orbits:
+        paid = sum(price * len(group & orbit) for _, group, price in priced)
+        assert paid >= weight_of(rules, orbit)
+    room = sum(price * room_in(rules, kind, group, forced) for kind, group, price in priced)
+    return weight_of(rules, forced) + room
+
+
+def lp_bound(board, rules):
+    forced, orbits = forced_and_orbits(board, rules)
+    kinds = ["diagonal", "anti-diagonal"]
+    kinds += ["row"] * (rules.per_row is not None) + ["column"] * (rules.per_column is not None)
+    groups = [(k, group_of(board, k, *at)) for k in kinds for orbit in orbits for at in orbit]
+    if not groups:
+        return weight_of(rules, forced)
+    solved = linprog(
+        [-float(weight_of(rules, orbit)) for orbit in orbits],
+        [[len(group & orbit) for orbit in orbits] for _, group in groups],
+        [room_in(rules, kind, group, forced) for kind, group in groups],
+    )
+    return weight_of(rules, forced) - solved.fun
+
+
+def optimum(board, rules):
+    legal = [at for at in all_placements(board) if keeps(rules, board.shape, at)]
+    return max((weight_of(rules, placement) for placement in legal), default=None)
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    """Small boards take the path of large ones, with a poor start and several rounds."""
+    monkeypatch.setattr(search, "SMALL_BOARD", -1)
+    monkeypatch.setattr(search, "QUICK_MODEL", 0)
+    monkeypatch.setattr(line_prices, "DEPTH", 1)
+    return monkeypatch
+
+
+@pytest.mark.parametrize("path", ["small", "large", "large, with no start"])
+def test_the_optimum_and_the_prices_are_right(path, request):
+    if path != "small":
+        patch = request.getfixturevalue("everything_is_large")
+    if "no start" in path:
+        patch.setattr(search, "local_search", lambda *_, **__: np.empty(0, int))
+
+    @settings(max_examples=120)
+    @given(problems())
+    def check(problem):
+        board, rules = problem
+        best = optimum(board, rules)
+        assume(rules and best is not None)
+        result = solve(board, rules=rules)
+        assert (result.status, weight_of(rules, result.placement)) == ("optimal", best)
+        bound = priced_bound(result)
+        assert bound >= best
+        if rules.names == ["weights"]:
+            assert bound == best
+        elif best < 10**6 and bound < 10**6:
+            closes = bound < best + Fraction(1, 10 if rules.weights else 1)
+            assert closes or lp_bound(board, rules) > best + 1e-6
+        assert verify(board, result)
+
+    check()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_search_of_large_boards_agrees_with_the_whole_model(seed, everything_is_large):
+    random = np.random.default_rng(seed)
+    board = random_board(13 + seed % 2, usable=0.8, walls=0.05 * (seed % 3 == 0), seed=seed)
+    rules = Rules(
+        per_row=[None, 1, 2][seed % 3],
+        symmetry=[None, "mirror", "half-turn", "quarter-turn"][seed % 4],
+        weights=random.integers(-20, 100, board.shape) / 4,
+    )
+    result = solve(board, rules=rules)
+    assert result.status == "optimal" and priced_bound(result) >= result.objective
+    assert result.objective == BishopModel(board, rules=rules).solve().objective
+
+
+WEIGHTS = [1, 1, 0, 7, -2, 0.1, 0.25, 1 / 3, 2 / 7, 1e-5 / 3, 999]
+
+
+@given(boards(), st.randoms(use_true_random=False), st.sampled_from(["matching", "cpsat"]))
+def test_weights_alone_get_prices_that_meet_the_optimum_exactly(board, random, engine):
+    rules = Rules(weights=[[random.choice(WEIGHTS) for _ in row] for row in board.squares])
+    result = solve(board, engine, rules=rules)
+    assert result.status == "optimal"
+    assert weight_of(rules, result.placement) == optimum(board, rules) == priced_bound(result)
+
+
+@pytest.mark.parametrize("walls", [0, 0.1])
+def test_random_floats_on_a_sifted_board_are_proven_through_json(walls, tmp_path, solvers):
+    board = random_board(120, walls=walls)
+    rules = Rules(weights=np.random.default_rng(1).random(board.shape))
+    result = solve(board, "matching", rules=rules)
+    assert result.status == "optimal" and result.objective == result.objective_bound
+    (tmp_path / "board.txt").write_text(board.to_text())
+    done = cpmodel("verify", tmp_path / "board.txt", "-", input=result.to_json())
+    assert done.returncode == 0 and done.stdout.endswith("(rules: weights)\n")
+    assert not solvers
+    assert solve(board, rules=rules).objective == result.objective
+
+
+def test_matching_refuses_other_rules_and_weights_that_are_too_wide(tmp_path):
+    with pytest.raises(InputError, match="matching takes no rules other than weights"):
+        solve(empty(3), "matching", rules=Rules(per_row=1))
+    # Rounded for the flow, each pair of small weights looks the same.
+    wide = Rules(weights=[[1e-9, 2e-9, 0, 0, 10**15], [1e-9, 2e-9, 0, 0, 0]])
+    with pytest.raises(InputError, match="use cpsat"):
+        solve(Board([[1, 1, 0, 0, 1], [1, 1, 0, 0, 0]]), "matching", rules=wide)
+    (tmp_path / "w.txt").write_text("1 2 3 4 5\n" * 5)
+    done = cpmodel("solve", SAMPLE, "--weights", tmp_path / "w.txt", "--check", "matching")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("engine", ["cpsat", "matching"])
+def test_a_time_limit_leaves_a_placement_and_true_prices(engine):
+    board = random_board(60, walls=0.02)
+    rules = Rules(weights=np.random.default_rng(0).integers(1, 100, board.shape))
+    hurried, best = (solve(board, engine, rules=rules, time_limit=limit) for limit in (1e-9, None))
+    assert hurried.status == "feasible" and 0.8 * best.objective < hurried.objective
+    assert best.objective <= hurried.objective_bound == sum(price[3] for price in hurried.prices)
+
+
+def test_local_search_and_counting_need_no_solver(solvers):
+    result = solve(empty(200), rules=QUEENS)
+    assert (result.status, result.count) == ("optimal", 200) and not solvers
+    assert sorted(result.prices)[0] == ("row", 0, 199, 1) and len(result.prices) == 200
+
+
+def test_cpsat_gets_few_of_a_large_boards_squares(solvers):
+    result = solve(random_board(300), rules=Rules(symmetry="mirror"))
+    assert result.status == "optimal" and 0 < max(size for _, size in solvers) < 3_000
+    assert sum(price[3] for price in result.prices) == result.count
+
+
+def test_verify_says_when_only_search_closes_the_gap(solvers):
+    result = solve(empty(3), rules=QUEENS)
+    assert str(verify(empty(3), result)).endswith("so that rests on cpsat's search")
+    result = solve(empty(8), rules=QUEENS)
+    solvers.clear()
+    verdict = verify(empty(8), result.placement, rules=QUEENS, prices=result.prices)
+    assert verdict and "search" not in str(verdict) and not solvers
+    from_one = [(r + 1, c + 1) for r, c in result.placement]
+    prices = [(kind, r + 1, c + 1, price) for kind, r, c, price in result.prices]
+    assert verify(empty(8), from_one, rules=QUEENS, prices=prices, one_based=True) and not solvers
+
+
+@pytest.mark.parametrize(
+    ("prices", "fault"),
+    [
+        ([], "the prices of (0, 0) add up to 0, not 0.3"),
+        ([("row", 0, 0, 0.29999999999999993)], "add up to 0.29999999999999993, not 0.3"),
+        ([("row", 0, 0, "0.299999999999999999999999")], "the prices of (0, 0) add up to"),
+        ([("row", 0, 0, 1), ("diagonal", 0, 2, -0.7)], "has a negative price"),
+        ([("column", 0, 0, 0.3)], "no rule limits it"),
+        ([("row", 1, 0, 0.3)], "the row through (1, 0) is off the board"),
+        ([("diagonal", 0, 1, 0.3)], "starts in a wall"),
+        ([("row", 0, 1, 0.1), ("row", 0, 2, 0.2)], None),
+    ],
+)
+def test_false_prices_are_rejected(prices, fault):
+    rules = Rules(per_row=1, weights=[[0.3, 9, 0.1]])
+    verdict = verify(Board([[1, 2, 1]]), [(0, 0)], rules=rules, prices=prices)
+    assert fault in str(verdict) and not verdict if fault else verdict
+
+
+@pytest.mark.parametrize(
+    "price", [["row", 0, 0], ["file", 0, 0, 1], ["row", 0, 0, "1e999999"], ["row", 0, 0, None], 7]
+)
+def test_a_malformed_price_is_an_input_error(price):
+    record = json.loads(cpmodel("solve", SAMPLE, "--per-row", 1, "--json").stdout)
+    done = cpmodel("verify", SAMPLE, "-", input=json.dumps(record | {"prices": [price]}))
+    assert done.returncode == 2 and "price" in done.stderr
+
+
+def test_the_checker_catches_an_engines_false_prices(monkeypatch):
+    monkeypatch.setattr(packing.Packing, "repaired", lambda self, prices: prices + 1)
+    with pytest.raises(CheckError):
+        solve(empty(40), "matching", rules=Rules(weights=np.ones((40, 40))), time_limit=1e-9)
