@@ -6,7 +6,7 @@ from helpers import FIXED, SAMPLE, empty, is_legal
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Board, Rules, family_board, random_board, read, solve
-from cpmodel.graph import flow
+from cpmodel.graph import covers, flow
 
 
 def test_the_tuning_settles_a_board_at_the_root_lp(solvers):
