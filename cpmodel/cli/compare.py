@@ -1,14 +1,22 @@
 """`cpmodel compare`"""
 
+from __future__ import annotations
+
 import logging
 import os
+import re
 import shlex
-import warnings
+import shutil
+import sys
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from textwrap import fill, indent
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from cpmodel.board.wording import plural
+from cpmodel.cli.exits import BAD_INPUT
 from cpmodel.cli.options import (
     COUNT,
     ENGINE,
@@ -19,10 +27,21 @@ from cpmodel.cli.options import (
     reading_options,
     rule_options,
 )
-from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
+from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
+from cpmodel.errors import printable
+from cpmodel.formats.writing import duration, gap
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cpmodel.experiments.comparing import Comparison
+    from cpmodel.experiments.runs import Run
 
 MOST_BOARDS_LISTED = 60
 MOST_LISTED_PROGRAMS = 3  # With more, the table of boards is left out: their grades say enough.
+MOST_GAPS_LISTED = 20
+# What only a shell understands: an operator, a variable, a leading ~, or a first word like A=1.
+_SHELL_SYNTAX = re.compile(r"[&|;<>`$]+|(?<!\S)~|^\s*\w+=")
 
 
 def _parse_programs(
@@ -32,16 +51,44 @@ def _parse_programs(
     programs = []
     for value in values:
         name, _, command = value.partition("=")
-        if os.name == "nt":  # On Windows a backslash is part of a path, not an escape.
-            command = command.replace("\\", "\\\\")
         try:
-            words = shlex.split(command)
+            # On Windows a backslash is part of a path, not an escape.
+            words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise click.BadParameter(f"{value!r}: {error}") from None
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} has no name; {_form_that_works('mine', value)}")
         if not (name and words):
             raise click.BadParameter(f"{value!r} is not like mine=./a.out")
+
+        # The "=" may be the command's own, as in `java -Dx=y Main` or `SEED=1 ./a.out`.
+        lacks_name = " " in name.strip() or (name.isupper() and len(words) > 1)
+        if lacks_name and not shutil.which(words[0]):
+            _hint(f"{value!r} seems to have no name; {_form_that_works('mine', value)}")
+        elif syntax := _shell_syntax_in(command):
+            _hint(
+                f"no shell is used, so {syntax!r} is plain text; {_form_that_works(name, command)}"
+            )
         programs.append((name, words))
     return programs
+
+
+def _shell_syntax_in(command: str) -> str:
+    match = _SHELL_SYNTAX.search(re.sub(r"""\\.|'[^']*'|"[^"]*\"""", "''", command))
+    return match[0].strip() if match else ""
+
+
+def _form_that_works(name: str, command: str) -> str:
+    if _shell_syntax_in(command):
+        command = shlex.join(["sh", "-c", command])
+    value = f"{name}={command}"
+    # Double quotes are easier to read around single ones, but they do not protect everything.
+    quoted = f'"{value}"' if re.fullmatch(r'[^"$`\\!]*', value) else shlex.quote(value)
+    return f"try --program {printable(quoted)}"
+
+
+def _hint(message: str) -> None:
+    click.echo(f"hint: {message}", err=True)
 
 
 @click.command("compare")
@@ -90,6 +137,8 @@ def command(
     rules: RuleOptions,
     format: str,
     blocked: str | None,
+    out: Path | None,
+    jobs: int | None,
     **options: Any,
 ) -> int:
     """Time engines and programs against each other under hard limits.
@@ -97,32 +146,117 @@ def command(
     PATH is a board file or a folder. Answers are checked against each other and against the .ans
     or .out file beside a board; a wrong one exits 1. A timeout is a finding, and exits 0.
     """
-    from cpmodel.experiments.comparing import board_for_weights, compare, read_instances
+    from cpmodel.experiments.comparing import Comparison
     from cpmodel.experiments.contestants import by_name
+    from cpmodel.experiments.instances import board_for_weights, read_instances
     from cpmodel.experiments.table import remarks
-    from cpmodel.plotting.text_tables import FLOOR_NOTE, board_table, grade_table, summary_table
 
-    named_engines = [(engine, engine) for engine in engines]
-    contestants = by_name([*named_engines, *programs])
+    contestants = by_name([*((engine, engine) for engine in engines), *programs])
     with Progress("reading"):
-        instances = read_instances(paths, format, blocked, options["out"], rules.weights)
-    chosen_rules = rules.without_weights
-    if rules.weights:
-        chosen_rules = rules.on(board_for_weights(instances))
+        instances = read_instances(paths, format, blocked, out, rules.weights)
+        chosen_rules = rules.without_weights
+        if rules.weights:
+            chosen_rules = rules.on(board_for_weights(instances))
+        comparison = Comparison(instances, contestants or None, chosen_rules, **options)
 
+    lists_boards = len(instances) <= MOST_BOARDS_LISTED and len(programs) <= MOST_LISTED_PROGRAMS
+    if sys.stderr.isatty() and sys.stdout.isatty() and options["repeat"] == 1:
+        lists_boards = False  # Each row is on the screen already.
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
-    with Progress("comparing") as progress, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "answers disagree")  # They are printed after the tables.
-        runs = compare(
-            instances,
-            contestants or None,
-            rules=chosen_rules,
-            progress=lambda done, total: progress.update(None, done, total),
-            **options,
-        )
-    if runs["instance"].nunique() <= MOST_BOARDS_LISTED and len(programs) <= MOST_LISTED_PROGRAMS:
-        click.echo(aligned(board_table(runs)) + "\n")
-    click.echo(aligned(summary_table(runs)))
-    if programs:
-        click.echo(f"\n{aligned(grade_table(runs), last_left=True)}\n\n{FLOOR_NOTE}")
-    return announce_disagreements(remarks(runs, "disagreement"))
+    try:
+        with Progress("comparing") as progress:
+            rows = _LiveRows(comparison, progress)
+            comparison.run(out, jobs, lambda *counts: progress.update(None, *counts), rows.add)
+    except KeyboardInterrupt:
+        runs = comparison.frame()
+        if len(runs):
+            _print_results(runs, lists_boards)
+            announce_disagreements(remarks(runs, "disagreement"))
+            advice = "The same command" if out else "With --out FILE, the same command"
+            done = f"{len(runs)} of {len(comparison.plan)} runs"
+            click.echo(f"\nStopped after {done}. {advice} goes on where it stopped.", err=True)
+        raise
+
+    if comparison.reused:
+        reused = f"{comparison.reused} of {plural(len(comparison.plan), 'run')}"
+        click.echo(f"reused {reused} from {printable(str(out))}", err=True)
+    runs = comparison.frame()
+    _print_results(runs, lists_boards)
+    exit_code = announce_disagreements(remarks(runs, "disagreement"))
+    start_failures = comparison.start_failures()
+    for message in start_failures:
+        complain(message)
+    return BAD_INPUT if start_failures else exit_code
+
+
+class _LiveRows:
+    """On a terminal, prints a board's row as soon as every contestant has run it."""
+
+    def __init__(self, comparison: Comparison, progress: Progress) -> None:
+        self._progress = progress
+        self._names = [contestant.name for contestant in comparison.contestants]
+        self._runs: dict[tuple[str, int], dict[str, Run]] = defaultdict(dict)
+        longest = max((each.name for each in comparison.instances), key=len)
+        # Every row is laid out together with this one, so that the columns line up.
+        self._widest = [longest, "0" * 7, *["timeout, gap 00.0%"] * len(self._names)]
+        if len(self._names) > MOST_LISTED_PROGRAMS:
+            self._widest[2:] = ["timeout"] * len(self._names)
+        self._headings = ["instance", "best", *self._names]
+        self._has_begun = False
+
+    def add(self, run: Run) -> None:
+        if not sys.stderr.isatty():
+            return
+        runs = self._runs[run.instance, run.repeat]
+        runs[run.engine] = run
+        if len(runs) < len(self._names):
+            return
+        solved = [each for each in runs.values() if each.status == "optimal"]
+        best = str(_ends(solved[0])[0]) if solved else "?"
+        row = [run.instance, best, *(self._cell(runs[name]) for name in self._names)]
+        headings, line, _ = aligned([self._headings, row, self._widest]).splitlines()
+        self._progress.echo(line if self._has_begun else f"{headings}\n{line}", err=True)
+        self._has_begun = True
+
+    def _cell(self, run: Run) -> str:
+        if run.status == "optimal":
+            return duration((run.build_seconds or 0) + (run.solve_seconds or 0))
+        reached, bound = _ends(run)
+        has_room = len(self._names) <= MOST_LISTED_PROGRAMS
+        if run.status == "timeout" and reached is not None and bound is not None and has_room:
+            return f"timeout, gap {gap(reached, bound)}"
+        return run.status.value
+
+
+def _ends(run: Run) -> tuple[float | None, float | None]:
+    return (run.count, run.bound) if run.objective is None else (run.objective, run.objective_bound)
+
+
+def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
+    from cpmodel.experiments.failures import NOT_READING
+    from cpmodel.plotting import text_tables
+    from cpmodel.plotting.sentences import failed_programs, findings
+
+    if lists_boards:
+        click.echo(aligned(text_tables.board_table(runs)) + "\n")
+    elif sys.stderr.isatty():
+        click.echo(err=True)
+    click.echo(aligned(text_tables.summary_table(runs)))
+    grades = text_tables.grade_table(runs)
+    if len(grades) > 1:  # It has more than its headings.
+        click.echo(f"\n{aligned(grades, last_left=True)}\n\n{text_tables.FLOOR_NOTE}")
+    click.echo(f"\n{text_tables.SUMMARY_NOTE}")
+
+    headings, *gaps = text_tables.gap_table(runs)
+    if gaps:
+        click.echo(f"\n{aligned([headings, *gaps[:MOST_GAPS_LISTED]])}")
+    if len(gaps) > MOST_GAPS_LISTED:
+        click.echo(f"and {len(gaps) - MOST_GAPS_LISTED} more, which the report lists")
+    for program in failed_programs(runs):
+        if program.failure.stderr:
+            click.echo(f"\nOn {program.instance}, {program.label}'s standard error ended with:")
+            click.echo(indent(program.failure.stderr, "    "))
+        if program.may_not_read_input:
+            _hint(f"{program.label} {NOT_READING}")
+    for sentence in findings(runs):
+        click.echo("\n" + fill(sentence, 100, break_long_words=False, break_on_hyphens=False))

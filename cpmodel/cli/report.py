@@ -31,7 +31,7 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
     require_not_an_input(out, path)
     with Progress("drawing"):
         runs = read_runs(path)
-        figures = draw_figures(runs)
+        figures = draw_figures(runs, each_pair=bool(plots))
         write_file(out, report_html(runs, figures))
         if plots:
             plots.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,7 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_file
+from cpmodel.formats.writing import gap
 from cpmodel.limits import MATCHING
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
@@ -244,8 +245,7 @@ def _standing(board: Board, proposal: Proposal) -> str:
     if best is None or bound is None:
         fixed = len(board.fixed_array)
         best, bound = (proposal.reached or 0) + fixed, proposal.bound + fixed
-    gap = (bound - best) / max(abs(bound), abs(best)) if bound != best else 0
-    return f"best {best:.12g}, bound {bound:.12g}, gap {100 * gap:.3g}%"
+    return f"best {best:.12g}, bound {bound:.12g}, gap {gap(best, bound)}"
 
 
 def _maximum(result: Result) -> str:

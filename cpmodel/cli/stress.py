@@ -15,11 +15,12 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError
+from cpmodel.experiments.failures import NOT_READING
 from cpmodel.formats.writing import duration
 
 if TYPE_CHECKING:
     from cpmodel.experiments.slowest import TimedBoard
-    from cpmodel.experiments.stress import Passed, StressTest
+    from cpmodel.experiments.stress import Finding, Passed, StressTest
 
 LARGEST = {"boj": 10, "boj2570": 100, "algospot": 8}  # The default --max-size for each judge.
 LARGEST_PRINTED = 20  # A slow board with a longer side is described, but not printed.
@@ -28,6 +29,7 @@ EXTENTS = {
     "smallest": "This is the smallest board with this verdict: every smaller one{} was tried.",
     "local": "It cannot be shrunk further, though a smaller board with this verdict may exist.",
     "budget": "Shrinking was cut short; a longer --shrink-time may give a smaller board.",
+    "interrupted": "Shrinking was interrupted, so a smaller board with this verdict may exist.",
 }
 
 
@@ -80,40 +82,48 @@ def command(
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is not a folder")
 
-    test = StressTest(words, StressSettings(format, min_size, max_size, **options))
+    shown: list[Finding] = []
+
+    def show(finding: Finding) -> None:
+        with progress.hidden():
+            if shown:
+                click.echo("\n" + "-" * 40 + "\n")
+            shown.append(finding)
+            _show_finding(test, finding, out)
+
+    test = StressTest(words, StressSettings(format, min_size, max_size, **options), show)
+    progress = Progress("testing")
     try:
-        with closing(test), Progress("testing") as progress:
+        with closing(test), progress:
             passed = test.run(progress.update)
-    except BaseException:  # Inside `threading`, Ctrl-C may surface as another error.
-        _show_findings(test, out)
-        raise
+    finally:  # After Ctrl-C there may be findings that were not yet shrunk.
+        with progress:
+            for finding in test.unannounced():
+                show(finding)
+        if test.may_not_read_input():
+            click.echo(f"hint: your program {NOT_READING}", err=True)
     if passed is None:
-        _show_findings(test, out)
         return CHECK_FAILED
     _show_pass(test, passed, out)
     return DONE
 
 
-def _show_findings(test: StressTest, out: Path | None) -> None:
+def _show_finding(test: StressTest, finding: Finding, out: Path | None) -> None:
     from cpmodel.experiments.stress import describe
 
     min_size = test.settings.min_size
     sizes_tried = f" from {min_size}×{min_size} up" if min_size > 1 else ""
-    for number, finding in enumerate(test.findings):
-        result = test.solved(finding.mask)
-        outcome = finding.outcome
-        if number:
-            click.echo("\n" + "-" * 40 + "\n")
-        click.echo(f"{finding.verdict.capitalize()} on a {describe(finding.mask)}:\n")
-        click.echo(result.board.to_text(test.settings.format))
-        click.echo(f"Right answer: {result.count}\nYour program: {outcome.detail}")
-        if outcome.stderr:
-            click.echo(f"Its standard error ended with:\n{indent(outcome.stderr, '    ')}")
-        click.echo(f"\nOne optimal placement:\n{drawing(result)}\n")
-        passed = plural(finding.passed_before, "board")
-        click.echo(f"After {passed} passed, it first failed on a {describe(finding.first_mask)}.")
-        click.echo(EXTENTS[finding.extent].format(sizes_tried))
-        _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
+    result, outcome = test.solved(finding.mask), finding.outcome
+    click.echo(f"{finding.verdict.capitalize()} on a {describe(finding.mask)}:\n")
+    click.echo(result.board.to_text(test.settings.format))
+    click.echo(f"Right answer: {result.count}\nYour program: {outcome.detail}")
+    if outcome.stderr:
+        click.echo(f"Its standard error ended with:\n{indent(outcome.stderr, '    ')}")
+    click.echo(f"\nOne optimal placement:\n{drawing(result)}\n")
+    passed = plural(finding.passed_before, "board")
+    click.echo(f"After {passed} passed, it first failed on a {describe(finding.first_mask)}.")
+    click.echo(EXTENTS[finding.extent].format(sizes_tried))
+    _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
 
 
 def _show_pass(test: StressTest, passed: Passed, out: Path | None) -> None:

@@ -1,7 +1,8 @@
 """What the commands show: messages, tables, and progress on a terminal."""
 
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from threading import RLock, Timer
 from typing import Any
 
@@ -84,12 +85,18 @@ class Progress(AbstractContextManager["Progress"]):
         self.update(label, self._state["completed"], self._state["total"])
 
     def echo(self, text: str, err: bool = False) -> None:
-        """Print a line, and hide the display meanwhile if it is on the same terminal."""
+        """Print a line, without running into the display."""
+        with self.hidden(err):
+            click.echo(text, err=err)
+
+    @contextmanager
+    def hidden(self, err: bool = False) -> Iterator[None]:
+        """Hide the display while standard output, or standard error, writes to its terminal."""
         with self._lock:
             in_the_way = self._display is not None and (err or sys.stdout.isatty())
             if in_the_way:
                 self._hide()
-            click.echo(text, err=err)
+            yield
             if in_the_way:
                 self._show_soon()
 

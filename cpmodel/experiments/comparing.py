@@ -1,49 +1,33 @@
 """`compare`: every contestant on every board, each run saved as it ends."""
 
 import math
-import os
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from cpmodel.board import Board, require_board
-from cpmodel.board.generators import family_board
+from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.cluster import run_on_cluster
-from cpmodel.experiments.contestants import Spec, make_contestants, stored_name
+from cpmodel.experiments.contestants import Spec, make_contestants
+from cpmodel.experiments.failures import LARGEST_KEPT, Failure
+from cpmodel.experiments.instances import Instance, Source, read_instances
 from cpmodel.experiments.judging import check_against_optimum
 from cpmodel.experiments.runner import run_locally
-from cpmodel.experiments.runs import Job, Run, RunStatus
+from cpmodel.experiments.runs import SOLVED, Job, Run, RunStatus
 from cpmodel.experiments.store import open_store
-from cpmodel.experiments.table import Answer, as_frame, remarks
-from cpmodel.formats import read_all
-from cpmodel.formats.folders import board_files, known_answers
+from cpmodel.experiments.table import as_frame, remarks
 from cpmodel.limits import allowed_seconds
 from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES
 from cpmodel.solvers.solving import optimum
 
 PROOF_SECONDS = 60  # Under rules, we allow at least this long to prove a user's answer.
-
-
-class Instance(NamedTuple):
-    """A board to be run, under its name in the table."""
-
-    name: str
-    board: Board
-    file: Path | None = None
-    answer: Answer | None = None  # From the .ans or .out file beside it.
-
-
-Source: TypeAlias = Board | Instance | str | PathLike[str]
 
 
 def compare(
@@ -87,42 +71,137 @@ def compare(
     Returns:
         A DataFrame with a row for each run. A timeout, a crash or a wrong answer is a row with that
         `status`. Answers that disagree fill the `disagreement` column, and issue a RuntimeWarning.
+        So does a program that cannot be started, while the other contestants run.
 
     Raises:
         ValueError: An argument, a board file or the file `out` cannot be used.
+        KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the runs so far.
     """
-    seconds = allowed_seconds(time_limit)
-    if not math.isfinite(seconds):
-        raise InputError("a comparison needs a finite time limit")
-    require_whole("repeat", repeat, least=1)
-    _require_count_or_none("jobs", jobs)
-    _require_count_or_none("the memory limit", memory_limit)
-    memory_mb = None if memory_limit is None else int(memory_limit)
     out_path = None if out is None else Path(out)
-
     instances = read_instances(boards, format, blocked, out_path)
-    for instance in instances:  # The rules must suit every board.
-        with naming(instance.name):
-            checked_rules = rules_for(instance.board, rules)
-    if engines is None:
-        engines = CP_SAT_ENGINES if checked_rules else ("cpsat", "backtracking")
-    contestants = make_contestants(engines, checked_rules.names, local=not scheduler)
+    comparison = Comparison(instances, engines, rules, time_limit, memory_limit, repeat, scheduler)
+    try:
+        comparison.run(out_path, jobs, progress or (lambda done, total: None))
+    except KeyboardInterrupt as interrupt:
+        interrupt.result = comparison.frame()  # type: ignore[attr-defined]
+        raise
 
-    # Contestants take turns, so that a slow spell of the machine affects all of them alike.
-    plan = [
-        Job(instance.name, instance.board, contestant, checked_rules, turn, seconds, memory_mb)
-        for turn in range(1, repeat + 1)
-        for instance in instances
-        for contestant in contestants
-    ]
-    runs = _run_plan(plan, out_path, jobs, scheduler, progress or (lambda done, total: None))
-
-    known = [(instance.board.digest, instance.answer) for instance in instances if instance.answer]
-    frame = as_frame(runs, known)
+    frame = comparison.frame()
     disagreements = remarks(frame, "disagreement")
     if disagreements:
         warnings.warn("\n".join(["answers disagree", *disagreements]), RuntimeWarning, stacklevel=2)
+    for message in comparison.start_failures():
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return frame
+
+
+class Comparison:
+    """The jobs of one comparison, and the runs that it has so far. `compare` has the arguments."""
+
+    def __init__(
+        self,
+        instances: list[Instance],
+        engines: Iterable[Spec] | Mapping[str, Spec] | None,
+        rules: Rules | None,
+        time_limit: float,
+        memory_limit: int | None,
+        repeat: int,
+        scheduler: str | None,
+    ) -> None:
+        seconds = allowed_seconds(time_limit)
+        if not math.isfinite(seconds):
+            raise InputError("a comparison needs a finite time limit")
+        require_whole("repeat", repeat, least=1)
+        _require_count_or_none("the memory limit", memory_limit)
+        memory_mb = None if memory_limit is None else int(memory_limit)
+        for instance in instances:  # The rules must suit every board.
+            with naming(instance.name):
+                rules = rules_for(instance.board, rules)
+        assert rules is not None
+        if engines is None:
+            engines = CP_SAT_ENGINES if rules else ("cpsat", "backtracking")
+
+        self.instances = instances
+        self.contestants = make_contestants(engines, rules.names, local=not scheduler)
+        # Contestants take turns, so that a slow spell of the machine affects all of them alike.
+        self.plan = [
+            Job(instance.name, instance.board, contestant, rules, turn, seconds, memory_mb)
+            for turn in range(1, repeat + 1)
+            for instance in instances
+            for contestant in self.contestants
+        ]
+        self.reused = 0  # How many runs came from the run file.
+        self._scheduler = scheduler
+        self._run_of: dict[tuple[object, ...], Run] = {}  # By the key of its job.
+        self._optimum_of = cache(partial(_optimum_between, rules=rules, time_limit=seconds))
+
+    def run(
+        self,
+        out: Path | None,
+        at_once: int | None,
+        progress: Callable[[int, int], None],
+        on_run: Callable[[Run], None] = lambda run: None,
+    ) -> None:
+        """Make, check and save the runs that `out` does not hold yet. `on_run` hears of all."""
+        _require_count_or_none("jobs", at_once)
+        with open_store(out) as (stored, save):
+            self._run_of = {run.key: run for run in stored}
+            left = [job for job in self.plan if job.key not in self._run_of]
+            self.reused = len(self.plan) - len(left)
+            for run in self.runs():
+                on_run(run)
+            progress(self.reused, len(self.plan))
+            if not left:
+                return
+
+            if self._scheduler:
+                finished = run_on_cluster(left, at_once, self._scheduler)
+            else:
+                finished = run_locally(left, at_once or 1)
+            with closing(finished):
+                for done, (job, run) in enumerate(finished, self.reused + 1):
+                    run = self._checked(job, run).as_stored()
+                    save(run)
+                    self._run_of[job.key] = run
+                    on_run(run)
+                    progress(done, len(self.plan))
+
+    def runs(self) -> list[Run]:
+        """The runs so far, in the order of the plan."""
+        return list(filter(None, (self._run_of.get(job.key) for job in self.plan)))
+
+    def frame(self) -> pd.DataFrame:
+        """The runs so far, as `compare` returns them."""
+        known = [(each.board.digest, each.answer) for each in self.instances if each.answer]
+        return as_frame(self.runs(), known)
+
+    def start_failures(self) -> list[str]:
+        """A message for each program that could not be started."""
+        notes = {run.engine: run.note for run in self.runs() if run.never_started}
+        return [f"{name}: {note}" for name, note in notes.items()]
+
+    def _checked(self, job: Job, run: Run) -> Run:
+        failure = Failure.from_note(run.note)
+        # A user's function or program gives no proof, so we solve the board ourselves.
+        if run.status is RunStatus.OPTIMAL and run.kind != "engine" and not run.own_model:
+            lower, upper = self._optimum_of(job.board)
+            run = replace(run, note=failure.cause)
+            run = check_against_optimum(run, lower, upper, by_weight=job.rules.has_weights)
+            failure = failure._replace(cause=run.note)
+
+        # The report shows a program's failure from the run file alone.
+        if run.kind == "program" and run.status not in SOLVED and run.solve_seconds is not None:
+            if job.board.squares.size <= LARGEST_KEPT:
+                lower, upper = self._optimum_of(job.board)
+                board = "/".join("".join(map(str, row)) for row in job.board.squares.tolist())
+                right_answer = str(lower) if lower == upper else ""
+                failure = failure._replace(board=board, right_answer=right_answer)
+            run = replace(run, note=failure.as_note())
+
+        # A run is also repeated if one of its files changes while `compare` is running.
+        if job.contestant.identity.has_changed():
+            run = replace(run, engine_hash=run.engine_hash + "-changed")
+        return run
 
 
 def _require_count_or_none(what: str, value: int | None) -> None:
@@ -132,46 +211,6 @@ def _require_count_or_none(what: str, value: int | None) -> None:
             raise InputError(f"{what} is too large: {value}")
 
 
-def _run_plan(
-    plan: list[Job],
-    out: Path | None,
-    at_once: int | None,
-    scheduler: str | None,
-    progress: Callable[[int, int], None],
-) -> list[Run]:
-    """The run of each job. Those that `out` does not hold yet are made, checked and saved."""
-    rules = plan[0].rules
-    optimum_of = cache(partial(_optimum_between, rules=rules, time_limit=plan[0].time_limit))
-
-    with open_store(out) as (stored, save):
-        runs = {run.key: run for run in stored}
-        left = [job for job in plan if job.key not in runs]
-        done = len(plan) - len(left)
-        progress(done, len(plan))
-        if not left:
-            return [runs[job.key] for job in plan]
-
-        if scheduler:
-            finished = run_on_cluster(left, at_once, scheduler)
-        else:
-            finished = run_locally(left, at_once or 1)
-        with closing(finished):
-            for job, run in finished:
-                # A user's function or program gives no proof, so we solve the board ourselves.
-                if run.status is RunStatus.OPTIMAL and run.kind != "engine" and not run.own_model:
-                    lower, upper = optimum_of(job.board)
-                    run = check_against_optimum(run, lower, upper, by_weight=rules.has_weights)
-                # If the contestant's files changed meanwhile, this run must never be reused.
-                if job.contestant.identity.has_changed():
-                    run = replace(run, engine_hash=run.engine_hash + "-changed")
-                run = run.as_stored()
-                save(run)
-                runs[job.key] = run
-                done += 1
-                progress(done, len(plan))
-    return [runs[job.key] for job in plan]
-
-
 def _optimum_between(board: Board, rules: Rules, time_limit: float) -> tuple[float, float]:
     """A lower and an upper bound on the optimum. They are equal if we could prove it."""
     try:
@@ -179,82 +218,3 @@ def _optimum_between(board: Board, rules: Rules, time_limit: float) -> tuple[flo
     except InputError:  # The board is past our own limits, or the rules are impossible.
         return -math.inf, math.inf
     return as_number(lower), as_number(upper)
-
-
-def read_instances(
-    boards: Source | Iterable[Source] | Mapping[str, Board],
-    format: str,
-    blocked: str | None,
-    out: Path | None,
-    weights: Path | None = None,
-) -> list[Instance]:
-    """Read the `boards` of `compare`, and give each a name of its own.
-
-    The files `out` and `weights` may lie in a folder of boards, and are not read as boards.
-    """
-    instances = list(_instances(boards, format, blocked, leave_out=[out, weights]))
-    if weights and not instances:  # One table of zeros and ones is both board and weights.
-        instances = list(_instances(boards, format, blocked, leave_out=[out]))
-    if not instances:
-        raise InputError("there is no board to run")
-    return _with_distinct_names(instances)
-
-
-def board_for_weights(instances: list[Instance]) -> Board:
-    """The board against which to read one table of weights for all of `instances`.
-
-    A table may leave a blocked square's cell empty, but not if it serves the boards of many files.
-    """
-    first = instances[0]
-    if all(instance.file == first.file for instance in instances):
-        return first.board
-    return family_board("full", first.board.shape)
-
-
-def _instances(
-    boards: Source | Iterable[Source] | Mapping[str, Board],
-    format: str,
-    blocked: str | None,
-    leave_out: list[Path | None],
-) -> Iterator[Instance]:
-    if isinstance(boards, Mapping):
-        for name, board in boards.items():
-            require_board(board)
-            yield Instance(str(name), board)
-        return
-    if isinstance(boards, str | Instance) or not isinstance(boards, Iterable):
-        boards = [boards]
-
-    seen = {os.path.realpath(path) for path in leave_out if path}
-    for position, source in enumerate(boards, 1):
-        if isinstance(source, Instance):
-            yield source
-        elif isinstance(source, str | PathLike):
-            for path in board_files(Path(source)):
-                if os.path.realpath(path) not in seen:
-                    seen.add(os.path.realpath(path))
-                    yield from _instances_in_file(path, format, blocked)
-        else:
-            require_board(source)
-            yield Instance(source.name or f"board-{position}", source)
-
-
-def _instances_in_file(path: Path, format: str, blocked: str | None) -> Iterator[Instance]:
-    boards = read_all(path, format=format, blocked=blocked)
-    answers = [Answer(count, count, source) for count, source in known_answers(path, len(boards))]
-    for index, board in enumerate(boards):
-        yield Instance(board.name, board, path, answers[index] if answers else None)
-
-
-def _with_distinct_names(instances: Iterable[Instance]) -> list[Instance]:
-    """Three boards named "a" become "a", "a (2)" and "a (3)"."""
-    uses: Counter[str] = Counter()
-    named = []
-    for instance in instances:
-        name = base = stored_name(instance.name)
-        while uses[name]:
-            uses[base] += 1
-            name = f"{base} ({uses[base]})"
-        uses[name] += 1
-        named.append(instance._replace(name=name))
-    return named

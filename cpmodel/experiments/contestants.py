@@ -1,7 +1,6 @@
 """What `compare` times: one of our engines, a user's function, or a user's program."""
 
 import functools
-import io
 import os
 import re
 import shutil
@@ -11,10 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-import cloudpickle
-
 from cpmodel.errors import InputError, printable, quote
-from cpmodel.experiments.fingerprint import Identity, digest, is_importable, of_function, of_program
+from cpmodel.experiments import pickling
+from cpmodel.experiments.fingerprint import (
+    Identity,
+    digest,
+    of_function,
+    of_program,
+    unknown_identity,
+)
 from cpmodel.solvers.engines import find_engine
 
 # A contestant as the user gives it: an engine's name, a function, or the words of a command.
@@ -43,7 +47,7 @@ class Contestant:
 def make_contestants(
     specs: Iterable[Spec] | Mapping[str, Spec], rules: list[str], local: bool
 ) -> list[Contestant]:
-    """Name and check the contestants. A program need exist here only if the runs are `local`."""
+    """Name and check the contestants. `rules` has the names of the rules that apply."""
     if isinstance(specs, str) or callable(specs):
         specs = [specs]
     if isinstance(specs, Mapping):
@@ -61,6 +65,12 @@ def make_contestants(
             contestants.append(_function(name, spec))
         else:
             contestants.append(_engine(name, spec, rules))
+
+    # A program that cannot start fails alone, unless there is nobody else to run.
+    if local and all(each.command and not shutil.which(each.command[0]) for each in contestants):
+        executable = contestants[0].command[0]
+        exists = os.sep in executable and os.path.lexists(executable)
+        raise cannot_run(executable, "Permission denied" if exists else "No such file")
     return contestants
 
 
@@ -127,18 +137,13 @@ def _engine(name: str, engine: Any, rules: list[str]) -> Contestant:
 
 
 def _function(name: str, function: Callable[..., Any]) -> Contestant:
-    pickled = io.BytesIO()
     try:
-        _Pickler(pickled).dump(function)
+        pickled = pickling.to_send(function)
     except Exception as error:
         raise InputError(f"{name} cannot be sent to a worker process: {error}") from None
-    return Contestant(
-        name,
-        "function",
-        of_function(function),
-        pickled=pickled.getvalue(),
-        recursion_limit=sys.getrecursionlimit(),
-    )
+    identity = of_function(*pickling.to_compare(function))
+    limit = sys.getrecursionlimit()
+    return Contestant(name, "function", identity, pickled=pickled, recursion_limit=limit)
 
 
 def _program(name: str, words: Sequence[Any], local: bool) -> Contestant:
@@ -150,32 +155,6 @@ def _program(name: str, words: Sequence[Any], local: bool) -> Contestant:
         first = first.absolute()  # Path("./a.out") drops the "./" that it needs to be found.
     command = tuple(map(os.fspath, (first, *arguments)))
 
-    executable = command[0]
-    if local and not shutil.which(executable):
-        exists = os.sep in executable and os.path.lexists(executable)
-        raise cannot_run(executable, "Permission denied" if exists else "No such file")
-    return Contestant(name, "program", of_program(command), command=command, folder=str(Path.cwd()))
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle sends functions from scripts and notebooks. This adds three cases it lacks."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, type(functools.cache(len))) and not is_importable(thing):
-            return _cached, (thing.__wrapped__, thing.cache_parameters())
-        if isinstance(thing, functools.cached_property):
-            return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
-        if isinstance(thing, type) and thing.__name__ == "pybind11_type":
-            # The metaclass of OR-Tools' solution callbacks cannot be imported by its name.
-            return _or_tools_metaclass, ()
-        return super().reducer_override(thing)
-
-
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
-def _or_tools_metaclass() -> type:
-    from ortools.sat.python import cp_model
-
-    return type(cp_model.CpSolverSolutionCallback)
+    # A program that is not here may still be on a cluster, where we cannot see whether it changed.
+    identity = of_program(command) if local or shutil.which(command[0]) else unknown_identity()
+    return Contestant(name, "program", identity, command=command, folder=str(Path.cwd()))

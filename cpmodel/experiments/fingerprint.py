@@ -1,143 +1,205 @@
-"""Hashes of what a function or a program would do, so that resuming runs a changed one afresh.
+"""A hash of what a function or a program would do, so that a changed one is run again.
 
-Nothing is skipped: where some part cannot be read, the hash is one that matches no other. A pickle
-would not do, since it changes with the notebook cell, and leaves out the modules that it names.
+The hash covers the pickle or the command, and every source file and executable under the working
+folder. It also covers every file, module and environment variable whose name appears in the pickle,
+in the command, or in a text file that is itself so named, and the source files beside such code.
+
+It looks only for names, so it needs to understand no language, and it errs towards running again.
 """
 
-import copyreg
-import dis
 import hashlib
-import inspect
+import os
+import re
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from types import CodeType, MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from cpmodel.experiments.sources import Sources, nested, stamp
+from cpmodel.formats.folders import is_run_file
 
-_CLASS_NOISE = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"}
+SOURCE_SUFFIXES = {
+    *(".c", ".cc", ".cpp", ".h", ".hpp", ".go", ".rs", ".so", ".dll", ".dylib", ".pyd", ".wasm"),
+    *(".class", ".jar", ".java", ".kt", ".cs", ".js", ".cjs", ".mjs", ".ts"),
+    *(".py", ".pl", ".pm", ".rb", ".php", ".lua", ".jl", ".r", ".sh", ".bash", ".bat", ".exe"),
+}
+MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
+LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
+_STANDARD_LIBRARY = Path(os.__file__).resolve().parent
+_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).resolve().parents[1]}{os.sep}")
+_WORD = re.compile(r"[\w./+-]+")
+_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,200})["'])""")
 
 
 def digest(value: object) -> str:
+    """A short hash of a value's repr."""
     return "sha256-" + hashlib.sha256(repr(value).encode()).hexdigest()[:12]
 
 
 class Identity(NamedTuple):
+    """What a contestant is, beyond its name."""
+
     hash: str
-    stamps: tuple[tuple[str, tuple[int, ...]], ...] = ()  # Of the files whose contents are in it.
+    stamps: tuple[tuple[Path, object], ...] = ()  # The size and date of each file that was read.
 
     def has_changed(self) -> bool:
-        return any(stamp(path) != then for path, then in self.stamps)
+        """Whether one of those files has changed since."""
+        return any(_stamp(path) != then for path, then in self.stamps)
 
 
-def of_function(function: Any) -> Identity:
-    """Its code, the values that it refers to, and the modules and files that it names."""
+def of_function(pickled: bytes, strings: Iterable[str]) -> Identity:
+    """The identity of a function, from its pickle and the strings in that."""
     setting = sys.version_info[:3], sys.getrecursionlimit(), version("ortools"), version("numpy")
-    return _identity(lambda sources: (_Reader(sources).value(function), setting))
+    # The pickle holds all that the function uses of the script that calls `compare`.
+    script = getattr(sys.modules["__main__"], "__file__", "")
+    names = [string for string in strings if string != script]
+    return _identity((pickled, setting), names, folders=[], leave_out=Path(script).resolve())
 
 
 def of_program(command: Sequence[str]) -> Identity:
-    """Its words, and the executables, files and folders of code that they name."""
-    if not shutil.which(command[0]):  # It is on the cluster alone.
-        return Identity(_unique())
-    return _identity(lambda sources: (command, list(map(sources.run_by, command))))
+    """The identity of a program. Only in a command do folders, and names on the PATH, count."""
+    words = {word for text in command for word in _words(text)}
+    folders = [Path(word) for word in words if os.path.isdir(word) and word != "/"]
+    return _identity(command, [*command, *filter(None, map(shutil.which, words))], folders)
 
 
-def _identity(read: Callable[[Sources], object]) -> Identity:
-    sources = Sources()
+def unknown_identity() -> Identity:
+    """One that matches no other."""
+    return Identity("unique-" + uuid.uuid4().hex[:12])
+
+
+def _identity(
+    own: object, texts: Iterable[str], folders: list[Path], leave_out: Path | None = None
+) -> Identity:
+    here = Path.cwd()
     try:
-        return Identity(digest(read(sources)), tuple(sources.stamps.items()))
-    except Exception:
-        return Identity(_unique())
+        named, variables = _follow_names(texts, here)
+        beside = {path.parent for path in named if _is_code(path) and not _is_installed(path)}
+        nearby = {path for folder in {here, *folders} for path in _code_under(folder.resolve())}
+        nearby |= {path for folder in beside for path in folder.iterdir() if _is_code(path)}
+        files = sorted(named | (nearby - {leave_out}))
+        stamps = tuple((path, _stamp(path)) for path in files if path.is_file())
+        contents = [(str(path).removeprefix(str(here)), _contents(path)) for path in files]
+    except OSError:
+        return unknown_identity()
+    return Identity(digest((own, contents, sorted(variables.items()))), stamps)
 
 
-def is_importable(thing: Any) -> bool:
-    """Then a worker gets the function or class from its module, and not as a copy of ours."""
-    module = getattr(thing, "__module__", None) or "__main__"
-    found: Any = None if module == "__main__" else sys.modules.get(module)
-    if getattr(found, "__spec__", None) is None:
-        return False
-    for name in getattr(thing, "__qualname__", "").split("."):
-        found = getattr(found, name, None)
-    return found is thing
+def _follow_names(texts: Iterable[str], here: Path) -> tuple[set[Path], dict[str, str]]:
+    """The files and the environment variables that `texts` name, and that those files name."""
+    module_folders = {Path(entry).resolve() for entry in sys.path} - {_STANDARD_LIBRARY}
+    listing = cache(_by_module_name)
+    files: set[Path] = set()
+    variables = {}
+    waiting = [(text, here) for text in texts]
+    while waiting:
+        text, folder = waiting.pop()
+        found = set()
+        for word in _words(text):
+            if word in os.environ and word != "_":  # The shell changes `_` with every command.
+                variables[word] = os.environ[word]
+            for base in {here, folder}:
+                found |= {base / word, base / word.lstrip("/")}
+            # Modules and classes are named without a suffix, as in `import aid` or `java boj.Main`.
+            path, _, module = word.rpartition("/")
+            for base in {here / path, folder / path} if path else {here, folder, *module_folders}:
+                for entry in listing(base).pop(module.partition(".")[0], []):
+                    if not entry.is_dir():
+                        found.add(entry)
+                    elif _is_installed(entry / "__init__.py"):
+                        files.add(entry)  # No names are looked for in an installed package.
+                    else:
+                        found.update(_code_under(entry))
+        for file in {path.resolve() for path in found if os.path.isfile(path)} - files:
+            if file.parts[1] not in ("proc", "sys") and not _is_our_output(file):
+                files.add(file)
+                waiting.append((_text_to_follow(file), file.parent))
+    return files, variables
 
 
-def _unique() -> str:
-    return "unique-" + uuid.uuid4().hex[:12]
+def _words(text: str) -> set[str]:
+    """Whatever in `text` could be a name: its words, what it quotes, and all of it."""
+    words = {text, *_WORD.findall(text), *_QUOTED.findall(text)}
+    return {word for word in words if 0 < len(word) < 1000 and word.isprintable()}
 
 
-class _Reader:
-    """Turns things into nested tuples whose repr is the same only if they are."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._seen: dict[int, tuple[int, Any]] = {}  # Holds each thing, lest its id be used again.
-
-    def value(self, thing: Any) -> Any:
-        kind = type(thing)
-        if kind in (bytes, int, float, complex, bool) or thing is None or thing is ...:
-            return hex(thing) if kind is int else thing
-        if kind is str or isinstance(thing, Path):
-            return kind.__name__, str(thing), self._sources.named_by(str(thing))
-        if kind is tuple:
-            return tuple(map(self.value, thing))
-        if kind in (set, frozenset):
-            return kind.__name__, [self.value(item) for item in sorted(thing, key=repr)]
-        if id(thing) in self._seen:
-            return "again", self._seen[id(thing)][0]
-        self._seen[id(thing)] = len(self._seen), thing
-        return kind.__name__, self._parts(thing)
-
-    def _parts(self, thing: Any) -> Any:
-        if type(thing) is list:
-            return list(map(self.value, thing))
-        if type(thing) in (dict, MappingProxyType):
-            return self.value(tuple(thing.items()))
-        if inspect.iscode(thing):
-            return self._code(thing)
-        if inspect.ismodule(thing):  # One without a spec was made by hand, and is sent whole.
-            return (
-                self._sources.module(thing.__name__) if thing.__spec__ else self.value(vars(thing))
-            )
-        if is_importable(thing):
-            return thing.__qualname__, self._sources.module(thing.__module__)
-        if inspect.isfunction(thing):
-            scope = thing.__globals__
-            used = {name: scope[name] for name in _globals(thing.__code__) if name in scope}
-            enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
-            defaults = thing.__defaults__, thing.__kwdefaults__
-            return self.value((thing.__code__, defaults, vars(thing), used, enclosed))
-        if inspect.isclass(thing):
-            own = {name: value for name, value in vars(thing).items() if name not in _CLASS_NOISE}
-            is_builtin = thing.__module__ == "builtins"
-            return thing.__name__, () if is_builtin else self.value((thing.__bases__, own))
-        if isinstance(thing, property):
-            return self.value((thing.fget, thing.fset, thing.fdel))
-        if isinstance(thing, cached_property):
-            return self.value(thing.func)
-        if inspect.ismethod(thing):
-            return self.value((thing.__func__, thing.__self__))
-        if inspect.isroutine(thing) and hasattr(thing, "__wrapped__"):
-            return self.value(thing.__wrapped__)  # A cache, a static method or a class method.
-        reduce = copyreg.dispatch_table.get(type(thing))
-        parts = reduce(thing) if reduce else thing.__reduce_ex__(4)  # All that pickle would send.
-        if isinstance(parts, str):
-            return parts, self.value(type(thing))
-        return self.value(tuple(list(p) if isinstance(p, Iterator) else p for p in parts))
-
-    def _code(self, code: CodeType) -> Any:
-        arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
-        body = code.co_code, code.co_exceptiontable, code.co_names, self.value(code.co_consts)
-        return arguments, body, self._sources.imported_by(code)
+def _by_module_name(folder: Path) -> dict[str, list[Path]]:
+    """The source files and the folders in a folder, under their names without any suffix."""
+    entries: dict[str, list[Path]] = {}
+    with suppress(OSError):
+        for path in folder.iterdir():
+            name = path.name.partition(".")[0]
+            if name.isidentifier() and (path.suffix in SOURCE_SUFFIXES or _may_hold_code(path)):
+                entries.setdefault(name, []).append(path)
+    return entries
 
 
-def _globals(code: CodeType) -> list[str]:
-    steps = (step for each in nested(code) for step in dis.get_instructions(each))
-    return [
-        step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL")
-    ]
+def _code_under(folder: Path) -> Iterator[Path]:
+    seen = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if _may_hold_code(Path(parent, name))]
+        seen += len(names)
+        if seen > MOST_FILES:
+            raise OSError("there are too many files")
+        yield from filter(_is_code, (Path(parent, name) for name in names))
+
+
+def _may_hold_code(path: Path) -> bool:
+    """Whether this is a folder, but not a hidden one, a cache or a virtual environment."""
+    is_passed_over = path.name.startswith((".", "__pycache__")) or path.parent == Path("/")
+    return not is_passed_over and os.path.isdir(path) and not os.path.isfile(path / "pyvenv.cfg")
+
+
+def _is_code(path: Path) -> bool:
+    is_executable = path.suffix in ("", ".out", ".bin") and os.access(path, os.X_OK)
+    return (path.suffix.lower() in SOURCE_SUFFIXES or is_executable) and os.path.isfile(path)
+
+
+def _is_installed(path: Path) -> bool:
+    """Whether a file is of Python, of an installed package, or of a folder such as /usr/bin."""
+    is_in_package = "-packages" in str(path) or str(path).startswith(_LIBRARIES)
+    return is_in_package or path.parent.name in ("bin", "sbin", "Scripts")
+
+
+def _is_our_output(path: Path) -> bool:
+    """A run file, or the file that our own messages go to, changes without changing anybody."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), path.stat()):
+                return True
+    return path.suffix not in SOURCE_SUFFIXES and path.stat().st_size > 0 and is_run_file(path)
+
+
+def _text_to_follow(path: Path) -> str:
+    """The text of a file in which to look for further names, or "" if it is no user's text."""
+    if (
+        _is_installed(path) and path.suffix == ".py"
+    ) or not 0 < path.stat().st_size < LARGEST_READ / 10:
+        return ""
+    with suppress(PermissionError):
+        data = path.read_bytes()
+        return "" if b"\0" in data else data.decode(errors="replace")
+    return ""
+
+
+def _contents(path: Path) -> object:
+    if path.is_dir():  # An installed package goes by the sizes and the dates of its files.
+        folders = (entry for entry in os.walk(path) if not entry[0].endswith("__pycache__"))
+        return digest(
+            [_stamp(f"{folder}/{name}") for folder, _, names in folders for name in names]
+        )
+    size, _, mode = _stamp(path)
+    if size > LARGEST_READ or _is_installed(path) or not os.access(path, os.R_OK):
+        return _stamp(path)
+    return mode, size and hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _stamp(path: Path | str) -> tuple[int, int, int]:
+    with suppress(OSError):
+        stat = os.stat(path)  # noqa: PTH116 (pathlib is slow for thousands of files)
+        return stat.st_size, stat.st_mtime_ns, stat.st_mode
+    return 0, 0, 0

@@ -154,7 +154,7 @@ class Child:
             if left <= 0:
                 raise PastTimeLimit
             if math.isfinite(memory_mb):
-                self.peak_mb = max(self.peak_mb, self.memory_mb(self.descendants()) - idle_mb)
+                self.peak_mb = max(self.peak_mb, self.memory_mb() - idle_mb)
                 if self.peak_mb > memory_mb:
                     raise PastMemoryLimit
 
@@ -164,12 +164,24 @@ class Child:
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
-    def memory_mb(self, others: Sequence[psutil.Process] = ()) -> float:
-        """The resident memory of the child and `others` together."""
+    def memory_mb(self, descendants: Sequence[psutil.Process] | None = None) -> float:
+        """The resident memory of the child and its descendants, which are looked up if not given.
+
+        Forked processes share most of their pages, so shared memory is counted only once.
+        """
+        processes = list(self.descendants() if descendants is None else descendants)
         with suppress(psutil.Error):
-            processes = [psutil.Process(self.process.pid), *others]
-            return sum(process.memory_info().rss for process in processes) / 2**20
-        return 0.0
+            processes.append(psutil.Process(self.process.pid))
+        private = shared = 0
+        for process in processes:
+            with suppress(psutil.Error):
+                resident = unshared = process.memory_info().rss
+                if len(processes) > 1:  # This is slower, and some systems refuse it.
+                    with suppress(psutil.AccessDenied):
+                        unshared = process.memory_full_info().uss
+                private += unshared
+                shared = max(shared, resident - unshared)
+        return (private + shared) / 2**20
 
     def describe_exit(self) -> str:
         """For example, "exit code 3" or "killed by SIGSEGV"."""
@@ -203,7 +215,8 @@ def _kill_tagged(should_kill: Callable[[str], bool]) -> None:
     for _ in range(10):  # Repeat, in case one of them has just started another.
         found = False
         for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
+            # On macOS `environ` can raise SystemError: psutil pull request 2854.
+            with suppress(psutil.Error, OSError, SystemError):
                 process = psutil.Process(pid)
                 if should_kill(process.environ().get(TAG, "")):
                     process.kill()

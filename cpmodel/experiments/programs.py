@@ -6,9 +6,9 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from time import perf_counter
+from time import perf_counter, time
 from typing import IO
 
 from cpmodel.errors import printable, quote
@@ -47,6 +47,7 @@ class Outcome:
     seconds: float  # This includes starting the process.
     peak_mb: float
     answer: float | None = None
+    ignored_input: bool = False  # Whether it seems never to have read its standard input.
 
 
 class _Stream:
@@ -91,7 +92,27 @@ def run_program(
 
     The number must be an integer, unless `decimals` is set.
     """
-    child = _start(supervisor, command, text, folder)
+    # The input is a file, as at a judge. With a pipe, a program that never reads could block us.
+    with tempfile.TemporaryFile(buffering=0) as board:
+        board.write(text.encode())
+        board.seek(0)
+        if os.utime in os.supports_fd:
+            os.utime(board.fileno(), (0, time()))
+        try:
+            child = supervisor.start(
+                command, stdin=board, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=folder
+            )
+        except OSError as error:
+            raise cannot_run(command[0], error.strerror) from None
+        outcome = _watch(supervisor, child, time_limit, memory_mb, decimals)
+        # Reading moves the file's position or, if /dev/stdin is opened afresh, its access time.
+        was_read = board.tell() > 0 or os.fstat(board.fileno()).st_atime > 0
+    return replace(outcome, ignored_input=not was_read)
+
+
+def _watch(
+    supervisor: Supervisor, child: Child, time_limit: float, memory_mb: float, decimals: bool
+) -> Outcome:
     assert child.process.stdout and child.process.stderr
     stdout, stderr = _Stream(), _Stream()
     limit_passed = None
@@ -132,19 +153,6 @@ def run_program(
         return outcome(None, f"printed {printed}", answer=float(printed))
     shown = quote(printed) if printed else "nothing"
     return outcome(RunStatus.ERROR, f"printed {shown} where {wanted} was expected")
-
-
-def _start(supervisor: Supervisor, command: Sequence[str], text: str, folder: str | None) -> Child:
-    # The input is a file, as at a judge. With a pipe, a program that never reads could block us.
-    with tempfile.TemporaryFile() as board:
-        board.write(text.encode())
-        board.seek(0)
-        try:
-            return supervisor.start(
-                command, stdin=board, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=folder
-            )
-        except OSError as error:
-            raise cannot_run(command[0], error.strerror) from None
 
 
 def _excerpt(data: bytes, width: int = 200) -> str:

@@ -24,6 +24,7 @@ import psutil
 
 from cpmodel.errors import InputError
 from cpmodel.experiments.contestants import Contestant
+from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.judging import judge
 from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit, Supervisor
 from cpmodel.experiments.programs import VERDICTS, run_program
@@ -109,7 +110,7 @@ class Runner:
             run = replace(run, note="; ".join(filter(None, [run.note, "the warm-up call failed"])))
 
         # A thread or a process that a function leaves running would slow the next run.
-        if not is_reusable or (contestant.kind == "function" and worker.child.descendants()):
+        if not is_reusable or (contestant.kind == "function" and worker.has_strays()):
             worker.close()
         else:
             with self._lock:
@@ -156,8 +157,11 @@ class Runner:
             status = RunStatus.CRASH if outcome.failure is RunStatus.SANITIZER else outcome.failure
             note = f"{VERDICTS[outcome.failure]}: {outcome.detail.splitlines()[0]}"
             run = job.record(status, note).with_time(outcome.seconds)
+        # `compare` clears this note again if the answer proves right.
+        failure = Failure(run.note, outcome.ignored_input, stderr=outcome.stderr)
         return replace(
             run,
+            note=failure.as_note(),
             peak_memory_mb=outcome.peak_mb or None,
             floor_seconds=self._startup_seconds[contestant],
         )
@@ -176,13 +180,15 @@ class _WorkerProcess:
         self.child.start_reader(self._read_replies)
         with suppress(PastTimeLimit):
             if self.child.wait(START_SECONDS) is not EXITED:  # Its first reply says it is ready.
+                # In a virtual environment on Windows, the interpreter is a launcher's child.
+                self._own_processes = self.child.descendants()
                 return
         self.close()
         raise InputError("a worker process could not be started")
 
     def ask(self, step: Step, job: Job, seconds: float, memory_mb: float) -> Reply:
         """The worker's reply. If it dies or is killed at a limit, the reply's run says so."""
-        idle_mb = self.child.memory_mb()
+        idle_mb = self.child.memory_mb(self._own_processes)
         requests = self.child.process.stdin
         assert requests
         with suppress(OSError):  # If it has died, `wait` will tell us.
@@ -202,6 +208,10 @@ class _WorkerProcess:
         run = run.with_time(perf_counter() - started)
         self.close()
         return Reply(replace(run, peak_memory_mb=self.child.peak_mb), is_reusable=False)
+
+    def has_strays(self) -> bool:
+        """Whether a run has left a process behind."""
+        return not set(self.child.descendants()) <= set(self._own_processes)
 
     def close(self) -> None:
         self._supervisor.kill(self.child, sweep=True)

@@ -12,7 +12,7 @@ from cpmodel.experiments.fingerprint import digest
 from cpmodel.rules import Rules
 
 FORMAT_VERSION = 2
-LONGEST_NOTE = 1000
+LONGEST_NOTE = 4000
 
 
 class RunStatus(StrEnum):
@@ -78,6 +78,12 @@ class Run:
         contestant = (self.engine, self.engine_hash)
         limits = (self.time_limit, self.memory_limit_mb)
         return board, contestant, self.rules, self.repeat, limits
+
+    @property
+    def never_started(self) -> bool:
+        """Whether this is the run of a program whose command could not be started."""
+        is_failed_program = self.kind == "program" and self.status is RunStatus.ERROR
+        return is_failed_program and self.solve_seconds is None
 
     def cells(self) -> dict[str, Any]:
         """The value in each column, with the status as a plain string."""

@@ -9,7 +9,7 @@ import numpy as np
 from cpmodel.board.arrays import Mask
 from cpmodel.experiments.stress_boards import DENSITIES, random_mask, size_of, smallest_first
 
-Extent: TypeAlias = Literal["smallest", "local", "budget"]  # How far `shrink` got.
+Extent: TypeAlias = Literal["smallest", "local", "budget", "interrupted"]  # How far shrinking got.
 
 # How many of the very smallest boards are tried one by one. That is all those below any 3×3
 # board, or below a 4×4 board with four usable squares.

@@ -26,6 +26,11 @@ class TimedBoard(NamedTuple):
     mask: Mask
 
 
+def is_clearly_slower(seconds: float, other: float) -> bool:
+    """Whether the difference is more than noise, which is about a fifth plus half a millisecond."""
+    return seconds > 1.2 * other + 0.0005
+
+
 def slowest_of(boards: list[TimedBoard], time_once: Stopwatch) -> TimedBoard:
     """The slowest of boards that were timed once each. The likeliest few are timed again."""
     candidates = sorted(boards, key=lambda board: -board.seconds)[:MOST_TIMED_AGAIN]

@@ -15,11 +15,12 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.board.wording import plural
+from cpmodel.experiments.failures import Trial, may_not_read_input
 from cpmodel.experiments.processes import Supervisor
 from cpmodel.experiments.programs import VERDICTS, Outcome, run_program
 from cpmodel.experiments.runs import RunStatus
 from cpmodel.experiments.shrinking import Extent, OutOfTime, shrink
-from cpmodel.experiments.slowest import TimedBoard, climb, slowest_of
+from cpmodel.experiments.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress_boards import size_of, trial_boards
 from cpmodel.formats.output import write_file
 from cpmodel.result import Result
@@ -53,7 +54,7 @@ class Finding:
     outcome: Outcome
     first_mask: Mask  # The board on which this failure first showed.
     passed_before: int  # How many boards had passed by then.
-    extent: Extent = "budget"
+    extent: Extent = "interrupted"
 
 
 class Passed(NamedTuple):
@@ -69,21 +70,32 @@ class _FailedWhileTimed(Exception):
 
 
 class StressTest:
-    """The test of one program. `findings` is always up to date, in case of an interruption."""
+    """The test of one program. `on_finding` gets each finding as soon as it has been shrunk."""
 
-    def __init__(self, command: Sequence[str], settings: StressSettings) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        settings: StressSettings,
+        on_finding: Callable[[Finding], None],
+    ) -> None:
         self.command = command
         self.settings = settings
+        self._on_finding = on_finding
         self._supervisor = Supervisor()
         self._threads = ThreadPoolExecutor(settings.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
         self._outcomes: dict[bytes, Outcome] = {}  # For each board that has been tried.
+        self._trials: list[Trial] = []
+        self._announced: dict[RunStatus, Finding] = {}
 
-    @property
-    def findings(self) -> list[Finding]:
-        """One for each way in which the program has failed, the most important first."""
-        return [self._found[failure] for failure in VERDICTS if failure in self._found]
+    def unannounced(self) -> list[Finding]:
+        """The findings that `on_finding` has yet to get, the most important first."""
+        return [self._found[failure] for failure in self._unshrunk()]
+
+    def may_not_read_input(self) -> bool:
+        """Whether the program has failed, and seems not to read its standard input."""
+        return bool(self._found) and may_not_read_input(self._trials)
 
     def run(self, on_progress: OnProgress) -> Passed | None:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
@@ -113,6 +125,7 @@ class StressTest:
         result = self.solved(mask)
         text = result.board.to_text(self.settings.format)
         outcome = run_program(self._supervisor, self.command, text, self.settings.time_limit)
+        self._trials.append(Trial(outcome.ignored_input, outcome.answer, result.count))
         if outcome.failure is None and outcome.answer != result.count:
             return replace(outcome, failure=RunStatus.WRONG)
         return outcome
@@ -121,7 +134,7 @@ class StressTest:
         """Outcomes are recorded in the boards' order, so the number of jobs changes no finding."""
         waiting = (index for index, mask in enumerate(masks) if self._is_worth_trying(mask))
         while indices := list(islice(waiting, self.settings.jobs)):
-            verdicts = ", ".join(finding.verdict for finding in self.findings)
+            verdicts = ", ".join(finding.verdict for finding in self._found.values())
             label = f"testing; so far: {verdicts}" if verdicts else "testing"
             on_progress(label, indices[0], len(masks))
 
@@ -137,9 +150,22 @@ class StressTest:
                 if is_parallel and outcome.failure is RunStatus.TIMEOUT:
                     outcome = self.run_on(mask)  # The other runs may have slowed it down.
                 self._record(mask, outcome)
+                # Shrinking a timeout is slow, so that waits until the other boards have been tried.
+                while new := [each for each in self._unshrunk() if self._is_urgent(each)]:
+                    self._shrink(new[0], on_progress)
+
+    def _is_urgent(self, failure: RunStatus) -> bool:
+        return failure not in self._announced and failure is not RunStatus.TIMEOUT
+
+    def _unshrunk(self) -> list[RunStatus]:
+        """The failures that are new, or that have since shown on a smaller board."""
+        failures = (failure for failure in VERDICTS if failure in self._found)
+        return [each for each in failures if self._found[each] is not self._announced.get(each)]
 
     def _is_worth_trying(self, mask: Mask) -> bool:
         """A timeout costs the whole time limit, so after one only smaller boards are tried."""
+        if mask.tobytes() in self._outcomes:
+            return False
         timeout = self._found.get(RunStatus.TIMEOUT)
         return timeout is None or len(mask) < len(timeout.mask)
 
@@ -153,7 +179,9 @@ class StressTest:
                 VERDICTS[failure], mask, outcome, first_mask=mask, passed_before=len(self._passed)
             )
         elif size_of(mask) < size_of(self._found[failure].mask):
-            self._found[failure] = replace(self._found[failure], mask=mask, outcome=outcome)
+            self._found[failure] = replace(
+                self._found[failure], mask=mask, outcome=outcome, extent="interrupted"
+            )
 
     def _time_once(self, mask: Mask) -> float:
         outcome = self.run_on(mask)
@@ -170,17 +198,14 @@ class StressTest:
         largest = [board for board in self._passed if len(board.mask) == settings.max_size]
         start = slowest_of(largest, self._time_once)
         found = climb(start, self._time_once, settings.slowest, settings.seed)
-        if found.seconds > slowest.seconds and found.mask is not slowest.mask:
+        if is_clearly_slower(found.seconds, slowest.seconds) and found.mask is not slowest.mask:
             return found
         return None
 
     def _shrink_findings(self, on_progress: OnProgress) -> None:
         """Shrinking one finding may turn up another kind of failure, which is then shrunk too."""
-        shrunk: set[RunStatus] = set()
-        while left := self._found.keys() - shrunk:
-            most_important = next(failure for failure in VERDICTS if failure in left)
-            self._shrink(most_important, on_progress)
-            shrunk.add(most_important)
+        while left := self._unshrunk():
+            self._shrink(left[0], on_progress)
 
     def _shrink(self, failure: RunStatus, on_progress: OnProgress) -> None:
         deadline = perf_counter() + self.settings.shrink_time
@@ -195,6 +220,8 @@ class StressTest:
 
         extent = shrink(self._found[failure].mask, fails_the_same_way, self.settings.min_size)
         self._found[failure] = replace(self._found[failure], extent=extent)
+        self._announced[failure] = self._found[failure]
+        self._on_finding(self._found[failure])
 
 
 def describe(mask: Mask) -> str:

@@ -12,6 +12,20 @@ EXHAUSTIVE_UP_TO = 3  # Up to this side, every possible board is tried.
 EVERY_SIZE_UP_TO = 17  # Up to this side, no side is skipped.
 DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)  # Shares of usable squares.
 
+# The traps that traps.py finds for 10×10 from seed 0, which takes it seconds. Each row of a board
+# is a binary number, written in hexadecimal.
+TRAP_SIDE = 10
+TRAPS = [
+    "382 2d7 3a3 30e 203 116 289 1dd 129 0bf",
+    "130 2b8 142 001 200 301 161 062 089 0c3",
+    "0be 193 1a2 190 220 174 288 3c1 315 13e",
+    "0d8 057 28f 3ce 006 155 2ac 006 192 1cc",
+    "316 2eb 007 12a 1de 05b 047 121 29e 360",
+    "048 004 300 005 000 081 329 008 200 168",
+    "3c5 0fe 0be 36a 25d 072 33c 28c 3e7 16d",
+    "1c3 207 2a7 202 096 209 002 189 399 1c6",
+]
+
 
 def size_of(mask: Mask) -> tuple[int, int]:
     """The key that says which board is smaller: its side, and then its usable squares."""
@@ -29,8 +43,8 @@ def smallest_first(least: int) -> Iterator[Mask]:
 def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[Mask]:
     """Every tiny board, then edge cases, then `randoms` random boards, without repeats.
 
-    The boards of the largest size jump the queue, and take every third place until they run out.
-    So a fault that needs a large board shows early, even in a program that is slow to start.
+    The boards of the largest size, and traps for greedy algorithms, take turns with the others from
+    the start. So a fault that needs one shows early, even in a program that is slow to start.
     """
     largest_tiny = min(max_size, EXHAUSTIVE_UP_TO)
     tiny = list(takewhile(lambda mask: len(mask) <= largest_tiny, smallest_first(min_size)))
@@ -49,9 +63,19 @@ def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[
         [mask for mask in random if len(mask) == max_size],
     )
     smaller = [mask for mask in tiny + edges + random if len(mask) < max_size]
-    ordered = _interleave(smaller[0::2], smaller[1::2], largest)
+    traps = _traps(max(min_size, TRAP_SIDE)) if max_size >= TRAP_SIDE else []
+    ordered = _interleave(smaller[0::2], smaller[1::2], largest, traps)
     distinct = {mask.tobytes(): mask for mask in ordered}
     return list(distinct.values())
+
+
+def _traps(size: int) -> list[Mask]:
+    """Each trap in the corner of a board of this size, and then those boards rotated."""
+    masks = []
+    for trap in TRAPS:
+        rows = [[bit == "1" for bit in f"{int(row, 16):010b}"] for row in trap.split()]
+        masks.append(np.pad(rows, (0, size - TRAP_SIDE)))
+    return [np.rot90(mask, quarter_turns) for quarter_turns in range(4) for mask in masks]
 
 
 def _sizes_to_sample(min_size: int, max_size: int) -> list[int]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError
+from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED
 
 BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
@@ -166,7 +167,7 @@ def _grade(runs: pd.DataFrame) -> dict[str, Any]:
     verdict = ""
     if not failed.empty:
         first_failed, status, note = failed.iloc[0][["instance", "status", "note"]]
-        verdict = _VERDICT_OF_STATUS.get(status) or note or status
+        verdict = _VERDICT_OF_STATUS.get(status) or Failure.from_note(note).cause or status
     return {
         "boards": boards,
         "passed": boards - len(failed.drop_duplicates(BOARD_KEY)),

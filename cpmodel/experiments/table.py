@@ -10,6 +10,7 @@ import pandas as pd
 
 from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
 
@@ -90,7 +91,7 @@ def _problem(run: Run) -> _ProblemKey:
 
 def _disagreement(run: Run, conflicts: dict[_ProblemKey, str]) -> str:
     if run.status is RunStatus.WRONG:
-        return f"{run.engine} is wrong: {run.note}"
+        return f"{run.engine} is wrong: {Failure.from_note(run.note).cause}"
     if run.own_model:
         return ""
     return conflicts.get(_problem(run), "")

@@ -46,3 +46,9 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.3g} s"
     return f"{seconds:.0f} s"
+
+
+def gap(reached: float, bound: float) -> str:
+    """How far a value is from its bound, such as "4.17%"."""
+    share = abs(bound - reached) / max(abs(bound), abs(reached)) if bound != reached else 0
+    return f"{100 * share:.3g}%"

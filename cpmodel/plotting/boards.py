@@ -73,7 +73,7 @@ def plot_board(
             description += f", {plural(len(attacks), 'attacking pair')}"
         caption = style.board_caption(board, description)
 
-    import_extra("matplotlib", "plot")
+    embed_real_fonts()
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")
     _draw_ground(ax, board)
@@ -95,6 +95,11 @@ def picture_bytes(result: Result, format: str, cover: bool) -> bytes:
         ends = np.array([style.line_ends(result.board, line) for line in result.cover])
         _draw_red_lines(ax, ends - 0.5)  # The axes count from the first square's centre.
     return figure_bytes(figure, format)
+
+
+def embed_real_fonts() -> None:
+    """Make matplotlib put TrueType fonts into PDFs, since publishers refuse its Type 3 fonts."""
+    import_extra("matplotlib", "plot").rcParams["pdf.fonttype"] = 42
 
 
 def figure_bytes(figure: Figure, format: str) -> bytes:

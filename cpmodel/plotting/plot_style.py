@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,6 +12,7 @@ import pandas as pd
 
 from cpmodel.errors import import_extra
 from cpmodel.formats.writing import duration
+from cpmodel.plotting.boards import embed_real_fonts
 from cpmodel.solvers.engines import ENGINES
 
 if TYPE_CHECKING:
@@ -40,6 +43,7 @@ TIMEOUT_MARKER = "^"
 FAILURE_MARKER = "x"
 GREY = "#555555"
 FIGURE_OPTIONS = {"figsize": (7.5, 4.4), "layout": "constrained"}
+MOST_ENTRIES_BESIDE = 14  # A longer legend would be taller than the axes.
 SHORTEST_TIME = 1e-6  # The resolution of a stored time. A log scale has no place for 0.
 
 
@@ -56,6 +60,10 @@ def prepare_axes(ax: Axes | None) -> Axes:
     """Give `ax`, or the axes of a new figure, a faint grid and an open frame."""
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot").subplots(**FIGURE_OPTIONS)
+    figure: Any = ax.figure
+    if len(figure.axes) == 1 and figure.get_layout_engine() is None:
+        figure.figure.set_layout_engine("constrained")  # This keeps the legend in.
+    embed_real_fonts()
     ax.grid(alpha=0.25)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
@@ -125,12 +133,47 @@ def reference_line_entries(ax: Axes, with_startup: bool) -> list[LegendEntry]:
 
 
 def draw_legend(ax: Axes, entries: list[LegendEntry]) -> None:
-    """Draw the legend to the right of the axes."""
+    """Draw the legend to the right of the axes or, where it would squeeze them, below."""
     samples = [sample for sample, _ in entries]
-    placeholders = ["?"] * len(entries)
-    legend = ax.legend(
-        samples, placeholders, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False
-    )
+    texts = [text for _, text in entries]
+    longest = max(len(line) for text in texts for line in text.splitlines())
+    figure: Any = ax.figure
+    options: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+    if longest > 0.35 * letters_across(ax) or len(entries) > MOST_ENTRIES_BESIDE:
+        texts = [wrapped(text.replace(":\n", "\n").replace("\n", ": "), ax) for text in texts]
+        longest = max(len(line) for text in texts for line in text.splitlines())
+        columns = max(1, letters_across(ax) // (longest + 4))
+        transforms = import_extra("matplotlib.transforms", "plot")
+        under_the_label = transforms.offset_copy(ax.transAxes, figure, y=-0.45)  # In inches.
+        options = {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "ncols": columns}
+        options |= {"bbox_transform": under_the_label, "labelspacing": 0.25, "columnspacing": 1}
+        if len(figure.axes) == 1:  # The legend gets room of its own.
+            lines = sum(text.count("\n") + 1 for text in texts)
+            figure.set_figheight(figure.get_figheight() + 0.17 * math.ceil(lines / columns))
+
+    legend = ax.legend(samples, ["?"] * len(entries), frameon=False, fontsize="small", **options)
     # The texts are set afterwards, so that a name with `$` or a leading `_` is shown as it is.
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=label, parse_math=False, fontsize="small")
+    for shown, text in zip(legend.get_texts(), texts, strict=True):
+        shown.set(text=text, parse_math=False)
+
+
+def letters_across(ax: Axes) -> int:
+    """About how many letters of a legend fit across the axes."""
+    figure: Any = ax.figure
+    return int(15 * ax.get_position(original=True).width * figure.bbox.width / figure.dpi)
+
+
+def wrapped(text: str, ax: Axes, share: float = 1) -> str:
+    """`text` in lines that fit this share of the axes. A set of parameters breaks at its commas."""
+    width = max(12, int(share * letters_across(ax)) - 4)
+    lines = [""]
+    for piece in re.findall(rf"[^ ,:]{{0,{width}}}[ ,:]*", text):
+        if len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines if line)
+
+
+def shortened(name: str, most: int) -> str:
+    """A name with its middle left out if it is too long, for where the legend has it whole."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

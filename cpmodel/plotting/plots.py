@@ -6,6 +6,7 @@ times: it is marked past the time limit, or counted in the legend.
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,15 +25,19 @@ from cpmodel.plotting.plot_style import (
     draw_medians,
     grey_entry,
     label_times,
+    letters_across,
     line_styles,
     prepare_axes,
     reference_line_entries,
     set_up_size_axis,
     set_up_time_axis,
+    shortened,
+    wrapped,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 SOLVED_MARKER = "o"
 UNSOLVED_MARKERS = {TIMEOUT_MARKER: "timeout", FAILURE_MARKER: "failed"}
@@ -221,19 +226,41 @@ def plot_head_to_head(
     span = (shortest / 2, unsolved_time * 1.5)
     [diagonal] = ax.plot(span, span, color=GREY, linewidth=0.8)
     entries.append((diagonal, "equal times"))
-    ax.set(xscale="log", yscale="log", xlim=span, ylim=span, aspect="equal")
+    ax.set(xscale="log", yscale="log", xlim=span, ylim=span)
+    if letters_across(ax) > 60:
+        ax.set_aspect("equal")
+    else:  # A small plot needs all its room, and has little for labels.
+        ax.locator_params(axis="x", numticks=3)
 
     for side, (axis, draw_line) in enumerate([(ax.xaxis, ax.axvline), (ax.yaxis, ax.axhline)]):
         colour = styles[pair[side]]["color"]
         draw_line(limits[side], color=GREY, linestyle="--", linewidth=0.8)
         if startup_times[side] > 0:  # It is NaN for all but programs.
             draw_line(startup_times[side], color=colour, linestyle=":")
-        axis.set_label_text(pair[side], parse_math=False, color=colour)
+        axis.set_label_text(shortened(pair[side], 24), parse_math=False, color=colour)
         label_times(axis, max(limits))
-    ax.set_title(f"Above the diagonal, {pair[0]} is faster", fontsize="medium", parse_math=False)
+    title = wrapped(f"Above the diagonal, {shortened(pair[0], 24)} is faster", ax, 0.8)
+    ax.set_title(title, fontsize="medium", parse_math=False)
     entries += reference_line_entries(ax, any(seconds > 0 for seconds in startup_times))
     draw_legend(ax, entries)
     return ax
+
+
+def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure) -> None:
+    """The first contestant against each of the others, as a grid of small plots."""
+    first, *others = by_board(runs)["label"].unique()
+    columns = min(3, len(others))
+    rows = math.ceil(len(others) / columns)
+    figure.set_size_inches(3.1 * columns, 3.1 * rows + 0.5)
+    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    for ax, other in zip(grid, others, strict=False):
+        plot_head_to_head(runs, first, other, ax=ax)
+        ax.legend([]).remove()  # The colours of the labels do the legend's work.
+        ax.set_title(wrapped(other, ax), fontsize="small", parse_math=False)
+    for ax in grid[len(others) :]:
+        ax.remove()
+    title = "A mark has the colour of the faster one; △ is a timeout, and × another failure"
+    figure.suptitle(title, fontsize="medium")
 
 
 def _choose_pair(labels: list[str], first: str | None, second: str | None) -> tuple[str, str]:

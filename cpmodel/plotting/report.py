@@ -12,13 +12,23 @@ import pandas as pd
 
 from cpmodel.board.wording import plural
 from cpmodel.errors import import_extra
+from cpmodel.experiments.failures import NOT_READING, Failure
 from cpmodel.experiments.runs import SOLVED
 from cpmodel.experiments.summary import BOARD_KEY, by_board
 from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
-from cpmodel.plotting.text_tables import FLOOR_NOTE, Table, board_table, grade_table, summary_table
+from cpmodel.plotting.sentences import failed_programs, findings
+from cpmodel.plotting.text_tables import (
+    FLOOR_NOTE,
+    SUMMARY_NOTE,
+    Table,
+    board_table,
+    gap_table,
+    grade_table,
+    summary_table,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,15 +46,16 @@ th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: right
          white-space: nowrap }
 th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: normal;
                                  min-width: 12rem }
+pre { background: #f4f5f7; padding: .6rem .8rem; overflow-x: auto; font-size: .85rem }
+.grades td:last-child, .grades th:last-child { text-align: left; white-space: normal }
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
 """
 METHOD = """A worker process made one run at a time, and was warmed up before the clock started. A
 run's time is the wall time to build and to solve; imports, reading and checking are left out.
 Engines had one thread, bar cpsat-textbook and any that were given num_workers. A run that passed
 its limit is a timeout, whatever it had found by then."""
-TABLE_NOTE = """Unsolved runs rank as slower than every solved one, so a median or quartile that
-falls among them reads “unsolved”. PAR-2 is the mean time with each unsolved run charged twice the
-limit. A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
+TABLE_NOTE = f"""{SUMMARY_NOTE}
+A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
 DIFFERENCE_NOTE = (
     "These contestants solved models of their own, so neither answer is held to be wrong."
 )
@@ -72,8 +83,11 @@ PLOT_SECTIONS = {
 }
 
 
-def draw_figures(runs: pd.DataFrame) -> dict[str, Figure]:
-    """Draw every plot of the report. Each one's name also serves as the stem of its file."""
+def draw_figures(runs: pd.DataFrame, each_pair: bool = False) -> dict[str, Figure]:
+    """Draw every plot of the report. Each one's name also serves as the stem of its file.
+
+    Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
+    """
     figure_module = import_extra("matplotlib.figure", "plot")
     boards = by_board(runs)
     wanted: dict[str, Callable[..., Axes]] = {
@@ -86,7 +100,7 @@ def draw_figures(runs: pd.DataFrame) -> dict[str, Figure]:
     for number, size in enumerate(largest_sizes, 1):
         wanted[f"time-by-share-{number}"] = partial(plots.plot_time_by_share, size=size)
     first, *others = boards["label"].unique()
-    for number, other in enumerate(others, 1):
+    for number, other in enumerate(others if each_pair or len(others) == 1 else [], 1):
         wanted[f"head-to-head-{number}"] = partial(
             plots.plot_head_to_head, first=first, second=other
         )
@@ -95,6 +109,9 @@ def draw_figures(runs: pd.DataFrame) -> dict[str, Figure]:
     for name, plot in wanted.items():
         figures[name] = figure_module.Figure(**FIGURE_OPTIONS)
         plot(runs, ax=figures[name].subplots())
+    if len(others) > 1:
+        figures["head-to-head"] = figure_module.Figure(**FIGURE_OPTIONS)
+        plots.draw_all_head_to_heads(runs, figures["head-to-head"])
     return figures
 
 
@@ -106,6 +123,7 @@ def report_html(runs: pd.DataFrame, figures: dict[str, Figure]) -> str:
         *_introduction(runs, board_count),
         *_alerts(runs, boards, board_count),
         *_summary(runs),
+        *_failed_programs(runs),
         *_plot_sections(figures),
         *_each_board(runs, board_count),
         *_failed_runs(runs),
@@ -150,19 +168,49 @@ def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[
 
 def _summary(runs: pd.DataFrame) -> list[str]:
     parts = ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
+    parts += [f"<p><strong>{escape(sentence)}</strong></p>" for sentence in findings(runs)]
     grades = grade_table(runs)
     if len(grades) > 1:  # It has more than its headings.
-        parts += ["<h2>Programs</h2>", _table(grades), f"<p>{FLOOR_NOTE}</p>"]
+        parts += [
+            f'<h2>Programs</h2><div class="grades">{_table(grades)}</div>',
+            f"<p>{FLOOR_NOTE}</p>",
+        ]
     differences = remarks(runs, "difference")
     if differences:
         parts += [f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>", _list(differences)]
     return parts
 
 
+def _failed_programs(runs: pd.DataFrame) -> list[str]:
+    """A section for each program that failed, with what its author needs in order to mend it."""
+    parts = []
+    for program in failed_programs(runs):
+        failure = program.failure
+        parts.append(f"<h3>Where {escape(program.label)} fails</h3>")
+        parts.append(f"<p>The smallest board that it fails on is {escape(program.instance)}.</p>")
+        if failure.board:
+            rows = [" ".join(row) for row in failure.board.split("/")]
+            parts.append("<pre>{}</pre>".format("\n".join([str(len(rows)), *rows])))
+        lines = [f"Its answer: {program.answer or 'none'} ({failure.cause})"]
+        if failure.right_answer:
+            lines.insert(0, f"Right answer: {failure.right_answer}")
+        if program.may_not_read_input:
+            lines.append(f"It {NOT_READING}.")
+        parts.append(_list(lines))
+        if failure.stderr:
+            parts.append(
+                f"<p>Its standard error ended with:</p><pre>{escape(failure.stderr)}</pre>"
+            )
+    return parts
+
+
 def _plot_sections(figures: dict[str, Figure]) -> list[str]:
     parts = []
     for prefix, (heading, note) in PLOT_SECTIONS.items():
-        images = [_image(figures[name], heading) for name in figures if name.startswith(prefix)]
+        names = [name for name in figures if name.startswith(prefix)]
+        images = [
+            _image(figures[name], heading) for name in ([prefix] if prefix in names else names)
+        ]
         if images:
             parts += [f"<h2>{heading}</h2><p>{note}</p>", *images]
     return parts
@@ -170,12 +218,17 @@ def _plot_sections(figures: dict[str, Figure]) -> list[str]:
 
 def _each_board(runs: pd.DataFrame, board_count: int) -> list[str]:
     details = "<details open>" if board_count <= MOST_BOARDS_UNFOLDED else "<details>"
-    return [
+    parts = [
         "<h2>Each board</h2>",
         f"{details}<summary>Median of the repeats</summary>",
         _table(board_table(runs)),
         "</details>",
     ]
+    gaps = gap_table(runs)
+    if len(gaps) > 1:
+        summary = "<summary>Runs that timed out with a placement</summary>"
+        parts += [f"{details}{summary}", _table(gaps), "</details>"]
+    return parts
 
 
 def _failed_runs(runs: pd.DataFrame) -> list[str]:
@@ -184,7 +237,7 @@ def _failed_runs(runs: pd.DataFrame) -> list[str]:
         return []
     causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
     lines = [
-        f"{instance}, {engine}: {status} ({note})"
+        f"{instance}, {engine}: {status} ({Failure.from_note(note).cause})"
         for instance, engine, status, note in causes.itertuples(index=False)
     ]
     return ["<h2>Failed runs</h2>", _list(lines)]

@@ -6,14 +6,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from cpmodel.experiments.summary import by_board, labelled, summarise
-from cpmodel.formats.writing import duration
+from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled, summarise
+from cpmodel.formats.writing import duration, gap
 
 Table: TypeAlias = list[list[str]]  # The first row holds the headings.
 
+SUMMARY_NOTE = """\
+An unsolved run ranks as slower than any solved one. The middle half lies between the quartiles.
+PAR-2 is the mean time, with each unsolved run charged twice the limit."""
 # Printed text calls a program's start-up time its "floor".
 FLOOR_NOTE = """A program's time includes starting a process, and an engine's does not.
-The floor is its time on the 1×1 board."""
+The floor is its time on the 1×1 board. Its longest run may be one that it did not solve."""
 
 
 def summary_table(runs: pd.DataFrame) -> Table:
@@ -38,7 +41,7 @@ def summary_table(runs: pd.DataFrame) -> Table:
 
 def grade_table(runs: pd.DataFrame) -> Table:
     """A row for each program: the boards that it passed, and the first that it failed."""
-    table = [["program", "boards passed", "worst", "floor", "first failure"]]
+    table = [["program", "boards passed", "longest run", "floor", "first failure"]]
     for label, row in summarise(runs).iterrows():
         if pd.isna(row.get("boards")):  # Only programs are graded.
             continue
@@ -72,6 +75,19 @@ def board_table(runs: pd.DataFrame) -> Table:
     for (instance, board_hash), time_of in times.items():
         optimum = ", ".join(optima[board_hash]) or "?"
         table.append([instance, optimum, *(time_of.get(label, "not run") for label in labels)])
+    return table
+
+
+def gap_table(runs: pd.DataFrame) -> Table:
+    """A row for each run that timed out with a placement. Of repeats, the first is shown."""
+    timeouts = labelled(runs).query("status == 'timeout'").drop_duplicates([*BOARD_KEY, "label"])
+    table = [["timed out on", "engine", "reached", "bound", "gap"]]
+    for run in timeouts.to_dict("records"):
+        ends = run["objective"], run["objective_bound"]
+        if pd.isna(ends[0]):
+            ends = run["count"], run["bound"]
+        if not any(map(pd.isna, ends)):
+            table.append([run["instance"], run["label"], *map("{:.15g}".format, ends), gap(*ends)])
     return table
 
 

@@ -1,8 +1,11 @@
 """Resuming reuses a run only if it can be shown to be the same run."""
 
 import os
+import py_compile
+import shlex
 import sys
 import types
+from pathlib import Path
 
 import pytest
 from helpers import empty, posix_only, python
@@ -111,11 +114,36 @@ def test_a_module_that_was_edited_is_other_code(source, is_run, tmp_path, monkey
     assert seen == [True, False, True]
 
 
-def test_what_cannot_be_followed_is_run_every_time(is_run):
+def test_code_that_nothing_names_counts_if_it_is_under_the_working_folder(is_run, tmp_path):
     mine = from_a_cell("def mine(board): return __import__('some' + 'thing').K")
-    assert is_run(mine) and is_run(mine)
-    mine = from_a_cell("def mine(board):\n    import on_a_path_added_later")
-    assert is_run(mine) and is_run(mine)
+    assert is_run(mine) and not is_run(mine)
+    (tmp_path / "something.py").write_text("K = 1")
+    assert is_run(mine) and not is_run(mine)
+
+
+def test_a_module_elsewhere_on_the_path_counts_with_its_data(is_run, tmp_path_factory, monkeypatch):
+    library = tmp_path_factory.mktemp("library")
+    monkeypatch.syspath_prepend(library)
+    (library / "far_away.py").write_text("K = open('my table.txt'), os.environ['DEPTH']")
+    mine = from_a_cell("def mine(board):\n    import far_away")
+    assert is_run(mine) and not is_run(mine)
+    (library / "my table.txt").write_text("1")
+    assert is_run(mine) and not is_run(mine)
+    monkeypatch.setenv("DEPTH", "3")
+    assert is_run(mine) and not is_run(mine)
+
+
+@posix_only
+def test_saved_output_makes_no_new_run_and_no_file_is_changed(is_run, tmp_path):
+    (tmp_path / "go.sh").write_text("cpmodel compare > log.txt; cpmodel report --out report.html")
+    (tmp_path / "a.py").write_text("print(1)")
+    compiled = Path(py_compile.compile(tmp_path / "a.py"))
+    os.utime(compiled, (0, 0))
+    contestants = [["env", "python3", "a.py"], from_a_cell("def mine(board): return 1")]
+    assert all(map(is_run, contestants))
+    for name in ("log.txt", "report.html", "Untitled.ipynb", "nohup.out"):
+        (tmp_path / name).write_text("saved meanwhile")
+    assert not any(map(is_run, contestants)) and compiled.exists()
 
 
 @posix_only
@@ -146,7 +174,7 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
     )
     counts = []
     for seed, k in enumerate((1, 1, 0)):
-        (tmp_path / "aid.py").write_text(f"K = {k}\n")
+        (tmp_path / "aid.py").write_text(f"K = {k}\n" + "\n" * k)
         counts.append(
             python(code, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": str(seed)}).stdout
         )
@@ -167,6 +195,9 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
             "in/run",
             {"in/run": '#!/bin/sh\nexec python3 "$(dirname "$0")/real.py"\n', "in/real.py": ""},
         ),
+        ("env node a.js", {"a.js": 'require("./h.js")', "h.js": ""}),
+        ("sh run", {"run": "python3 sol.py", "sol.py": ""}),
+        ("sh -c 'cd sub && ./s'", {"sub/s": ""}),
         ("env mine", {"bin/mine": ""}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -179,9 +210,9 @@ def test_files_that_a_command_reaches_indirectly_count_too(
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         path.chmod(0o755)
-    assert is_run(command.split()) and not is_run(command.split())
+    assert is_run(shlex.split(command)) and not is_run(shlex.split(command))
     path.write_text("K = 5\n")
-    assert is_run(command.split())
+    assert is_run(shlex.split(command))
 
 
 def test_neither_the_run_file_nor_a_global_named_like_an_attribute_is_part_of_a_function(is_run):

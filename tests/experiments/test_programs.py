@@ -1,7 +1,10 @@
 """Users' programs as contestants."""
 
+import re
 import shlex
+from functools import partial
 
+import pytest
 from helpers import SAMPLE, cpmodel, empty, posix_only, save, script
 
 from cpmodel import Board, compare, plot_cactus, plot_head_to_head, plot_time_by_size, summarise
@@ -63,3 +66,59 @@ def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_pat
 def test_a_bad_program_is_refused_before_any_run():
     for program in ("mine", "=./a.out", "mine=", "mine='open", "mine=./no-such-program"):
         assert cpmodel("compare", SAMPLE, "--program", program).returncode == 2
+
+
+@posix_only
+def test_a_program_that_cannot_start_fails_alone():
+    done = cpmodel("compare", SAMPLE, "--program", "gone=./gone", "--program", "seven=echo 7")
+    assert done.returncode == 2 and "error: gone: cannot run './gone'" in done.stderr
+    assert re.search(r"seven +1 of 1 ", done.stdout) and re.search(r"gone +0 of 1 ", done.stdout)
+    with pytest.warns(RuntimeWarning, match="cannot run"):
+        assert list(compare(SAMPLE, [["./gone"], ["echo", "7"]])["status"]) == ["error", "optimal"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("given", "works"),
+    [
+        ("mine=true && echo 7", """"mine=sh -c 'true && echo 7'\""""),
+        ("mine=K=7 printenv K", """"mine=sh -c 'K=7 printenv K'\""""),
+        ("mine=~/bin/seven", """"mine=sh -c '~/bin/seven'\""""),
+        ("mine=cat < seven", """"mine=sh -c 'cat < seven'\""""),
+        ("env -uX K=7 printenv K", '"mine=env -uX K=7 printenv K"'),
+        ("echo 7", '"mine=echo 7"'),
+    ],
+)
+def test_shell_syntax_or_a_missing_name_gets_the_form_that_works(given, works, tmp_path):
+    (tmp_path / "seven").write_text("7")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "seven").write_text("#!/bin/sh\necho 7")
+    (tmp_path / "bin" / "seven").chmod(0o755)
+    run = partial(
+        cpmodel, "compare", SAMPLE, "--program", cwd=tmp_path, env={"HOME": str(tmp_path)}
+    )
+    assert f"try --program {works}" in run(given).stderr
+    done = run(*shlex.split(works))
+    assert re.search(r"mine +1 of 1 ", done.stdout) and not done.stderr
+
+
+@posix_only
+def test_a_failure_explains_itself_in_the_summary_and_the_report(tmp_path):
+    for size in (3, 2, 1):
+        save(empty(size), tmp_path / f"{4 - size}.txt")
+    overrun = shlex.join(script("print([0, 1][int(input())])"))
+    programs = [f"overrun={overrun}", "deaf=sh -c 'echo \"<b>\" >&2; echo 1'"]
+    flags = [word for program in programs for word in ("--program", program)]
+    done = cpmodel("compare", ".", *flags, "--out", "runs.csv", cwd=tmp_path)
+    assert "On 2.txt, overrun's standard error ended with:" in done.stdout
+    assert "    IndexError: list index out of range" in done.stdout
+    assert "deaf may not be reading" in done.stderr and "overrun may" not in done.stderr
+    again = cpmodel("compare", ".", *flags, "--out", "runs.csv", cwd=tmp_path)
+    assert "reused 6 of 6 runs" in again.stderr and again.stdout == done.stdout
+
+    for board in tmp_path.glob("*.txt"):
+        board.unlink()
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    _, overrun, deaf = (tmp_path / "report.html").read_text("utf-8").split("<h3>Where ")
+    assert "<pre>2\n1 1\n1 1</pre>" in overrun and "IndexError" in overrun
+    assert "Right answer: 2" in deaf and "Its answer: 1" in deaf and "<pre>&lt;b&gt;</pre>" in deaf

@@ -2,11 +2,14 @@ import re
 import signal
 from random import Random
 
+import numpy as np
 import pytest
 from helpers import brute_force, cpmodel, eventually, posix_only, script, start
 
 from cpmodel import read, solve
 from cpmodel.experiments.programs import Outcome
+from cpmodel.experiments.slowest import TimedBoard
+from cpmodel.experiments.stress import StressTest
 
 pytestmark = posix_only
 FEW = ["--max-size", 2]
@@ -73,14 +76,63 @@ def test_every_verdict_gets_its_smallest_board_whatever_the_jobs(stress, jobs, t
         "--time-limit", 0.75, "--shrink-time", 1e-9, "--jobs", jobs, "--", "sh", "-c", program
     )
     assert re.findall(r"^(.*) on a (.)×.*:$", output, re.MULTILINE) == [
-        ("Wrong answer", "2"),
         ("Crash", "1"),
         ("Unreadable output", "2"),
+        ("Wrong answer", "2"),
         ("Time limit", "3"),
     ]
     assert cases["wrong-answer"][0].squares.tolist() == [[0, 1], [1, 0]] and len(cases) == 4
     assert "After 1 board passed, it first failed on a 10×10" in output
     assert set((tmp_path / "sizes").read_text().split()) == {"1", "2", "3", "10"}
+
+
+def test_ctrl_c_while_shrinking_shows_the_finding_without_advice_on_time(tmp_path):
+    program = "read n; [ $n = 5 ] && touch failed && exit 1; [ -e failed ] && touch on && sleep 600"
+    options = ["--min-size", 4, "--max-size", 5, "--time-limit", 600]
+    with start("stress", *options, "--", "sh", "-c", f"{program}; echo 0", cwd=tmp_path) as process:
+        eventually((tmp_path / "on").exists)
+        process.send_signal(signal.SIGINT)
+        output = process.stdout.read()
+    assert "Crash on a 5×5" in output and "interrupted" in output and "--shrink-time" not in output
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "GREEDY",
+        "LEAST_ATTACKED=0",
+        "LEAST_ATTACKED=1",
+        "STEP_BY_TWO",
+        "ABSOLUTE_KEY",
+        "HOLE_AS_WALL",
+    ],
+)
+def test_each_usual_mistake_shows_within_100_boards(mistake, build, tmp_path):
+    with start("stress", "--shrink-time", 1e-9, "--", build(f"-D{mistake}")) as process:
+        line = next(line for line in process.stdout if line.startswith("After"))
+        process.kill()
+    assert int(line.split()[1]) < 100
+
+
+@pytest.mark.parametrize(
+    ("program", "is_hinted"),
+    [
+        ("cat input.txt", True),
+        ("cat > /dev/null; echo 1", True),
+        ("cat > /dev/null; exit 1", False),
+        ("tr -cd 1 < /dev/stdin | wc -c", False),
+    ],
+)
+def test_a_program_that_ignores_its_input_gets_a_hint(program, is_hinted):
+    done = cpmodel("stress", *FEW, "--", "sh", "-c", program)
+    assert done.returncode == 1 and ("reading standard input" in done.stderr) == is_hinted
+
+
+def test_a_gain_within_the_noise_is_no_slower_board(stress, monkeypatch):
+    slow = TimedBoard(0.00105, np.eye(2, dtype=bool))
+    monkeypatch.setattr("cpmodel.experiments.stress.climb", lambda *_: slow)
+    monkeypatch.setattr(StressTest, "run_on", lambda *_: Outcome(None, "", "", 0.001, 0))
+    assert "no slower board" in stress(*FEW, "--slowest", 1, "--", "true", code=0)[0]
 
 
 def test_shrinking_has_a_budget(stress):
@@ -140,8 +192,8 @@ def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, surv
     program = "read n; [ $n = 1 ] && exit 1; touch begun; sleep 600"
     with start("stress", "--time-limit", 600, "--", "sh", "-c", program, cwd=tmp_path) as process:
         eventually((tmp_path / "begun").exists)
+        assert process.stdout.readline().startswith("Crash on a 1×1")  # While it is still running.
         process.send_signal(getattr(signal, stop))
-        assert process.stdout.read().startswith("Crash on a 1×1") == (stop == "SIGINT")
     assert process.returncode == code and not survivors()
 
 

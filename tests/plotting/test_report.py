@@ -58,7 +58,7 @@ def load(tmp_path):
 @pytest.fixture
 def without_plots(monkeypatch):
     """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
-    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs: {})
+    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, each_pair: {})
 
 
 @pytest.fixture(scope="module")
@@ -240,3 +240,34 @@ def test_a_contestant_keeps_its_colour_in_every_figure(load):
         if text.get_text().split()[0] in set(runs["engine"])
     }
     assert len(colours) == len({colour for _, colour in colours}) == 3
+
+
+def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots, tmp_path):
+    times = {3: (0.1, 0.01), 4: (0.1, 0.05), 5: (0.1, 0.104), 6: (0.1, 0.4), 7: (0.1, 0.8)}
+    rows = [run(size, "solver", "optimal", pair[0]) for size, pair in times.items()]
+    rows += [run(size, "search", "optimal", pair[1]) for size, pair in times.items()]
+    rows += [run(8, "solver", "optimal", 0.1), run(8, "search", "timeout", 10.1)]
+    rows += [run(9, "solver", "optimal", 0.1), run(9, "search", "crash", 0.1)]
+    rows += [run(10, name, "timeout", 10.1) for name in ("solver", "search")]
+    load(HEADER + "".join(rows))
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    assert (
+        "solver was faster than search on 3 of 7 boards (search timed out on 1; on the rest, by a "
+        "median of 6×); search was faster on 2, by a median of 6×; they were level on 1; neither "
+        "finished 1. From 6×6 up, solver won all 3 that either finished."
+    ) in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
+    from matplotlib.figure import Figure
+
+    name = "cpsat:num_workers=8,linearization_level=0,cp_model_probing_level=0"
+    runs = load(RUNS.replace(",quick,", f',"{name}",'))
+    for plot in (plot_time_by_size, plot_cactus, plot_head_to_head):
+        figure = Figure(figsize=(3.4, 2.8))
+        ax = plot(runs, ax=figure.subplots())
+        figure.savefig(pdf := io.BytesIO(), format="pdf")
+        figure.draw_without_rendering()
+        legend = ax.get_legend().get_window_extent()
+        assert ax.get_position().width > 0.5 and b"/Type3" not in pdf.getvalue()
+        assert figure.bbox.contains(*legend.min) and figure.bbox.contains(*legend.max)

@@ -41,6 +41,24 @@ static void search(int next, int placed) {
     search(next + 1, placed);
 }
 
+#ifdef LEAST_ATTACKED /* With the value 1, attacks are counted again after each bishop. */
+static void place_greedily(void) {
+    for (;; best++) {
+        int choice = -1, fewest = 1000;
+        for (int i = 0; i < squares; i++) {
+            int attacks = 0;
+            for (int j = 0; j < squares; j++)
+                attacks += abs(rows[i] - rows[j]) == abs(columns[i] - columns[j]) &&
+                           !(LEAST_ATTACKED && attacked(rows[j], columns[j]));
+            if (!attacked(rows[i], columns[i]) && attacks < fewest) choice = i, fewest = attacks;
+        }
+        if (choice < 0) return;
+        mark(rows[choice], columns[choice], 1);
+    }
+}
+#define search(next, placed) place_greedily()
+#endif
+
 static int in_part(int row, int column, int part) {
 #if defined UNSPLIT
     return part == 0;
