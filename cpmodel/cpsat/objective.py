@@ -81,6 +81,10 @@ class Objective:
         used = np.flatnonzero(solution).tolist()
         return inner_bound == sum(self.whole_costs.get(i, 0) * int(solution[i]) for i in used)
 
+    def outgrows_doubles(self) -> bool:
+        """Whether exact totals are wanted, with more digits than an LP solver's doubles have."""
+        return not self.is_rounded and sum(map(abs, self.whole_costs.values())) > 2**56
+
     def counts_bishops(self, squares: int) -> bool:
         """Whether it maximises the number of true variables among the first `squares`."""
         maximises = self.scale == -1 or not squares  # OR-Tools minimises an empty sum.

@@ -30,7 +30,7 @@ from cpmodel.cpsat.problem import (
     with_exact_count,
     with_objective,
 )
-from cpmodel.graph.line_prices import exact_line_prices, price_lines
+from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.graph.sifting import QUICK_MODEL, Sieve, best_of_each_group
@@ -66,6 +66,8 @@ def find_best(problem: Problem, request: Request) -> Proposal:
     best = search_the_model(problem, request)
     if problem.rules and not problem.is_changed_by_hand and best.placement is not None:
         best = _finish_the_prices(build_packing(problem.board, problem.rules), request, best)
+        assert best.placement is not None
+        best = replace(best, solution=problem.solution_for(best.placement))  # It may be new.
     return best.as_proposal()
 
 
@@ -106,10 +108,18 @@ def _start_from_counting_and_local_search(packing: Packing, request: Request) ->
 
 def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
     """The best prices if only lines have any, from a min-cost flow."""
+    is_matching = not (packing.images or packing.has_limits)  # Then the flow gives a placement.
+    relaxation = None
     for relaxation in price_lines(packing, request.deadline):
-        if not (packing.images or packing.has_limits):  # Then the flow's matching is a placement.
+        if is_matching:
             best = best.with_placement(*packing.placement(relaxation.support))
         best = _announced(best.with_relaxation(packing, relaxation), request)
+
+    if relaxation and is_matching and packing.is_rounded:
+        proven = make_exact(packing, relaxation, request.deadline)
+        if proven:
+            placed, prices = proven
+            best = best.with_placement(*packing.placement(placed)).with_prices(prices)
     return best
 
 
@@ -122,7 +132,7 @@ def _price_by_the_lp(packing: Packing, request: Request, best: Best) -> Best:
 def _run_the_lp(
     packing: Packing, request: Request, best: Best, accuracy: float, useless_cost: float
 ) -> Best:
-    """This gives up once the prices are sure to cost `useless_cost` or more."""
+    """This gives up once it expects the best prices to cost `useless_cost` or more."""
     assert best.relaxation is not None and best.placement is not None
     if not packing.needs_the_lp():
         return best
@@ -205,6 +215,9 @@ def _bound_by_counting(problem: Problem, request: Request) -> Best:
 
 
 def _run_cpsat_phases(problem: Problem, request: Request, best: Best) -> Best:
+    if problem.objective and problem.objective.outgrows_doubles():  # Then an LP proves nothing.
+        settings = parameters.defaults(request.threads)
+        return _run_one(Attempt(problem.model, settings), problem, request, best)
     for phase in (_fill_every_row, _try_the_root_lp, _run_the_portfolio):
         if not _should_stop(best, request):
             best = phase(problem, request, best)
@@ -306,7 +319,7 @@ def _fall_back_on_local_search(problem: Problem, request: Request, best: Best) -
 def _finish_the_prices(packing: Packing, request: Request, best: Best) -> Best:
     """Look for prices that prove the best placement, unless those that it has do so already."""
     assert best.placement is not None
-    placement, value = best.placement, best.value
+    value = best.value
     if packing.is_proven(value, best.prices):
         return best
     deadline = perf_counter() + SECONDS_FOR_LAST_PRICES
@@ -325,13 +338,6 @@ def _finish_the_prices(packing: Packing, request: Request, best: Best) -> Best:
         # On a large board, prices that cannot close the gap are not worth the wait.
         useless_cost = packing.least_cost_to_beat(value) if len(packing) > SMALL_BOARD else math.inf
         best = _run_the_lp(packing, request, best, lp.FINE, useless_cost)
-
-    if packing.rules.names == ["weights"] and packing.is_rounded:
-        assert best.relaxation is not None
-        placed = positions_in(packing.squares, placement)
-        exact = exact_line_prices(packing, best.relaxation.prices, placed, deadline)
-        if exact is not None:
-            best = best.with_prices(exact)
     return best
 
 

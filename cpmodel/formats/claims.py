@@ -92,7 +92,7 @@ def as_prices(prices: Any) -> Prices:
 
 def _as_fraction(price: Any) -> Fraction:
     """A price may be text, which is how JSON holds one with more digits than a float has."""
-    if isinstance(price, Fraction):
+    if isinstance(price, Fraction) and abs(price) < 10**100:
         return price
     with suppress(InvalidOperation):
         number = Decimal(str(price))

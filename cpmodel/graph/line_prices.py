@@ -5,21 +5,17 @@ matching has a whole-number optimum. OR-Tools' min-cost flow finds the matching 
 values, so Bellman and Ford's method then reads the prices off it.
 """
 
-import math
 from collections.abc import Iterator
-from fractions import Fraction
 from time import perf_counter
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cpmodel.board import with_only
 from cpmodel.board.arrays import Ints, Mask, positions_in
 from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.flow import heaviest_matching
 from cpmodel.graph.lines import renumber
-from cpmodel.graph.packing import Packing, Relaxation
+from cpmodel.graph.packing import Packing, Relaxation, largest_value
 from cpmodel.graph.sifting import DEPTH, Sieve, best_of_each_group
 from cpmodel.result import Prices, Request
 from cpmodel.rules import exact
@@ -49,7 +45,7 @@ def _price_by_a_cover(packing: Packing, deadline: float) -> Iterator[Relaxation]
 
 def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relaxation]:
     lines, values = packing.kinds[:2], packing.values
-    line_count = lines[1].groups.stop
+    line_count = len(packing.room)
     # Random squares keep the first round from crowding where the weights are highest.
     at_random = np.random.default_rng(0).integers(len(values), size=2 * line_count)
     promising = best_of_each_group(lines, np.arange(len(values)), packing.promise(), DEPTH)
@@ -58,22 +54,10 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
         sieve.add(np.arange(len(values)))
     for chosen in sieve:
         diagonal, anti = (kind.group_of.take(chosen) for kind in lines)
-        step = np.gcd.reduce(values[chosen])  # The flow is quicker with smaller numbers.
-        weights = values[chosen] // step
-        matched = heaviest_matching(renumber(diagonal), renumber(anti), weights, deadline)
-        if matched is None:
+        solved = _match_and_price(diagonal, anti, values[chosen], line_count, deadline)
+        if solved is None:
             return
-
-        # Either kind of line can have the lowest prices. The mean of the two leaves most squares
-        # some slack, so that sifting ends sooner, and fewer squares stay in play.
-        sides = [(diagonal, anti), (anti, diagonal)] if step % 2 == 0 else [(diagonal, anti)]
-        prices = np.zeros(len(packing.room), int)
-        for left, right in sides:
-            extreme = _lowest_prices(left, right, weights, matched, np.zeros_like(prices), deadline)
-            if extreme is None:
-                return
-            prices += extreme * (step // len(sides))
-
+        matched, prices = solved
         shortfall = values - prices.take(lines[0].group_of) - prices.take(lines[1].group_of)
         missed = np.flatnonzero(shortfall > 0)
         if len(missed):
@@ -87,70 +71,97 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
         yield Relaxation(prices, chosen[matched])
 
 
-def exact_line_prices(
-    packing: Packing, rounded: Ints, placed: Ints, deadline: float
-) -> Prices | None:
-    """For weights with too many digits for the flow: prices that prove the squares `placed` best.
+def make_exact(
+    packing: Packing, rounded: Relaxation, deadline: float
+) -> tuple[Ints, Prices] | None:
+    """The best placement and prices under weights that have too many digits for the flow.
 
-    `rounded` has the best prices for the rounded weights. Exact ones lie close to those, so only
-    squares with little slack need exact arithmetic. The result is None if there are none.
+    Exact prices lie within a margin of the best prices for the `rounded` weights. So each line can
+    be given its rounded price less that margin. What that leaves of the weights is small, and is
+    solved in the same way, until no digits are left. The result is None if time runs out first.
     """
-    margin = 3 * len(placed) + 3  # Rounding added at most three units to each value.
-    slack = packing.slack(rounded)
-    close = np.union1d(np.flatnonzero(slack <= 4 * margin), placed)
-    weights = [exact(weight) for weight in packing.rules.weights_at(packing.squares[close])]
+    line_count = len(packing.room)
+    margin = 8 * len(rounded.support) + 8  # Rounding errors add up along an alternating path.
+    settled = np.maximum(0, rounded.prices - margin)
+    positions = np.flatnonzero(packing.slack(settled) < 0)
+    if perf_counter() >= deadline:
+        return None
+
+    weights = packing.rules.weights_at(packing.squares[positions])
+    fractions = {weight: exact(weight) for weight in set(weights)}
     unit = packing.unit
-    for denominator in {weight.denominator for weight in weights}:
+    for denominator in {fraction.denominator for fraction in fractions.values()}:
         while (unit * denominator).numerator > 1:
             unit /= 10
-    finer = math.floor(packing.unit / unit)
-    whole = np.array([int(weight / Fraction(unit)) for weight in weights], object)
+    in_units = {weight: int(fraction / unit) for weight, fraction in fractions.items()}
+    whole = np.array([in_units[weight] for weight in weights], object)
+    settled = settled.astype(object) * int(packing.unit / unit)
 
-    diagonal, anti = (kind.group_of.take(close) for kind in packing.kinds)
-    start = np.maximum(0, rounded - margin).astype(object) * finer
-    prices = _lowest_prices(diagonal, anti, whole, np.isin(close, placed), start, deadline)
-    if prices is None or (prices // finer < rounded - 2 * margin).any():
+    diagonal, anti = (kind.group_of.take(positions) for kind in packing.kinds)
+    while perf_counter() < deadline:
+        left_over = whole - settled[diagonal] - settled[anti]
+        keep = np.flatnonzero(left_over > 0)
+        scale = 1 + left_over.max() // largest_value(line_count)
+        rounded_up = (-(-left_over[keep] // scale)).astype(int)
+        solved = _match_and_price(diagonal[keep], anti[keep], rounded_up, line_count, deadline)
+        if solved is None:
+            break
+        matched, prices = solved
+        if scale == 1:
+            return positions[keep[matched]], packing.price_list(settled + prices, unit)
+        settled += np.maximum(0, prices - margin).astype(object) * scale
+    return None
+
+
+def _match_and_price(
+    diagonal: Ints, anti: Ints, values: Ints, line_count: int, deadline: float
+) -> tuple[Mask, Ints] | None:
+    """A heaviest matching of these squares, and prices that prove it; None if time runs out."""
+    step = np.gcd.reduce(values)  # The flow is quicker with smaller numbers.
+    weights = values // step
+    matched = heaviest_matching(renumber(diagonal), renumber(anti), weights, deadline)
+    if matched is None:
         return None
-    return packing.price_list(prices, unit)
+
+    # Either kind of line can have the lowest prices. The mean of the two leaves most squares some
+    # slack, so that sifting ends sooner, and fewer squares stay in play.
+    sides = [(diagonal, anti), (anti, diagonal)] if step % 2 == 0 else [(diagonal, anti)]
+    prices = np.zeros(line_count, int)
+    for left, right in sides:
+        extreme = _lowest_prices(left, right, weights, matched, line_count, deadline)
+        if extreme is None:
+            return None
+        prices += extreme * (step // len(sides))
+    return matched, prices
 
 
 def _lowest_prices(
-    left: Ints,
-    right: Ints,
-    weights: NDArray[Any],
-    matched: Mask,
-    start: NDArray[Any],
-    deadline: float,
-) -> NDArray[Any] | None:
-    """Prices for the lines of these squares that add up to the weight of the `matched` ones.
+    left: Ints, right: Ints, weights: Ints, matched: Mask, line_count: int, deadline: float
+) -> Ints | None:
+    """The prices that prove a heaviest matching with the `left` lines as cheap as they can be.
 
-    A bishop's two lines must cost just its weight, and an empty line nothing. So start the `left`
-    lines low, at `start`, and give the rest of each bishop's weight to its `right` line. While
-    some square is priced below its weight, raise its left line, which lowers another right line.
-
-    The result is None if time runs out, or if the matching is not the heaviest.
+    A bishop's two lines must cost just its weight, and an empty line nothing. So start by giving
+    each bishop's weight to its `right` line. While some square is priced below its weight, raise
+    its left line, and lower that line's partner to match. The result is None if time runs out.
     """
-    prices = np.zeros_like(start)
-    prices[left[matched]] = start[left[matched]]
-    prices[right[matched]] = weights[matched] - prices[left[matched]]
+    prices = np.zeros(line_count, int)
+    prices[right[matched]] = weights[matched]
     partner = np.full(len(prices), -1)
     partner[left[matched]] = right[matched]
 
     by_right, sizes = np.argsort(right, kind="stable"), np.bincount(right, minlength=len(prices))
     ends = np.cumsum(sizes)
     to_test, last_listed = by_right, np.empty(len(prices), int)
-    for _ in range(np.count_nonzero(matched) + 2):
+    while perf_counter() < deadline:
         needed = weights[to_test] - prices[right[to_test]]
         is_short = needed > prices[left[to_test]]
         if not is_short.any():
-            return prices if (prices >= 0).all() else None
+            return prices
         short_lines = left[to_test[is_short]]
         order = np.arange(len(short_lines))
         last_listed[short_lines] = order
         raised = short_lines[last_listed[short_lines] == order]  # Each once, without sorting.
         lowered = partner[raised]
-        if lowered.min() < 0 or perf_counter() >= deadline:
-            return None
         prices[lowered] += prices[raised]
         np.maximum.at(prices, short_lines, needed[is_short])
         prices[lowered] -= prices[raised]

@@ -58,7 +58,9 @@ class Packing:
     values: Ints  # In `unit`s, averaged over the orbit, and rounded up if need be.
     unit: Fraction
     step: int  # Every true total is a multiple of this many units. It is 0 if weights were rounded.
-    with_misfits: "Packing | None" = None  # What this was made from by `without_misfits`.
+    # A misfit is an orbit that cannot be placed even alone, as when its squares attack each other.
+    # The search leaves misfits out, but the user's prices must cover them, so this keeps them.
+    with_misfits: "Packing | None" = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -75,7 +77,7 @@ class Packing:
 
     @property
     def whole(self) -> "Packing":
-        """With every orbit that the user's prices must cover, whether or not it can be placed."""
+        """This packing with any misfits put back."""
         return self if self.with_misfits is None else self.with_misfits
 
     def needs_the_lp(self) -> bool:
@@ -177,7 +179,7 @@ class Packing:
         return Prices(kinds[kind_of], squares, prices[groups], unit, total)
 
     def without_misfits(self) -> "Packing":
-        """Without the orbits that cannot be placed even alone, as when images attack each other."""
+        """This packing without the orbits that cannot be placed even alone."""
         if not self.images and self.room[self.kinds[1].groups.stop :].all():
             return self
         fits = np.ones(len(self), bool)
@@ -265,6 +267,11 @@ def most_bishops(board: Board, rules: Rules) -> int:
     return min(bounds)
 
 
+def largest_value(line_count: int) -> int:
+    """A double has 15 exact digits, and the flow multiplies each value by the number of lines."""
+    return min(10**15, 2**58 // line_count)
+
+
 def _groups(lines: Lines, rules: Rules, squares: Ints, forced: Ints) -> tuple[list[Kind], Ints]:
     """The kinds of group that the rules limit, and the room in each group."""
     height, width = lines.board.shape
@@ -290,8 +297,7 @@ def _in_whole_units(weights: NDArray[Any], line_count: int) -> tuple[Ints, Fract
         return np.zeros(len(weights), int), Fraction(1), 1
     if weights.min() < -4 * heaviest:  # Such an orbit is a loss anyway, and would use up digits.
         weights = np.maximum(weights, -4 * heaviest)
-    # A double has 15 exact digits, and the flow multiplies each value by the number of lines.
-    largest = min(10**15, 2**58 // line_count)
+    largest = largest_value(line_count)
     digits = min(300, math.floor(math.log10(largest) - math.log10(abs(weights).max())))
 
     places = decimal_places(weights)

@@ -5,9 +5,8 @@ from time import perf_counter
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
-from cpmodel.errors import InputError
 from cpmodel.graph.covers import largest_matching
-from cpmodel.graph.line_prices import exact_line_prices, price_lines
+from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import build_packing, most_bishops
 from cpmodel.result import Prices, Proposal, Request
@@ -44,10 +43,5 @@ def _match_by_weight(board: Board, request: Request) -> Proposal:
     if relaxation is None:
         return propose(local_search(packing, 0), packing.proof(packing.by_counting().prices))
 
-    if packing.is_rounded:
-        prices = exact_line_prices(packing, relaxation.prices, relaxation.support, request.deadline)
-        if prices:
-            return propose(relaxation.support, prices)
-        if perf_counter() < request.deadline:
-            raise InputError("the weights differ too much in size for matching's flow; use cpsat")
-    return latest
+    proven = make_exact(packing, relaxation, request.deadline) if packing.is_rounded else None
+    return propose(*proven) if proven else latest

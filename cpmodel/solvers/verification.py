@@ -50,6 +50,7 @@ class Verdict:
     lacks_precision: bool = field(default=False, compare=False, repr=False)
     # Whether only CP-SAT's search, and no cover or prices, showed that nothing is better.
     rests_on_search: bool = field(default=False, compare=False, repr=False)
+    is_within_tolerance: bool = field(default=False, compare=False, repr=False)
 
     def __bool__(self) -> bool:
         return not self.faults and (self.maximum is not None or self.side_constraints)
@@ -71,6 +72,8 @@ class Verdict:
                 sentence += "; its own constraints were not checked"
             if self.rests_on_search:
                 sentence += "; prices leave a gap, so that rests on cpsat's search"
+            if self.is_within_tolerance:
+                sentence += ", which rounded these weights and is right to one part in a million"
             return "; but ".join([sentence, *self.faults])
         if self.faults:
             return f"legal, but {'; '.join(self.faults)}{under}"
@@ -89,6 +92,7 @@ class _BestKnown(NamedTuple):
     is_proven: bool
     lacks_precision: bool = False
     rests_on_search: bool = False
+    is_within_tolerance: bool = False
 
 
 def verify(
@@ -178,6 +182,7 @@ def judge_claim(
         legal=True,
         lacks_precision=best.lacks_precision,
         rests_on_search=best.rests_on_search,
+        is_within_tolerance=best.is_within_tolerance,
         maximum=as_number(best.score) if best.is_proven else None,
         objective=as_number(reached) if rules.has_weights else None,
     )
@@ -197,7 +202,10 @@ def _solve_for_best(
     best = max(reached, found)
     prices = result.price_arrays
     rests_on_search = prices is not None and check_prices(board, rules, prices) != best
-    return _BestKnown(best, best >= upper_bound, result.lacks_precision, rests_on_search)
+    is_within_tolerance = rests_on_search and result.objective != result.objective_bound
+    return _BestKnown(
+        best, best >= upper_bound, result.lacks_precision, rests_on_search, is_within_tolerance
+    )
 
 
 def _solve_for_count(

@@ -151,7 +151,7 @@ def test_the_search_of_large_boards_agrees_with_the_whole_model(seed, everything
     assert result.objective == BishopModel(board, rules=rules).solve().objective
 
 
-WEIGHTS = [1, 1, 0, 7, -2, 0.1, 0.25, 1 / 3, 2 / 7, 1e-5 / 3, 999]
+WEIGHTS = [1, 1, 0, 7, -2, 0.1, 0.25, 1 / 3, 2 / 7, 2 / 3, 4 / 3, 1e-5 / 3, 999, 10**15, 1e-200]
 
 
 @given(boards(), st.randoms(use_true_random=False), st.sampled_from(["matching", "cpsat"]))
@@ -175,13 +175,24 @@ def test_random_floats_on_a_sifted_board_are_proven_through_json(walls, tmp_path
     assert solve(board, rules=rules).objective == result.objective
 
 
-def test_matching_refuses_other_rules_and_weights_that_are_too_wide(tmp_path):
+@pytest.mark.parametrize("choices", [[1 / 3, 2 / 3, 1, 4 / 3, 5 / 3], [0, 1, 2, 10**15], [1 / 3]])
+@pytest.mark.parametrize("shape", [(40, 40), (700, 2), (6, 6)])
+def test_weights_with_more_digits_than_the_flow_takes_are_still_exact(choices, shape):
+    board, rules = empty(*shape), Rules(weights=np.random.default_rng(0).choice(choices, shape))
+    for engine in ("matching", "cpsat"):
+        result = solve(board, engine, rules=rules)
+        total = sum(Fraction(str(price[3])) for price in result.prices)
+        assert result.status == "optimal" and total == weight_of(rules, result.placement)
+
+
+def test_huge_and_small_whole_weights_together_do_not_stall_the_whole_model():
+    rules = Rules(weights=np.random.default_rng(0).choice([1, 2, 10**15, 0], (400, 2)))
+    assert BishopModel(empty(400, 2), rules=rules).solve().objective == 164000000000000252
+
+
+def test_matching_checks_weights_and_refuses_other_rules(tmp_path):
     with pytest.raises(InputError, match="matching takes no rules other than weights"):
         solve(empty(3), "matching", rules=Rules(per_row=1))
-    # Rounded for the flow, each pair of small weights looks the same.
-    wide = Rules(weights=[[1e-9, 2e-9, 0, 0, 10**15], [1e-9, 2e-9, 0, 0, 0]])
-    with pytest.raises(InputError, match="use cpsat"):
-        solve(Board([[1, 1, 0, 0, 1], [1, 1, 0, 0, 0]]), "matching", rules=wide)
     (tmp_path / "w.txt").write_text("1 2 3 4 5\n" * 5)
     done = cpmodel("solve", SAMPLE, "--weights", tmp_path / "w.txt", "--check", "matching")
     assert (done.returncode, done.stderr) == (0, "")
