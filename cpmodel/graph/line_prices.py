@@ -53,8 +53,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
     if 3 * len(sieve.chosen) > len(values):  # Then a few rounds would cost more than one on all.
         sieve.add(np.arange(len(values)))
     for chosen in sieve:
-        diagonal, anti = (kind.group_of.take(chosen) for kind in lines)
-        solved = _match_and_price(diagonal, anti, values[chosen], line_count, deadline)
+        solved = _match_and_price(packing, chosen, values[chosen], deadline)
         if solved is None:
             return
         matched, prices = solved
@@ -63,7 +62,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
         if len(missed):
             # Squares that are nearly missed would be missed in the next round, so take some now.
             sample = np.sort(shortfall[::16])[::-1]
-            near = np.flatnonzero(shortfall > min(0, sample[: 1 + line_count // 4][-1]))
+            near = np.flatnonzero(shortfall >= min(0, sample[: 1 + line_count // 4][-1]))
             sieve.add(best_of_each_group(lines, near, shortfall[near], DEPTH - 1))
             raises = np.zeros_like(prices)  # These make the prices true until the next round.
             np.maximum.at(raises, lines[0].group_of[missed], shortfall[missed])
@@ -103,7 +102,7 @@ def make_exact(
         keep = np.flatnonzero(left_over > 0)
         scale = 1 + left_over.max() // largest_value(line_count)
         rounded_up = (-(-left_over[keep] // scale)).astype(int)
-        solved = _match_and_price(diagonal[keep], anti[keep], rounded_up, line_count, deadline)
+        solved = _match_and_price(packing, positions[keep], rounded_up, deadline)
         if solved is None:
             break
         matched, prices = solved
@@ -114,14 +113,25 @@ def make_exact(
 
 
 def _match_and_price(
-    diagonal: Ints, anti: Ints, values: Ints, line_count: int, deadline: float
+    packing: Packing, positions: Ints, values: Ints, deadline: float
 ) -> tuple[Mask, Ints] | None:
     """A heaviest matching of these squares, and prices that prove it; None if time runs out."""
+    line_count = len(packing.room)
+    diagonal, anti = (kind.group_of.take(positions) for kind in packing.kinds[:2])
     step = np.gcd.reduce(values)  # The flow is quicker with smaller numbers.
     weights = values // step
-    matched = heaviest_matching(renumber(diagonal), renumber(anti), weights, deadline)
-    if matched is None:
-        return None
+
+    # Where many weights tie, a flow for each colour takes half the time of one for both.
+    colours = packing.squares[positions].sum(axis=1) % 2
+    matched = np.zeros(len(positions), bool)
+    for colour in np.unique(colours):
+        own = colours == colour
+        found = heaviest_matching(
+            renumber(diagonal[own]), renumber(anti[own]), weights[own], deadline
+        )
+        if found is None:
+            return None
+        matched[own] = found
 
     # Either kind of line can have the lowest prices. The mean of the two leaves most squares some
     # slack, so that sifting ends sooner, and fewer squares stay in play.
