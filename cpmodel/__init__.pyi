@@ -10,6 +10,7 @@ from .experiments.table import read_runs
 from .formats import read, read_all
 from .formats.weights import read_weights
 from .plotting.boards import plot_board
+from .plotting.exploring import explore
 from .plotting.plots import (
     plot_cactus,
     plot_head_to_head,
@@ -37,6 +38,7 @@ __all__ = [
     "Verdict",
     "compare",
     "count_placements",
+    "explore",
     "family_board",
     "optimal_squares",
     "plot_board",

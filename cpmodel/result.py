@@ -177,3 +177,8 @@ class Result:
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
+
+    def _repr_png_(self) -> bytes | None:
+        from cpmodel.plotting.boards import notebook_png
+
+        return notebook_png(self)

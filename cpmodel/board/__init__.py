@@ -199,6 +199,11 @@ class Board:
 
     _repr_svg_ = to_svg
 
+    def _repr_png_(self) -> bytes | None:
+        from cpmodel.plotting.boards import notebook_png
+
+        return notebook_png(self)
+
 
 def require_board(board: object) -> None:
     """Raise an InputError that says how to make a Board, unless `board` is one."""

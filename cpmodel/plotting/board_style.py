@@ -52,6 +52,8 @@ SHAPES = {
     ],
     "hole": [Shape(_RING, "#fff", EDGE, 0.9, dashes=(2, 1.45))],
     "wall": [Shape(SQUARE, STONE)],
+    "in every optimum": [Shape(_FRAME, "#b7e0cf", "#00795a", 1.2)],
+    "in no optimum": [Shape("m6 6l8 8m0-8l-8 8", stroke=RED, width=1.4)],
 }
 
 

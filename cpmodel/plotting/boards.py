@@ -6,6 +6,7 @@ import io
 import math
 import warnings
 from collections.abc import Iterable
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -97,19 +98,33 @@ def picture_bytes(result: Result, format: str, cover: bool) -> bytes:
     return figure_bytes(figure, format)
 
 
+def notebook_png(board_or_result: Board | Result, footnote: str = "") -> bytes | None:
+    """A small PNG to store beside the SVG, which Jupyter hides in an untrusted notebook.
+
+    There is none without matplotlib, or for a board so large that drawing it would hold up a cell.
+    """
+    board = board_or_result.board if isinstance(board_or_result, Result) else board_or_result
+    if not (find_spec("matplotlib") and style.is_drawn_in_full(board)):
+        return None
+    inches = min(5.5, max(3, max(board.shape) / 3))
+    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(inches, inches))
+    plot_board(board_or_result, ax=figure.subplots()).set_xlabel(footnote)
+    return figure_bytes(figure, "png", dpi=110)
+
+
 def embed_real_fonts() -> None:
     """Make matplotlib put TrueType fonts into PDFs, since publishers refuse its Type 3 fonts."""
     import_extra("matplotlib", "plot").rcParams["pdf.fonttype"] = 42
 
 
-def figure_bytes(figure: Figure, format: str) -> bytes:
+def figure_bytes(figure: Figure, format: str, dpi: int = 200) -> bytes:
     """The contents of an "svg", "png" or "pdf" file that shows a figure."""
     data = io.BytesIO()
     # Text stays text in SVG, so the browser finds a font for any script.
     settings = import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"})
     with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(data, format=format, dpi=200, bbox_inches="tight")
+        figure.savefig(data, format=format, dpi=dpi, bbox_inches="tight")
     return data.getvalue()
 
 

@@ -1,7 +1,7 @@
 """Boards and results as SVG, written by hand so that a notebook needs no matplotlib for them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import numpy as np
@@ -53,25 +53,37 @@ def draw_svg(
     bishops: Ints | None = None,
     caption: str = "",
     cover: Iterable[Line] | None = None,
+    marks: Mapping[str, Ints] | None = None,
 ) -> str:
-    """An SVG picture of a board. By default it has only the fixed bishops, and no cover."""
+    """An SVG picture of a board. By default it has only the fixed bishops, and no cover.
+
+    `marks` gives the squares on which to draw further `SHAPES`.
+    """
     caption = caption or board_caption(board)
     if bishops is None:
         bishops = board.fixed_array
     if is_drawn_in_full(board):
-        return _draw_every_square(board, bishops, caption, list(cover or ()))
+        return _draw_every_square(board, bishops, caption, list(cover or ()), marks or {})
     return _draw_overview(board, bishops, caption)
 
 
-def _draw_every_square(board: Board, bishops: Ints, caption: str, cover: list[Line]) -> str:
+def square_size(board: Board) -> int:
+    """The side of a square, from 12 to 44 pixels. The aim is a board of 560."""
+    return min(44, max(12, 560 // max(board.shape)))
+
+
+def _draw_every_square(
+    board: Board, bishops: Ints, caption: str, cover: list[Line], marks: Mapping[str, Ints]
+) -> str:
     rows, columns = board.shape
-    squares = squares_by_kind(board, bishops)
+    squares = {**squares_by_kind(board, bishops), **marks}
     dark_squares = locate(np.indices(board.shape).sum(axis=0) % 2 == 1)
     layers = [  # From the bottom up.
         f'<rect width="{columns * CELL}" height="{rows * CELL}" fill="{LIGHT}"/>',
         _path_on_squares(dark_squares, SQUARE, f'fill="{DARK}"'),
         _draw_kind("hole", squares["hole"]),
         _draw_kind("wall", squares["wall"]),
+        *(_draw_kind(kind, marks[kind]) for kind in marks),
         _draw_cover(board, cover),
         _draw_kind("fixed", squares["fixed"]),
         _draw_kind("bishop", squares["bishop"]),
@@ -82,14 +94,13 @@ def _draw_every_square(board: Board, bishops: Ints, caption: str, cover: list[Li
     if cover:
         legend["cover"] = f'<path d="M2 2L18 18" {COVER_STYLE}/>'
 
-    # Aim at a board of 560 pixels, with squares of 12 to 44.
-    square_size = min(44, max(12, 560 // max(rows, columns)))
-    body = f'<g transform="scale({square_size / CELL})">{"".join(layers)}</g>'
-    return _frame(body, columns * square_size, rows * square_size, [caption], legend)
+    size = square_size(board)
+    body = f'<g transform="scale({size / CELL})">{"".join(layers)}</g>'
+    return _frame(body, columns * size, rows * size, [caption], legend)
 
 
 def _draw_kind(kind: str, squares: Ints) -> str:
-    """Draw a "bishop", "fixed", "hole" or "wall" on each of the squares."""
+    """Draw one of the `SHAPES`, such as "bishop" or "hole", on each of the squares."""
     paths = []
     for shape in SHAPES[kind]:
         style = f'fill="{shape.fill}"'
