@@ -9,7 +9,7 @@ demo: .venv/has-core
 # The tests start hundreds of interpreters, and many wait on them; so compile once, and overbook.
 test: .venv/has-test
 	$(BIN)/python -m compileall -q cpmodel
-	$(BIN)/python -m pytest -n 3 --dist worksteal
+	$(BIN)/python -m pytest -n 3 --dist worksteal -rs
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
@@ -27,7 +27,7 @@ notebook: .venv/has-notebook
 	$(BIN)/jupyter lab notebooks
 
 bench: .venv/has-notebook
-	$(BIN)/jupyter execute --inplace notebooks/4-peers.ipynb
+	$(BIN)/python notebooks/refresh.py notebooks/4-peers.ipynb
 	$(BIN)/python notebooks/benchmarks/targets.py
 
 $(BIN)/python:

@@ -1,45 +1,132 @@
-"""The tree that the backtracking engines walk, for drawing. It takes boards with holes alone."""
+"""The tree that the backtracking engines walk, for notebook 2. It takes boards without walls."""
 
+import io
+from typing import NamedTuple
+
+import ipywidgets
 import numpy as np
+from lessons import colour_of, usable_squares
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from cpmodel import plot_board
 
 
-def search_tree(squares):
-    """Each node as (its parent, whether it placed a bishop), in the order of the visits."""
-    nodes, best = [], 0
+class Node(NamedTuple):
+    """One call of the recursive search."""
 
-    def visit(parent, placed_one, turn, placed):
-        nonlocal best
-        nodes.append((parent, placed_one))
-        me = len(nodes) - 1
-        if len(placed) + len(squares) - turn <= best:
-            return
-        if turn == len(squares):
-            best = len(placed)
-            return
-        row, column = squares[turn]
-        if all(abs(row - r) != abs(column - c) for r, c in placed):
-            visit(me, True, turn + 1, [*placed, squares[turn]])
-        visit(me, False, turn + 1, placed)
+    parent: int | None  # Its position in the list of nodes.
+    decided: list  # The squares that have been given a bishop, or left empty.
+    placed: list  # Those of them that have a bishop.
+    best: int  # The most bishops so far, those on a colour that is finished included.
 
-    visit(None, False, 0, [])
+
+def search_nodes(board, split):
+    """The nodes in the order of their visits. With `split`, each colour has a tree of its own."""
+    nodes = []
+
+    def search(squares, on_other_colour):
+        best = 0
+
+        def visit(parent, depth, placed):
+            nonlocal best
+            can_improve = len(placed) + len(squares) - depth > best
+            if can_improve and depth == len(squares):
+                best = len(placed)
+            nodes.append(Node(parent, squares[:depth], placed, on_other_colour + best))
+            position = len(nodes) - 1
+            if can_improve and depth < len(squares):
+                row, column = squares[depth]
+                if all(abs(row - r) != abs(column - c) for r, c in placed):
+                    visit(position, depth + 1, [*placed, squares[depth]])
+                visit(position, depth + 1, placed)
+
+        visit(None, 0, [])
+        return best
+
+    squares = usable_squares(board)
+    if split:
+        on_light = search([square for square in squares if colour_of(square) == 0], 0)
+        search([square for square in squares if colour_of(square) == 1], on_light)
+    else:
+        search(squares, 0)
     return nodes
 
 
-def draw_tree(nodes, ax, left=0):
-    """A leaf a column from `left` on, and a level a square. Returns the next free column."""
+def lay_out(nodes):
+    """The (x, y) of each node. Each leaf has a column, and a parent stands over its children."""
     children = [[] for _ in nodes]
-    depth, x = np.zeros((2, len(nodes)))
-    for me, (parent, _) in enumerate(nodes):
-        if parent is not None:
-            children[parent].append(me)
-            depth[me] = depth[parent] + 1
-    leaves = [me for me, own in enumerate(children) if not own]
-    x[leaves] = left + np.arange(len(leaves))
-    for me in reversed(range(len(nodes))):
-        if children[me]:
-            x[me] = x[children[me]].mean()
-    for me, (parent, placed_one) in enumerate(nodes[1:], 1):
-        colour = "#d55e00" if placed_one else "#999999"
-        ax.plot(x[[parent, me]], depth[[parent, me]], color=colour, linewidth=1)
-    ax.plot(x, depth, ".", color="#1b1f24", markersize=3)
-    return left + len(leaves) + 1
+    for position, node in enumerate(nodes):
+        if node.parent is not None:
+            children[node.parent].append(position)
+    x = np.cumsum([not own for own in children], dtype=float)
+    for position in reversed(range(len(nodes))):
+        if children[position]:
+            x[position] = x[children[position]].mean()
+    return np.column_stack([x, [len(node.decided) for node in nodes]])
+
+
+def draw_tree(ax, nodes, visited):
+    """An edge is orange where a bishop is placed. Those that are yet to be visited are faint."""
+    points = lay_out(nodes)
+    edges, colours = [], []
+    for position, node in enumerate(nodes):
+        if node.parent is not None:
+            places_one = node.placed != nodes[node.parent].placed
+            edges.append(points[[node.parent, position]])
+            colours.append(
+                ("#d55e00" if places_one else "#666666", 1 if position < visited else 0.2)
+            )
+    ax.add_collection(LineCollection(edges, colors=colours, linewidths=1.2))
+    ax.plot(*points[:visited].T, ".", color="#1b1f24", markersize=3)
+    if visited < len(nodes):
+        ax.plot(*points[visited - 1], "o", color="#0072b2", markersize=9)
+    ax.set(xticks=[], ylabel="squares decided")
+    ax.locator_params(axis="y", integer=True)
+
+
+def picture_of_step(board, searches, step):
+    """A PNG with a row for each search: its board and its tree, after `step` nodes."""
+    figure = Figure(figsize=(10, 5.6), layout="constrained")
+    axes = figure.subplots(2, 2, width_ratios=[1, 3])
+    axes[1, 1].sharex(axes[0, 1])
+    for (name, nodes), (board_ax, tree_ax) in zip(searches.items(), axes, strict=True):
+        visited = min(step, len(nodes))
+        node = nodes[visited - 1]
+        decided = np.zeros(board.shape, bool)
+        for square in node.decided:
+            decided[square] = True
+        plot_board(board, node.placed, decided, ax=board_ax).set_title(f"best so far: {node.best}")
+        draw_tree(tree_ax, nodes, visited)
+        progress = f"node {visited} of" if visited < len(nodes) else "finished after"
+        tree_ax.set(title=f"{name}: {progress} {len(nodes)}", ylim=(board.usable_count + 1, -1))
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=90)
+    return png.getvalue()
+
+
+class SearchSlider(ipywidgets.VBox):
+    """A slider that steps through both searches together."""
+
+    def __init__(self, board, step):
+        searches = {
+            "without the colour split": search_nodes(board, split=False),
+            "with the colour split": search_nodes(board, split=True),
+        }
+        last = max(map(len, searches.values()))
+        slider = ipywidgets.IntSlider(
+            step, min=1, max=last, description="node", continuous_update=False
+        )
+        slider.layout.width = "900px"
+        self.image = ipywidgets.Image(value=picture_of_step(board, searches, step))
+
+        def redraw(change):
+            self.image.value = picture_of_step(board, searches, change.new)
+
+        slider.observe(redraw, "value")
+        super().__init__([slider, self.image], layout={"align_items": "flex-start"})
+
+    def _repr_mimebundle_(self, **options):
+        """Add a still picture, which a saved notebook shows until its cell is run."""
+        widget = super()._repr_mimebundle_(**options)
+        return widget | {"image/png": bytes(self.image.value), "text/plain": "SearchSlider"}

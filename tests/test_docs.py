@@ -94,3 +94,11 @@ def test_notebooks_are_stored_with_outputs_and_still_run(path, monkeypatch):
     NotebookClient(notebook, timeout=120).execute(cwd=path.parent)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_stored_pictures_show_in_a_notebook_that_is_not_trusted(path):
+    notebook = nbformat.read(path, as_version=4)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    kinds = {kind for output in outputs for kind in output.get("data", {})}
+    assert {"image/png"} <= kinds <= {"image/png", "text/plain", "text/html", "text/markdown"}

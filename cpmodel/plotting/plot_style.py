@@ -23,16 +23,16 @@ if TYPE_CHECKING:
 LineStyle: TypeAlias = dict[str, Any]  # A contestant's "color" and "marker", for `Axes.plot`.
 LegendEntry: TypeAlias = tuple["Line2D", str]
 
-# Okabe and Ito's colours for our engines, and Paul Tol's for the rest. Each set stays distinct
-# under colour blindness; markers differ as well.
+# These come from the palettes of Okabe and Ito and of Paul Tol, which are made for colour
+# blindness. Markers differ as well.
 ENGINE_COLOURS = dict(
-    zip(ENGINES, cycle(["#0072b2", "#d55e00", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"]))
+    zip(ENGINES, cycle(["#0072b2", "#d55e00", "#332288", "#009e73", "#cc79a7", "#56b4e9"]))
 )
 OTHER_COLOURS = [
     "#000000",
     "#aa4499",
     "#999933",
-    "#332288",
+    "#e69f00",
     "#cc6677",
     "#117733",
     "#882255",
