@@ -99,8 +99,8 @@ def _hint(message: str) -> None:
     type=ENGINE,
     multiple=True,
     metavar="ENGINE",
-    help=f"Once for each: {ENGINE_HELP}  [default, without --program: cpsat and backtracking; "
-    "under rules, cpsat and cpsat-textbook]",
+    help=f"Time this engine; repeat the option for more. {ENGINE_HELP}  [default, without "
+    "--program: cpsat and backtracking; under rules, cpsat and cpsat-textbook]",
 )
 @click.option(
     "--program",
@@ -108,26 +108,42 @@ def _hint(message: str) -> None:
     multiple=True,
     callback=_parse_programs,
     metavar="NAME=COMMAND",
-    help="Once for each program that reads a BOJ board and prints the answer. No shell is used.",
+    help="Time your own program, as in mine=./a.out; repeat the option for more. It is run "
+    "without a shell, gets the board on standard input, and must print the count.",
 )
-@click.option("--time-limit", type=SECONDS, default=10, help="For each run.")
+@click.option("--time-limit", type=SECONDS, default=10, help="Stop each run after this long.")
 @click.option(
     "--memory-limit",
     type=COUNT,
     metavar="MB",
-    help="For each run.  [default: 80% of the free memory, shared between jobs]",
+    help="Stop a run that takes more memory than this.  [default: 80% of the free memory, "
+    "shared between the jobs]",
 )
 @click.option(
-    "--repeat", type=COUNT, default=1, metavar="N", help="Runs of each contestant on each board."
+    "--repeat",
+    type=COUNT,
+    default=1,
+    metavar="N",
+    help="Run each engine and program N times on each board.",
 )
 @click.option(
     "--jobs",
     type=COUNT,
     metavar="N",
-    help="Runs at a time.  [default: 1; on a cluster, one for each worker thread]",
+    help="Make N runs at a time, which is quicker but gives noisier times.  [default: 1; on "
+    "a cluster, one for each worker thread]",
 )
-@click.option("--out", type=PATH, metavar="FILE", help="Save the runs as CSV, or resume from it.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    help="Save the runs in this CSV file. If it exists, only the missing runs are made.",
+)
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Make the runs on the Dask cluster whose scheduler has this address.",
+)
 @rule_options
 @reading_options
 def command(
@@ -141,10 +157,15 @@ def command(
     jobs: int | None,
     **options: Any,
 ) -> int:
-    """Time engines and programs against each other under hard limits.
+    """Time engines and programs against each other.
 
-    PATH is a board file or a folder. Answers are checked against each other and against the .ans
-    or .out file beside a board; a wrong one exits 1. A timeout is a finding, and exits 0.
+    \b
+    Example:
+      cpmodel compare instances/sample.txt instances/full-8.txt
+
+    PATH is a board file or a folder of them. The answers are checked against each other, and
+    against any .ans or .out file beside a board. A wrong answer exits 1. A timeout or a crash is
+    recorded as the outcome of that run, and the exit code stays 0.
     """
     from cpmodel.experiments.comparing import Comparison
     from cpmodel.experiments.contestants import by_name
@@ -235,7 +256,7 @@ def _ends(run: Run) -> tuple[float | None, float | None]:
 def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
     from cpmodel.experiments.failures import NOT_READING
     from cpmodel.plotting import text_tables
-    from cpmodel.plotting.sentences import failed_programs, findings
+    from cpmodel.plotting.sentences import conclusions, failed_programs
 
     if lists_boards:
         click.echo(aligned(text_tables.board_table(runs)) + "\n")
@@ -258,5 +279,5 @@ def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
             click.echo(indent(program.failure.stderr, "    "))
         if program.may_not_read_input:
             _hint(f"{program.label} {NOT_READING}")
-    for sentence in findings(runs):
+    for sentence in conclusions(runs):
         click.echo("\n" + fill(sentence, 100, break_long_words=False, break_on_hyphens=False))

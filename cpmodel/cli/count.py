@@ -23,13 +23,22 @@ def _parse_bishops(text: str | None) -> int | Literal["max"] | None:
 
 @click.command("count")
 @click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
-@click.option("--bishops", metavar="K|max", help="Print only the count for this many bishops.")
+@click.option(
+    "--bishops",
+    metavar="K|max",
+    help="Print only the number of ways to place K bishops, or the most that fit. This works"
+    " on far larger boards.",
+)
 @reading_options
 def command(path: Path, bishops: str | None, format: str, blocked: str | None) -> None:
-    """Count the placements exactly.
+    """Count the ways to place each number of bishops.
 
-    Each line gives a number of bishops, a tab, and the number of ways to place that many. Fixed
-    bishops are among them. With no BOARD, standard input is read.
+    \b
+    Example:
+      cpmodel count instances/sample.txt --bishops max
+
+    Each line has a number of bishops, fixed ones included, then a tab, and then the exact number of
+    ways to place that many. Without a BOARD, it is read from standard input.
     """
     from cpmodel.solvers.counting import count_placements
 

@@ -24,8 +24,12 @@ from cpmodel.limits import MODEL
 
 @click.command("enumerate")
 @click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
-@click.option("--limit", type=COUNT, metavar="N", help="Stop after this many placements.")
-@click.option("--time-limit", type=SECONDS, help="Stop then, and exit 3 as the list is not whole.")
+@click.option("--limit", type=COUNT, metavar="N", help="Stop after N placements.")
+@click.option(
+    "--time-limit",
+    type=SECONDS,
+    help="Stop after this long. The exit code is then 3, because the list is incomplete.",
+)
 @rule_options
 @reading_options
 def command(
@@ -36,9 +40,14 @@ def command(
     format: str,
     blocked: str | None,
 ) -> int:
-    """List every best placement once.
+    """List every best placement.
 
-    Each line is a JSON list of 0-based [row, column] pairs. With no BOARD, standard input is read.
+    \b
+    Example:
+      cpmodel enumerate instances/sample.txt --limit 3
+
+    Each line is one placement, as a JSON list of [row, column] pairs that count from 0. Without a
+    BOARD, it is read from standard input.
     """
     from cpmodel.cpsat.bishop_model import BishopModel
 

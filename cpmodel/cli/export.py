@@ -23,8 +23,12 @@ FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
 @click.command("export")
 @click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
-@click.option("--to", type=click.Choice(FORMATS), help="Needless if --out ends in .lp or .pbtxt.")
-@click.option("--out", type=PATH, metavar="FILE", help="Write here, not to standard output.")
+@click.option(
+    "--to",
+    type=click.Choice(FORMATS),
+    help="The format to write. You can leave this out if --out ends in .lp or .pbtxt.",
+)
+@click.option("--out", type=PATH, metavar="FILE", help="Write to FILE instead of standard output.")
 @rule_options
 @reading_options
 def command(
@@ -35,10 +39,15 @@ def command(
     format: str,
     blocked: str | None,
 ) -> None:
-    """Write the model, or the board, in another format.
+    """Write the model or the board in another format.
 
-    The model, with any rules, as lp (CPLEX LP) or cpsat (CP-SAT's text format). The board as boj
-    (a 0/1 table), grid, boj2570 or algospot. With no BOARD, standard input is read.
+    \b
+    Example:
+      cpmodel export instances/sample.txt --out sample.lp
+
+    The formats lp (CPLEX LP) and cpsat (CP-SAT's text format) hold the model, with any rules. The
+    formats boj (a table of 0 and 1), grid, boj2570 and algospot hold the board. Without a BOARD, it
+    is read from standard input.
     """
     if out and not to:
         to = MODEL_FORMATS.get(out.suffix.lower())

@@ -59,34 +59,54 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
     multiple=True,
     callback=_parse_sizes,
     metavar="SIZES",
-    help="Such as 8, 6x9, 4-14, 10-100:10 (in steps of 10), or a list with commas.",
+    help="The sizes to make: a side such as 8, a rectangle such as 6x9, a range such as 4-14"
+    " or 10-100:10 (in steps of 10), or a list of those with commas.",
 )
 @click.option(
     "--usable",
     multiple=True,
     callback=_parse_shares,
     metavar="SHARES",
-    help="The share of usable squares, or a list.  [default: 0.5, or with --walls all the rest]",
+    help="The share of the squares that are usable, from 0 to 1, or a list with commas.  "
+    "[default: 0.5; with --walls, every square that is not a wall]",
 )
 @click.option(
     "--walls",
     multiple=True,
     callback=_parse_shares,
     metavar="SHARES",
-    help="The share of walls, or a list.",
+    help="The share of the squares that are walls, from 0 to 1, or a list with commas.",
 )
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The first seed.")
-@click.option("--boards", type=COUNT, default=1, metavar="N", help="Boards (seeds) of each kind.")
 @click.option(
-    "--family", type=click.Choice(list(FAMILIES)), help="A named family, not random boards."
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="The random seed of the first board. Further boards count up from it.",
+)
+@click.option(
+    "--boards",
+    type=COUNT,
+    default=1,
+    metavar="N",
+    help="Make N boards for each combination of size and shares.",
+)
+@click.option(
+    "--family",
+    type=click.Choice(list(FAMILIES)),
+    help="Make boards with this regular pattern instead of random ones.",
 )
 @click.option(
     "--test-set",
     is_flag=True,
-    help="Up to 60 boards to grade with, as .in and .out; --size is the largest.",
+    help="Make up to 60 boards for grading programs, as .in files with their answers in .out"
+    " files. They go up to 10×10, or to --size.",
 )
 @click.option(
-    "--out", type=PATH, metavar="DIR", help="The folder; without it, one board is printed."
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Save the boards in this folder. Without it, a single board is printed.",
 )
 def command(
     sizes: list[Any],
@@ -98,9 +118,14 @@ def command(
     test_set: bool,
     out: Path | None,
 ) -> None:
-    """Make seeded random boards, a family, or a test set.
+    """Make boards to solve, to compare on or to grade with.
 
-    Every size is combined with every share. Boards are BOJ tables, or grids if they have walls.
+    \b
+    Example:
+      cpmodel generate --size 4-12 --boards 3 --out boards
+
+    Every size is combined with every share, and the same options always give the same boards. They
+    are written as tables of 0 and 1, or as character grids if they have walls.
     """
     if test_set:
         largest, *other_sizes = sizes or [10]

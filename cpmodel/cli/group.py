@@ -68,9 +68,17 @@ def _errors_as_exit_codes() -> Iterator[None]:
     cls=_Commands,
     commands=[import_module(f"cpmodel.cli.{name}").command for name in COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
-    epilog="Exit codes: 0 done and proven, 1 a check failed, 2 bad input or usage, "
-    "3 stopped before proof, 130 Ctrl-C.",
+    epilog="Exit codes: 0 when done, 1 if a check failed, 2 for bad input, 3 if time ran out "
+    "before the answer was proven, and 130 after Ctrl-C.",
 )
 @click.version_option(package_name="cpmodel")
 def group() -> None:
-    """The most bishops that fit on a board, none attacking another (BOJ 1799)."""
+    """Find the most bishops that fit on a board, none attacking another, when some squares cannot
+    be used. This is problem 1799 of the Baekjoon Online Judge (BOJ).
+
+    \b
+    Start with:
+      cpmodel solve instances/sample.txt --show
+
+    Each command has a --help of its own.
+    """

@@ -46,7 +46,10 @@ class _Engine(click.Choice):  # type: ignore[type-arg]
 PICTURE_FORMATS = ("svg", "png", "pdf")
 SECONDS = _Seconds()
 ENGINE = _Engine(list(ENGINES))
-ENGINE_HELP = f"{', '.join(ENGINES)}. CP-SAT's take parameters, as in cpsat:num_workers=8."
+ENGINE_HELP = (
+    f"The engines are {', '.join(ENGINES)}. "
+    "CP-SAT's parameters may follow the name, as in cpsat:num_workers=8."
+)
 
 
 @dataclass(frozen=True)
@@ -91,18 +94,21 @@ def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Four options, which the command gets as `rules`."""
     most = click.IntRange(min=0)
 
-    @click.option("--per-row", type=most, metavar="K", help="At most K bishops in each row.")
-    @click.option("--per-column", type=most, metavar="K", help="At most K bishops in each column.")
+    @click.option("--per-row", type=most, metavar="K", help="Allow at most K bishops in each row.")
+    @click.option(
+        "--per-column", type=most, metavar="K", help="Allow at most K bishops in each column."
+    )
     @click.option(
         "--symmetry",
         type=click.Choice(SYMMETRIES),
-        help="Of the placement; mirror is left to right.",
+        help="Require the placement to have this symmetry. A mirror swaps left and right.",
     )
     @click.option(
         "--weights",
         type=PATH,
         metavar="FILE",
-        help="A number for each square; maximise their total.",
+        help="Read a number for each square from FILE, and maximise the bishops' total in place "
+        "of their count.",
     )
     @wraps(command)
     def with_rules(
@@ -122,13 +128,15 @@ def reading_options(command: Command) -> Command:
     command = click.option(
         "--blocked",
         type=click.Choice(list(BLOCKED)),
-        help="What #, * and X are. With wall, a table's zeros are walls too.",
+        help="Say whether #, * and X are holes, which attacks pass over, or walls, which stop "
+        "them. With wall, the zeros of a table are walls too.",
     )(command)
     return click.option(
         "--format",
         type=click.Choice(list(FORMATS)),
         default="auto",
-        help="How to read boards; auto takes tables, grids and array literals.",
+        help="The format of the board files. auto reads tables of 0 and 1, character grids and "
+        "array literals; the others are the formats of two online judges.",
     )(command)
 
 

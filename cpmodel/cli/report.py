@@ -11,18 +11,25 @@ from cpmodel.formats.output import require_not_an_input, write_file
 
 @click.command("report")
 @click.argument("path", metavar="RUNS", type=PATH)
-@click.option("--out", type=PATH, default="report.html", metavar="FILE", help="The page to write.")
+@click.option(
+    "--out", type=PATH, default="report.html", metavar="FILE", help="Write the page to FILE."
+)
 @click.option("--plots", type=PATH, metavar="DIR", help="Also save each plot in this folder.")
 @click.option(
     "--plot-format",
     type=click.Choice(PICTURE_FORMATS),
     default="svg",
-    help="For the files in --plots.",
+    help="The format of the files in --plots.",
 )
 def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
-    """Turn saved runs into one HTML page with plots.
+    """Turn saved runs into an HTML page with plots.
 
-    RUNS is a CSV file from compare --out. This needs the plot extra.
+    \b
+    Example:
+      cpmodel report runs.csv --out report.html
+
+    RUNS is the CSV file that compare --out wrote. This command needs matplotlib, which
+    pip install ".[plot]" brings.
     """
     from cpmodel.experiments.table import read_runs, remarks
     from cpmodel.plotting.boards import figure_bytes

@@ -49,18 +49,43 @@ from cpmodel.solvers.solving import (
 
 @click.command("solve")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)
-@click.option("--engine", type=ENGINE, default="cpsat", metavar="ENGINE", help=ENGINE_HELP)
-@click.option("--time-limit", type=SECONDS, help="For each board; then give the best so far.")
 @click.option(
-    "--check", type=ENGINE, metavar="ENGINE", help="Solve again, and fail if they disagree."
+    "--engine",
+    type=ENGINE,
+    default="cpsat",
+    metavar="ENGINE",
+    help=f"The method to solve with. {ENGINE_HELP}",
 )
-@click.option("--show", is_flag=True, help="Draw the placement.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each board.")
 @click.option(
-    "--picture", type=PATH, metavar="FILE", help="Save one board's placement as .svg, .png or .pdf."
+    "--time-limit",
+    type=SECONDS,
+    help="Stop after this long on each board, and print the best count so far.",
+)
+@click.option(
+    "--check",
+    type=ENGINE,
+    metavar="ENGINE",
+    help="Solve again with this engine, and exit 1 if the two answers disagree.",
+)
+@click.option("--show", is_flag=True, help="Draw the placement as text.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print each result as a line of JSON, with its placement.",
+)
+@click.option(
+    "--picture",
+    type=PATH,
+    metavar="FILE",
+    help="Save a picture of the placement. FILE ends in .svg, .png or .pdf.",
 )
 @click.option("--svg", type=PATH, hidden=True)  # As --picture, but any other suffix means SVG.
-@click.option("--cover", is_flag=True, help="Put the matching engine's cover in the picture.")
+@click.option(
+    "--cover",
+    is_flag=True,
+    help="Add to the picture the diagonals that prove the answer. This needs --engine matching.",
+)
 @rule_options  # --per-row, --per-column, --symmetry and --weights, which arrive as `rules`.
 @reading_options
 def command(
@@ -72,11 +97,15 @@ def command(
     blocked: str | None,
     **options: Any,
 ) -> int:
-    """Find the most bishops that fit.
+    """Find the most bishops that fit on a board.
 
-    PATH is a file or a folder; with none, or with -, standard input is read. One file gives a bare
-    count for each board in it. Several give the name, a tab and the count. With --weights, their
-    total takes the place of the count.
+    \b
+    Example:
+      cpmodel solve instances/sample.txt --show
+
+    PATH is a board file or a folder of them. Without a PATH, or with -, the board is read from
+    standard input. For one file, the count is printed alone. For several, each line has the name of
+    the board, a tab and the count.
     """
     if picture and (svg or picture.suffix[1:].lower() not in PICTURE_FORMATS):
         raise click.UsageError("give one --picture, which ends in .svg, .png or .pdf")

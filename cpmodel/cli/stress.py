@@ -39,27 +39,56 @@ EXTENTS = {
     "--format",
     type=click.Choice(list(LARGEST)),
     default="boj",
-    help="The judge's form. Those of boj2570 and algospot have walls.",
+    help="Give the boards to the program in this judge's format. Those of boj2570 and "
+    "algospot have walls.",
 )
-@click.option("--min-size", type=SIZE, default=1, metavar="N", help="The smallest side.")
+@click.option(
+    "--min-size", type=SIZE, default=1, metavar="N", help="Try no board smaller than N×N."
+)
 @click.option(
     "--max-size",
     type=SIZE,
     metavar="N",
-    help="The largest side.  [default: 10; boj2570 100; algospot 8]",
+    help="Try no board larger than N×N.  [default: 10; for boj2570, 100; for algospot, 8]",
 )
 @click.option(
-    "--boards", type=click.IntRange(0, 10**5), default=700, metavar="N", help="Random boards."
+    "--boards",
+    type=click.IntRange(0, 10**5),
+    default=700,
+    metavar="N",
+    help="Try N random boards, as well as the edge cases.",
 )
 @click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For the random boards."
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="The seed of the random boards.",
 )
-@click.option("--time-limit", type=SECONDS, default=10, help="For each run of the program.")
-@click.option("--shrink-time", type=SECONDS, default=60, help="For shrinking each finding.")
-@click.option("--slowest", type=SECONDS, help="After a pass, search this long for a slower board.")
-@click.option("--jobs", type=COUNT, default=1, metavar="N", help="Runs at a time.")
 @click.option(
-    "--out", type=PATH, metavar="DIR", help="Save the boards found here, as .in and .out."
+    "--time-limit",
+    type=SECONDS,
+    default=10,
+    help="Count a run that takes longer than this as a failure.",
+)
+@click.option(
+    "--shrink-time",
+    type=SECONDS,
+    default=60,
+    help="Spend at most this long on making each failing board smaller.",
+)
+@click.option(
+    "--slowest",
+    type=SECONDS,
+    help="If the program passes, search this long for the board on which it is slowest.",
+)
+@click.option("--jobs", type=COUNT, default=1, metavar="N", help="Make N runs at a time.")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Save each board that is found in this folder, as a .in file with its answer in a "
+    ".out file.",
 )
 def command(
     words: tuple[str, ...],
@@ -69,10 +98,15 @@ def command(
     out: Path | None,
     **options: Any,
 ) -> int:
-    """Find the boards on which your program fails, or is slowest.
+    """Find the smallest boards on which your program fails.
 
-    COMMAND, run without a shell, gets a board on standard input and must print the most bishops
-    that fit. A finding exits 1. For example: cpmodel stress -- python3 mine.py
+    \b
+    Example:
+      cpmodel stress -- python3 mine.py
+
+    COMMAND is run without a shell, on hundreds of boards. It gets each on standard input, and must
+    print the most bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past the
+    time limit.
     """
     from cpmodel.experiments.stress import StressSettings, StressTest
 

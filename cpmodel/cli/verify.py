@@ -23,8 +23,14 @@ from cpmodel.errors import naming
 @click.command("verify")
 @click.argument("board_path", metavar="BOARD", type=PATH)
 @click.argument("result_path", metavar="RESULT", type=PATH)
-@click.option("--one-based", is_flag=True, help="Rows and columns in a list of pairs count from 1.")
-@click.option("--time-limit", type=SECONDS, help="For proving the maximum; then exit 3.")
+@click.option(
+    "--one-based",
+    is_flag=True,
+    help="Count the rows and columns in a list of pairs from 1, not from 0.",
+)
+@click.option(
+    "--time-limit", type=SECONDS, help="Give up proving the maximum after this long, and exit 3."
+)
 @rule_options
 @reading_options
 def command(
@@ -36,11 +42,16 @@ def command(
     format: str,
     blocked: str | None,
 ) -> int:
-    """Check that a placement is legal and maximum.
+    """Check that a placement is legal, and that none is better.
 
-    RESULT is the output of solve --json or --show, a list of ROW COLUMN pairs, or an LP solver's
-    solution to our export. Either file may be -, for standard input. A JSON result is judged by
-    the rules that it records, unless others are given. Nothing else in RESULT is trusted.
+    \b
+    Example:
+      cpmodel solve board.txt --json | cpmodel verify board.txt -
+
+    RESULT is a file with a row and a column for each bishop, the output of solve --json or
+    solve --show, or an LP solver's solution to an exported model. Either file may be -, for
+    standard input. A JSON result is judged under the rules that it records, unless you give others.
+    The exit code is 1 if the placement is illegal or not the best, or if it makes a false claim.
     """
     from cpmodel.formats.claim_files import read_claim
     from cpmodel.solvers.verification import judge_claim, verify

@@ -19,7 +19,7 @@ from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
-from cpmodel.plotting.sentences import failed_programs, findings
+from cpmodel.plotting.sentences import conclusions, failed_programs
 from cpmodel.plotting.text_tables import (
     FLOOR_NOTE,
     SUMMARY_NOTE,
@@ -168,7 +168,7 @@ def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[
 
 def _summary(runs: pd.DataFrame) -> list[str]:
     parts = ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
-    parts += [f"<p><strong>{escape(sentence)}</strong></p>" for sentence in findings(runs)]
+    parts += [f"<p><strong>{escape(sentence)}</strong></p>" for sentence in conclusions(runs)]
     grades = grade_table(runs)
     if len(grades) > 1:  # It has more than its headings.
         parts += [

@@ -15,7 +15,7 @@ LEVEL = 1.1  # Two times within this factor of each other count as level.
 MOST_RIVALS = 3  # The leader is compared with at most this many others.
 
 
-def findings(runs: pd.DataFrame) -> list[str]:
+def conclusions(runs: pd.DataFrame) -> list[str]:
     """Who was faster: the contestant that solved most, against each of the next best."""
     if runs["rules"].nunique() > 1:  # Those are different problems.
         return []
@@ -29,11 +29,11 @@ def findings(runs: pd.DataFrame) -> list[str]:
     for rival in labels[1 : 1 + MOST_RIVALS]:
         first, second = tables[labels[0]].align(tables[rival], join="inner", axis=0)
         if len(first):
-            sentences.append(_finding(labels[0], rival, first, second))
+            sentences.append(_conclusion(labels[0], rival, first, second))
     return sentences
 
 
-def _finding(leader: str, rival: str, first: pd.DataFrame, second: pd.DataFrame) -> str:
+def _conclusion(leader: str, rival: str, first: pd.DataFrame, second: pd.DataFrame) -> str:
     times = {leader: first["time"].clip(lower=1e-6), rival: second["time"].clip(lower=1e-6)}
     factors = {leader: times[rival] / times[leader], rival: times[leader] / times[rival]}
     wins = {label: factor > LEVEL for label, factor in factors.items()}

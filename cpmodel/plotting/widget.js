@@ -7,7 +7,6 @@ const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
 function render({ model, el }) {
   el.innerHTML = `
     <div class="cpmodel" data-lm-suppress-shortcuts="true">
-      <div class="board"><div class="picture"></div><div class="squares"></div></div>
       <div class="panel">
         <label>A click makes a square <select class="kind"></select></label>
         <label>Overlay <select class="overlay"></select></label>
@@ -16,6 +15,7 @@ function render({ model, el }) {
         <p class="help">A second click makes the square usable again. With the keyboard, move by
           the arrows, and press Enter, or U, H, W or F.</p>
       </div>
+      <div class="board"><div class="picture"></div><div class="squares"></div></div>
     </div>`;
   const part = (selector) => el.querySelector(selector);
   const { kinds, overlays } = model.get("choices");
@@ -32,7 +32,9 @@ function render({ model, el }) {
   function makeButton(row, column) {
     const button = document.createElement("button");
     button.tabIndex = row === 0 && column === 0 ? 0 : -1; // Tab stops only once on the board.
-    button.onfocus = () => buttons.flat().forEach((each) => (each.tabIndex = each === button ? 0 : -1));
+    button.onfocus = () => {
+      for (const each of buttons.flat()) each.tabIndex = each === button ? 0 : -1;
+    };
     button.onclick = () => model.send({ row, column, kind: part(".kind").value });
     button.onkeydown = (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;
