@@ -98,12 +98,12 @@ def _follow_names(texts: Iterable[str], here: Path) -> tuple[set[Path], dict[str
     waiting = [(text, here) for text in texts]
     while waiting:
         text, folder = waiting.pop()
-        found = set()
+        found: set[Path] = set()
         for word in _words(text):
             if word in os.environ and word != "_":  # The shell changes `_` with every command.
                 variables[word] = os.environ[word]
-            for base in {here, folder}:
-                found |= {base / word, base / word.lstrip("/")}
+            places = (word, f"{here}/{word}", f"{folder}/{word}")
+            found.update(map(Path, filter(os.path.isfile, places)))
             # Modules and classes are named without a suffix, as in `import aid` or `java boj.Main`.
             path, _, module = word.rpartition("/")
             for base in {here / path, folder / path} if path else {here, folder, *module_folders}:

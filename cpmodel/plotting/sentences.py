@@ -61,7 +61,8 @@ def _conclusion(leader: str, rival: str, first: pd.DataFrame, second: pd.DataFra
         if wins[loser].any() and len(above) > 1:
             side = above.min()
             size = f"{side:.0f}×{side:.0f}" if side % 1 == 0 else f"{side**2:.0f} squares"
-            text += f". From {size} up, {winner} won all {len(above)} that either finished"
+            all_of_them = "both" if len(above) == 2 else f"all {len(above)}"
+            text += f". From {size} up, {winner} won {all_of_them} boards that were solved"
     return text + "."
 
 

@@ -254,7 +254,7 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
     assert (
         "solver was faster than search on 3 of 7 boards (search timed out on 1; on the rest, by a "
         "median of 6×); search was faster on 2, by a median of 6×; they were level on 1; neither "
-        "finished 1. From 6×6 up, solver won all 3 that either finished."
+        "finished 1. From 6×6 up, solver won all 3 boards that were solved."
     ) in (tmp_path / "report.html").read_text("utf-8")
 
 
