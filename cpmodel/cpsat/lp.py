@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from ortools.linear_solver.python import model_builder_helper
-from scipy.sparse import csr_matrix
 
 from cpmodel.board.arrays import Ints
 from cpmodel.graph.lines import renumber
@@ -56,6 +55,8 @@ def _solve(
     packing: Packing, leaders: Ints, accuracy: float, deadline: float
 ) -> tuple[NDArray[Any], Ints, int] | None:
     """The LP of these orbits: the share of a bishop on each, the dual values, and the optimum."""
+    from scipy.sparse import csr_matrix  # This is slow to load, and most solves do not need it.
+
     members, variables = [leaders], [np.arange(len(leaders))]
     for image in packing.images:
         variables.append(np.flatnonzero(image[leaders] != leaders))

@@ -74,6 +74,8 @@ def solve_watched(
     require_possible(board, rules)
     if chosen.slow_import:
         import_module(chosen.slow_import)
+    if rules and chosen.uses_cp_sat:
+        import_module("scipy.sparse")  # The LP needs it, and loading it must not use up the time.
 
     started = perf_counter()
     request = Request(started + seconds, threads, rules, parameters)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import FIXED, SAMPLE, empty, is_legal
+from helpers import FIXED, SAMPLE, empty, is_legal, python
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Board, Rules, family_board, random_board, read, solve
@@ -103,3 +103,9 @@ def test_the_limit_is_on_the_model_and_a_cut_off_round_leaves_a_true_bound():
     diamond = Board(abs(row - 300) + abs(column - 300) < 290)
     result = solve(diamond, "cpsat:max_deterministic_time=0")
     assert 450 < result.count <= 579 <= result.bound
+
+
+def test_a_small_solve_without_rules_loads_neither_scipy_nor_matplotlib():
+    code = "import sys, cpmodel; cpmodel.solve(cpmodel.random_board(5)); print(*sys.modules)"
+    loaded = python(code).stdout.split()
+    assert "ortools" in loaded and not {"scipy", "matplotlib"} & set(loaded)
