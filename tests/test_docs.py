@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from helpers import ROOT, cpmodel, posix_only, python
+from helpers import ROOT, SAMPLE, cpmodel, posix_only, python
 from nbclient import NotebookClient
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -67,9 +67,22 @@ def test_python_examples(page, shell):
     assert outcome.attempted > 0 and outcome.failed == 0
 
 
-def test_the_readmes_model_runs(shell):
-    [block] = blocks(PAGES[0], "python")
+def test_the_textbook_model_runs(shell):
+    [block] = blocks(ROOT / "docs" / "engines.md", "python")
     assert python(block).stdout == "7\n"
+
+
+def test_the_readme_shows_the_sample_file_and_its_picture():
+    assert blocks(PAGES[0], "text") == [SAMPLE.read_text()]
+    assert "5×5: 7 bishops, optimal" in (ROOT / "docs" / "sample.svg").read_text("utf-8")
+
+
+def test_the_readmes_first_comparison_prints_these_boards_and_counts(shell):
+    [block] = blocks(PAGES[0], "shell-session")
+    command, heading, *rows = block.splitlines()
+    printed = shell(command.removeprefix("$ ") + " --time-limit 0.3").stdout.splitlines()
+    assert printed[0].split() == heading.split()
+    assert [row.split()[:2] for row in printed[1:4]] == [row.split()[:2] for row in rows]
 
 
 def test_the_readmes_comparison_leaves_a_report(shell):
@@ -82,8 +95,12 @@ def test_the_readmes_comparison_leaves_a_report(shell):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
