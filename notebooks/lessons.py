@@ -158,7 +158,8 @@ def draw_why_the_lp_is_exact():
     ]
     axes = panels(4, "Fractions gain nothing on an even cycle, but they do on an odd one", size=3.1)
     for ax, (squares, labels, title) in zip(axes, stages, strict=True):
-        plot_board(Board.from_array(np.ones((3, 3))), ax=ax).set_title(title)
+        usable = [[(row, column) in squares for column in range(3)] for row in range(3)]
+        plot_board(Board.from_array(usable), ax=ax).set_title(title)
         rows, columns = np.transpose([*squares, squares[0]])
         ax.plot(columns, rows, color=BLUE if squares is cycle else RED, linewidth=3)
         box = {"boxstyle": "round", "facecolor": "white"}

@@ -68,8 +68,8 @@ def _errors_as_exit_codes() -> Iterator[None]:
     cls=_Commands,
     commands=[import_module(f"cpmodel.cli.{name}").command for name in COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
-    epilog="Exit codes: 0 when done, 1 if a check failed, 2 for bad input, 3 if time ran out "
-    "before the answer was proven, and 130 after Ctrl-C.",
+    epilog="Exit codes: 0 when done, 1 if a check failed, 2 for bad input, 3 if solve, "
+    "verify or enumerate was stopped before it had a proof, and 130 after Ctrl-C.",
 )
 @click.version_option(package_name="cpmodel")
 def group() -> None:

@@ -105,7 +105,7 @@ def command(
 
     PATH is a board file or a folder of them. Without a PATH, or with -, the board is read from
     standard input. For one file, the count is printed alone. For several, each line has the name of
-    the board, a tab and the count.
+    the board, a tab and the count, unless --format names a judge.
     """
     if picture and (svg or picture.suffix[1:].lower() not in PICTURE_FORMATS):
         raise click.UsageError("give one --picture, which ends in .svg, .png or .pdf")

@@ -5,17 +5,20 @@ const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
 
 function render({ model, el }) {
+  // Whatever changes in size comes after the board, so that the board never moves under the mouse.
   el.innerHTML = `
     <div class="cpmodel" data-lm-suppress-shortcuts="true">
-      <div class="panel">
+      <div class="controls">
         <label>A click makes a square <select class="kind"></select></label>
         <label>Overlay <select class="overlay"></select></label>
-        <table aria-live="polite"></table>
-        <p class="message" role="alert"></p>
-        <p class="help">A second click makes the square usable again. With the keyboard, move by
-          the arrows, and press Enter, or U, H, W or F.</p>
+        <p class="help">A second click undoes the first. With the keyboard, move by the arrows,
+          and press Enter, or U, H, W or F.</p>
       </div>
       <div class="board"><div class="picture"></div><div class="squares"></div></div>
+      <div class="panel">
+        <table aria-live="polite"></table>
+        <p class="message" role="alert"></p>
+      </div>
     </div>`;
   const part = (selector) => el.querySelector(selector);
   const { kinds, overlays } = model.get("choices");
@@ -50,6 +53,7 @@ function render({ model, el }) {
   function drawSquares() {
     const { labels, margin, size } = model.get("grid");
     const columns = labels[0]?.length;
+    part(".controls").style.display = labels.length ? "" : "none";
     // The buttons are kept while the shape is, so that the keyboard stays on its square.
     if (labels.length !== buttons.length || columns !== buttons[0]?.length) {
       buttons = labels.map((names, row) => names.map((_, column) => makeButton(row, column)));

@@ -7,7 +7,7 @@ import anywidget
 import traitlets
 
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
-from cpmodel.board.arrays import locate
+from cpmodel.board.arrays import Square, locate
 from cpmodel.errors import InputError
 from cpmodel.formats.writing import duration
 from cpmodel.plotting.board_style import result_caption
@@ -58,6 +58,10 @@ class BoardWidget(anywidget.AnyWidget):
     @board.setter
     def board(self, board: Board) -> None:
         require_board(board)
+        self._solve(board)
+        self._painted_over: dict[Square, int] = {}  # What each edited square was before.
+
+    def _solve(self, board: Board) -> None:
         if max(board.shape) > LONGEST_SIDE:
             message = (
                 f"This board is too large to click; the most is {LONGEST_SIDE}×{LONGEST_SIDE}."
@@ -70,15 +74,19 @@ class BoardWidget(anywidget.AnyWidget):
         self.timings = [*self.timings, _timing(baseline)]
 
     def paint(self, row: int, column: int, kind: str) -> None:
-        """What a click does: give a square this kind or, if it has it already, make it usable."""
-        squares = self.board.squares.copy()
-        squares[row, column] = USABLE if squares[row, column] == KINDS[kind] else KINDS[kind]
+        """What a click does: give a square this kind or, if it has it already, take that back."""
+        squares, square = self.board.squares.copy(), (row, column)
+        before = int(squares[square])
+        squares[square] = KINDS[kind]
+        if before == KINDS[kind]:
+            squares[square] = self._painted_over.get(square, USABLE)
         try:
             edited = Board(squares, name=self.board.name)
         except InputError as error:
             self.message = f"Nothing was changed, because {error}."
-        else:
-            self.board = edited
+            return
+        self._painted_over[square] = USABLE if before == KINDS[kind] else before
+        self._solve(edited)
 
     def _show(self, result: Result, message: str = "") -> None:
         self._result = result

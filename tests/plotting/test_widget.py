@@ -29,6 +29,15 @@ def test_a_click_edits_a_square_and_a_second_undoes_it(kind, edited):
     assert widget.board == empty(3)
 
 
+def test_a_second_click_brings_back_a_hole_and_a_first_fills_it():
+    widget = explore(Board.parse(".H"))
+    boards = []
+    for kind in ("wall", "wall", "hole"):
+        widget.paint(0, 1, kind)
+        boards.append(widget.board)
+    assert boards == [Board.parse(text) for text in (".W", ".H", "..")]
+
+
 @pytest.mark.parametrize("click", [(0, 2, "fixed bishop"), (1, 1, "usable"), (1, 1, "hole")])
 def test_an_illegal_edit_is_refused_with_the_reason_and_changes_nothing(click):
     board = Board.parse("BB.\n.W.\n..B" if click[0] else "...\n...\nB..")
