@@ -16,7 +16,7 @@ MOST_RIVALS = 3  # The leader is compared with at most this many others.
 
 
 def conclusions(runs: pd.DataFrame) -> list[str]:
-    """Who was faster: the contestant that solved most, against each of the next best."""
+    """Who was faster: of the first two contestants, and of the best against each next best."""
     if runs["rules"].nunique() > 1:  # Those are different problems.
         return []
     boards = by_board(runs)
@@ -25,11 +25,16 @@ def conclusions(runs: pd.DataFrame) -> list[str]:
     ranked = summarise(runs).sort_values(["solved", "par2"], ascending=[False, True]).index
     tables = {label: own.set_index(BOARD_KEY) for label, own in boards.groupby("label")}
     labels = [label for label in ranked if label in tables]
+    pairs = [(labels[0], rival) for rival in labels[1 : 1 + MOST_RIVALS]]
+    first_two = boards["label"].unique()[:2]
+    if len(first_two) == 2 and set(first_two) not in map(set, pairs):
+        pairs.insert(0, (first_two[0], first_two[1]))
+
     sentences = []
-    for rival in labels[1 : 1 + MOST_RIVALS]:
-        first, second = tables[labels[0]].align(tables[rival], join="inner", axis=0)
+    for leader, rival in pairs:
+        first, second = tables[leader].align(tables[rival], join="inner", axis=0)
         if len(first):
-            sentences.append(_conclusion(labels[0], rival, first, second))
+            sentences.append(_conclusion(leader, rival, first, second))
     return sentences
 
 

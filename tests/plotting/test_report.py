@@ -271,3 +271,13 @@ def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
         legend = ax.get_legend().get_window_extent()
         assert ax.get_position().width > 0.5 and b"/Type3" not in pdf.getvalue()
         assert figure.bbox.contains(*legend.min) and figure.bbox.contains(*legend.max)
+
+
+def test_the_first_two_contestants_are_compared_even_if_another_is_fastest(
+    load, without_plots, tmp_path
+):
+    times = {"solver": 0.1, "search": 0.4, "flow": 0.01}
+    load(HEADER + "".join(run(5, name, "optimal", time) for name, time in times.items()))
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "solver was faster than search" in page and "flow was faster than solver" in page
