@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 NOT_READING = (
-    "may not be reading standard input. Public solutions often read a file instead, "
-    "unless ONLINE_JUDGE is defined"
+    "may not be reading standard input. It may have stopped before it got that far, or it may "
+    "read a file instead, as public solutions often do unless ONLINE_JUDGE is defined"
 )
 LARGEST_KEPT = 900  # A note holds a board of up to this many squares.
 

@@ -13,7 +13,8 @@ import re
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -29,6 +30,7 @@ SOURCE_SUFFIXES = {
 }
 MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
 LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
+LARGEST_DATA_FOLLOWED = 1_000_000  # No names are looked for in a larger file that is not code.
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent
 _LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).resolve().parents[1]}{os.sep}")
 _WORD = re.compile(r"[\w./+-]+")
@@ -57,14 +59,25 @@ def of_function(pickled: bytes, strings: Iterable[str]) -> Identity:
     # The pickle holds all that the function uses of the script that calls `compare`.
     script = getattr(sys.modules["__main__"], "__file__", "")
     names = [string for string in strings if string != script]
-    return _identity((pickled, setting), names, folders=[], leave_out=Path(script).resolve())
+    return _identity((pickled, setting), names, sys.path, [], leave_out=Path(script).resolve())
 
 
 def of_program(command: Sequence[str]) -> Identity:
     """The identity of a program. Only in a command do folders, and names on the PATH, count."""
     words = {word for text in command for word in _words(text)}
     folders = [Path(word) for word in words if os.path.isdir(word) and word != "/"]
-    return _identity(command, [*command, *filter(None, map(shutil.which, words))], folders)
+    executables = list(filter(None, map(shutil.which, words)))
+    module_path = [*sys.path, *_module_path_of(executables)]
+    return _identity(command, [*command, *executables], module_path, folders)
+
+
+def _module_path_of(executables: list[str]) -> Iterator[str]:
+    """Where the virtual environment of a program finds its modules, editable installs included."""
+    for executable in executables:
+        for packages in Path(executable).parent.parent.glob("lib/python*/site-packages"):
+            yield str(packages)
+            for links in packages.glob("*.pth"):
+                yield from filter(os.path.isdir, links.read_text(errors="replace").splitlines())
 
 
 def unknown_identity() -> Identity:
@@ -73,11 +86,15 @@ def unknown_identity() -> Identity:
 
 
 def _identity(
-    own: object, texts: Iterable[str], folders: list[Path], leave_out: Path | None = None
+    own: object,
+    texts: list[str],
+    module_path: list[str],
+    folders: list[Path],
+    leave_out: Path | None = None,
 ) -> Identity:
     here = Path.cwd()
     try:
-        named, variables = _follow_names(texts, here)
+        named, variables = _follow_names(texts, here, module_path)
         beside = {path.parent for path in named if _is_code(path) and not _is_installed(path)}
         nearby = {path for folder in {here, *folders} for path in _code_under(folder.resolve())}
         nearby |= {path for folder in beside for path in folder.iterdir() if _is_code(path)}
@@ -89,41 +106,76 @@ def _identity(
     return Identity(digest((own, contents, sorted(variables.items()))), stamps)
 
 
-def _follow_names(texts: Iterable[str], here: Path) -> tuple[set[Path], dict[str, str]]:
+def _follow_names(
+    texts: list[str], here: Path, module_path: list[str]
+) -> tuple[set[Path], dict[str, str]]:
     """The files and the environment variables that `texts` name, and that those files name."""
-    module_folders = {Path(entry).resolve() for entry in sys.path} - {_STANDARD_LIBRARY}
+    module_folders = {Path(entry).resolve() for entry in module_path} - {_STANDARD_LIBRARY}
     listing = cache(_by_module_name)
     files: set[Path] = set()
-    variables = {}
-    waiting = [(text, here) for text in texts]
+    variables: dict[str, str] = {}
+    waiting = [(set().union(*map(_words, texts)), here)]
     while waiting:
-        text, folder = waiting.pop()
-        found: set[Path] = set()
-        for word in _words(text):
-            if word in os.environ and word != "_":  # The shell changes `_` with every command.
-                variables[word] = os.environ[word]
-            places = (word, f"{here}/{word}", f"{folder}/{word}")
-            found.update(map(Path, filter(os.path.isfile, places)))
-            # Modules and classes are named without a suffix, as in `import aid` or `java boj.Main`.
-            path, _, module = word.rpartition("/")
-            for base in {here / path, folder / path} if path else {here, folder, *module_folders}:
-                for entry in listing(base).pop(module.partition(".")[0], []):
-                    if not entry.is_dir():
-                        found.add(entry)
-                    elif _is_installed(entry / "__init__.py"):
-                        files.add(entry)  # No names are looked for in an installed package.
-                    else:
-                        found.update(_code_under(entry))
+        words, folder = waiting.pop()
+        # The shell changes the variable `_` with every command.
+        variables |= {word: os.environ[word] for word in words & os.environ.keys() - {"_"}}
+        found = _existing(words, (here, folder), os.path.isfile)
+
+        # A path may be put together from parts, as in `Path("data") / "table.txt"`.
+        folder_names = {word for word in words if word.strip("./")}
+        named_folders = _existing(folder_names, (here, folder, folder.parent), os.path.isdir)
+        named_folders = set(filter(_may_hold_code, named_folders))
+        for base in named_folders:
+            found.update(entry for entry in base.iterdir() if entry.name in words)
+
+        for entry in _modules(words, (here, folder), named_folders | module_folders, listing):
+            if not entry.is_dir():
+                found.add(entry)
+            elif _is_library(entry / "__init__.py"):
+                files.add(entry)  # No names are looked for in an installed package.
+            else:
+                found.update(_code_under(entry))
+
         for file in {path.resolve() for path in found if os.path.isfile(path)} - files:
             if file.parts[1] not in ("proc", "sys") and not _is_our_output(file):
                 files.add(file)
-                waiting.append((_text_to_follow(file), file.parent))
+                waiting.append((_words(_text_to_follow(file)), file.parent))
     return files, variables
+
+
+def _modules(
+    words: set[str],
+    bases: Sequence[Path],
+    module_folders: set[Path],
+    listing: Callable[[Path], dict[str, list[Path]]],
+) -> Iterator[Path]:
+    """The code that words name without a suffix, as in `import aid` or `require("./lib/h")`."""
+    names_by_path = defaultdict(set)
+    for word in words:
+        path, _, module = word.rpartition("/")
+        names_by_path[path].add(module.partition(".")[0])
+    for path, names in names_by_path.items():
+        folders = _existing({path}, bases, os.path.isdir) if path else {*bases, *module_folders}
+        for folder in folders:
+            entries = listing(folder)
+            for name in names & entries.keys():
+                yield from entries.pop(name)  # Each is wanted only once.
+
+
+def _existing(words: set[str], bases: Iterable[Path], exists: Callable[[str], bool]) -> set[Path]:
+    """The paths that the words name, as they stand or within one of the folders `bases`."""
+    places = [word for word in words if os.sep in word]  # These may be absolute.
+    for base in set(bases):
+        with suppress(OSError):  # One listing is far quicker than a look for every word.
+            starts = {"", ".", "..", *(entry.name.lower() for entry in base.iterdir())}
+            places += [f"{base}/{word}" for word in words if word.split("/")[0].lower() in starts]
+    return {Path(place).absolute() for place in places if exists(place)}
 
 
 def _words(text: str) -> set[str]:
     """Whatever in `text` could be a name: its words, what it quotes, and all of it."""
-    words = {text, *_WORD.findall(text), *_QUOTED.findall(text)}
+    option_value = text.partition("=")[2]
+    words = {text, option_value, *_WORD.findall(text), *_QUOTED.findall(text)}
     return {word for word in words if 0 < len(word) < 1000 and word.isprintable()}
 
 
@@ -151,7 +203,8 @@ def _code_under(folder: Path) -> Iterator[Path]:
 def _may_hold_code(path: Path) -> bool:
     """Whether this is a folder, but not a hidden one, a cache or a virtual environment."""
     is_passed_over = path.name.startswith((".", "__pycache__")) or path.parent == Path("/")
-    return not is_passed_over and os.path.isdir(path) and not os.path.isfile(path / "pyvenv.cfg")
+    is_readable = os.path.isdir(path) and os.access(path, os.R_OK)
+    return is_readable and not is_passed_over and not os.path.isfile(path / "pyvenv.cfg")
 
 
 def _is_code(path: Path) -> bool:
@@ -159,10 +212,15 @@ def _is_code(path: Path) -> bool:
     return (path.suffix.lower() in SOURCE_SUFFIXES or is_executable) and os.path.isfile(path)
 
 
+def _is_library(path: Path) -> bool:
+    """Whether a file belongs to Python, or to an installed package."""
+    is_in_package = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return is_in_package or str(path).startswith(_LIBRARIES)
+
+
 def _is_installed(path: Path) -> bool:
-    """Whether a file is of Python, of an installed package, or of a folder such as /usr/bin."""
-    is_in_package = "-packages" in str(path) or str(path).startswith(_LIBRARIES)
-    return is_in_package or path.parent.name in ("bin", "sbin", "Scripts")
+    """Whether a file is of a library, or of a folder such as /usr/bin with many unrelated ones."""
+    return _is_library(path) or path.parent.name in ("bin", "sbin", "Scripts")
 
 
 def _is_our_output(path: Path) -> bool:
@@ -176,9 +234,8 @@ def _is_our_output(path: Path) -> bool:
 
 def _text_to_follow(path: Path) -> str:
     """The text of a file in which to look for further names, or "" if it is no user's text."""
-    if (
-        _is_installed(path) and path.suffix == ".py"
-    ) or not 0 < path.stat().st_size < LARGEST_READ / 10:
+    largest = LARGEST_READ if path.suffix in SOURCE_SUFFIXES else LARGEST_DATA_FOLLOWED
+    if (_is_library(path) and path.suffix == ".py") or not 0 < path.stat().st_size < largest:
         return ""
     with suppress(PermissionError):
         data = path.read_bytes()

@@ -4,6 +4,7 @@ import functools
 import io
 import sys
 from collections.abc import Callable
+from pathlib import PurePath
 from types import CodeType
 from typing import Any
 
@@ -50,6 +51,8 @@ class _SteadyPickler(_Pickler):
         if type(thing) is str:
             self.strings.add(thing)
             return sys.intern(thing)  # A pickle shows whether two equal strings are one object.
+        if isinstance(thing, PurePath):  # Its pickle has only its parts.
+            self.strings.add(str(thing))
         if type(thing) in (set, frozenset):
             return sorted(thing, key=repr)
         return None

@@ -199,6 +199,14 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
         ("sh run", {"run": "python3 sol.py", "sol.py": ""}),
         ("sh -c 'cd sub && ./s'", {"sub/s": ""}),
         ("env mine", {"bin/mine": ""}),
+        ("env bin/sol.py", {"bin/sol.py": "open('k.txt')", "k.txt": ""}),
+        ("env my-packages/s.py", {"my-packages/s.py": "open('k.txt')", "k.txt": ""}),
+        ("env s.py", {"s.py": "1, " * 400_000 + "open('k.txt')", "k.txt": ""}),
+        ("env --table=a@b/k(1).txt", {"a@b/k(1).txt": ""}),
+        (
+            "env .a/src/s.py",
+            {".a/src/s.py": "path.append(up / 'lib')\nimport h", ".a/lib/h.py": ""},
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -213,6 +221,38 @@ def test_files_that_a_command_reaches_indirectly_count_too(
     assert is_run(shlex.split(command)) and not is_run(shlex.split(command))
     path.write_text("K = 5\n")
     assert is_run(shlex.split(command))
+
+
+@posix_only
+def test_an_editable_install_in_the_programs_environment_counts(is_run, tmp_path):
+    packages, library = tmp_path / ".v/lib/python3.11/site-packages", tmp_path / ".elsewhere"
+    for folder in (packages, library, tmp_path / ".v/bin"):
+        folder.mkdir(parents=True)
+    (tmp_path / ".v/bin/python").symlink_to(sys.executable)
+    (packages / "mine.pth").write_text(f"{library}\n")
+    (library / "aid.py").write_text("")
+    command = [".v/bin/python", "-c", "import aid"]
+    assert is_run(command) and not is_run(command)
+    (library / "aid.py").write_text("K = 5")
+    assert is_run(command)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from pathlib import Path\nK = Path('.data/k.txt')\ndef mine(board): return K.read_text()",
+        "import os\ndef mine(board): return open(os.path.join('data', 'k.txt')).read()",
+    ],
+)
+def test_a_data_file_counts_if_its_path_is_made_of_parts(source, is_run, tmp_path):
+    tables = [tmp_path / folder / "k.txt" for folder in ("data", ".data")]
+    made = []
+    for text in ("2", "2", "3"):
+        for table in tables:
+            table.parent.mkdir(exist_ok=True)
+            table.write_text(text)
+        made.append(is_run(from_a_cell(source)))
+    assert made == [True, False, True]
 
 
 def test_neither_the_run_file_nor_a_global_named_like_an_attribute_is_part_of_a_function(is_run):
