@@ -1,6 +1,7 @@
 """Every CP-SAT parameter that we set, each with its reason, and the reading of users' own."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -127,9 +128,6 @@ SHARED_LIMITS = {
     "max_number_of_conflicts": "num_conflicts",
 }
 
-# With more workers than this, `repair_hint` can abort the interpreter: or-tools issue 5025.
-MOST_WORKERS_TO_REPAIR_A_HINT = 2
-
 
 def chooses_the_search(own: Mapping[str, Any]) -> bool:
     """Whether a user's parameters ask for one call of CP-SAT. A switch that is off does not."""
@@ -172,8 +170,10 @@ def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
     if solver.parameters.num_search_workers:  # CP-SAT refuses this older name beside the new one.
         solver.parameters.num_workers = solver.parameters.num_search_workers
         solver.parameters.num_search_workers = 0
-    if solver.parameters.repair_hint and solver.parameters.num_workers != 1:
-        solver.parameters.num_workers = MOST_WORKERS_TO_REPAIR_A_HINT
+    # The repair aborts the interpreter if the search ends just as it starts, whether another worker
+    # has finished (or-tools issue 5025) or the time is up.
+    if solver.parameters.repair_hint:
+        solver.parameters.repair_hint = False
     return solver
 
 
@@ -206,6 +206,9 @@ def checked(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
         solver.parameters.max_time_in_seconds = min(0, solver.parameters.max_time_in_seconds)
         if solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
             raise InputError(f"CP-SAT rejects a parameter: {solver.solution_info()}")
+    if parameters.get("repair_hint"):
+        message = "repair_hint is ignored, because it can abort Python; any hint is still used"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
     return parameters
 
 

@@ -128,6 +128,22 @@ print(m.solve().count, len(next(m.placements())), m.conflict())
     assert (done.returncode, done.stdout) == (0, "22 22\n" * 20 + "4 4 ()\n")
 
 
+def test_repairing_a_hint_does_not_abort_whenever_the_time_runs_out():
+    done = python(
+        """
+from cpmodel import BishopModel, family_board
+m = BishopModel(family_board("full", 30))
+for (row, column), x in m.has_bishop.items():
+    m.model.add_hint(x, row == 0 or (row, column) == (1, 1))
+for step in range(100):
+    m.solve(repair_hint=True, num_workers=1, time_limit=0.002 * 1.04**step)
+print(m.solve(repair_hint=True).count)
+"""
+    )
+    assert (done.returncode, done.stdout) == (0, "58\n")
+    assert done.stderr.count("repair_hint is ignored") == 1
+
+
 def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     script = Path(__file__).with_name("random_models.py")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
