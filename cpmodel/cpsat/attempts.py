@@ -180,7 +180,10 @@ class _Race:
                 Report(attempt, None, protos.inner_bound(attempt.model, bound), is_last=False)
             )
 
-        status = solver.solve(attempt.model, callback)
+        model = attempt.model
+        if not attempt.allows_tuning:
+            model = protos.with_safe_reservoirs(model)
+        status = solver.solve(model, callback)
         if status == cp_model.MODEL_INVALID:
             raise InputError(f"CP-SAT rejects the model or a parameter: {solver.solution_info()}")
         spent = self._request.spent
@@ -227,7 +230,8 @@ def presolved_domains(model: cp_model.CpModel, deadline: float) -> list[tuple[in
     allows_tuning = protos.has_only(copy, parameters.TUNED_KINDS)
     report = run_alone(Attempt(copy, parameters.PRESOLVE_ONLY, None, allows_tuning), deadline)
     variables = report.response.tightened_variables if report.response else []
-    return [(min(variable.domain), max(variable.domain)) for variable in variables]
+    domains = [(min(variable.domain), max(variable.domain)) for variable in variables]
+    return domains[: protos.variable_count(model)]
 
 
 def _new_solver(attempt: Attempt, request: Request) -> cp_model.CpSolver:
@@ -257,7 +261,7 @@ def _read_response(attempt: Attempt, response: Any, has_solution: bool, proves: 
     # Without a solution, CP-SAT's values are garbage and its bound can be a false 0.
     solution = inner_bound = None
     if has_solution:
-        solution = np.fromiter(response.solution, np.int64, len(response.solution))
+        solution = np.fromiter(response.solution, np.int64, protos.variable_count(attempt.model))
     if not proves:  # With the variables fixed to a hint, what CP-SAT proved is true only of that.
         return Report(attempt, solution, response=response)
     # OPTIMAL may mean "within the gap limit", so only the bound counts as proof of an optimum.

@@ -88,7 +88,7 @@ PRESOLVE_ONLY = {
 
 
 # The parameters above are used only on these kinds of constraint, which a property test covers.
-# With others they can abort the interpreter: a reservoir does so when probing is off.
+# With others they are untested, and a fault in CP-SAT can abort the interpreter.
 TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear"}
 
 # Any other model gets OR-Tools' defaults, and only these of our parameters, which are no tuning.

@@ -68,6 +68,24 @@ def require_valid(model: cp_model.CpModel) -> None:
         raise InputError(f"CP-SAT rejects the model or a parameter: {fault}")
 
 
+def with_safe_reservoirs(model: cp_model.CpModel) -> cp_model.CpModel:
+    """A copy in which a new variable stands for each negated active literal of a reservoir.
+
+    CP-SAT can abort the interpreter on such a literal, whatever its parameters are.
+    """
+    copy = model.clone()
+    for index in range(constraint_count(model)):
+        constraint = copy.proto.constraints[index]
+        if not constraint.has_reservoir():
+            continue
+        literals = constraint.reservoir.active_literals
+        for position, literal in enumerate(list(literals)):
+            if literal < 0:
+                literals[position] = copy.new_bool_var("").index
+                add_exactly_one(copy, [literals[position], ~literal])
+    return copy
+
+
 def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:
     """At least one of `literals` is true."""
     model.proto.constraints.add().bool_or.literals.extend(literals)

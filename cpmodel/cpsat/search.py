@@ -88,7 +88,8 @@ def solve_once(problem: Problem, request: Request, settings: Mapping[str, Any]) 
     problem = with_objective(problem, request.deadline)
     best = _bound_by_counting(problem, request)
     if not _should_stop(best, request):
-        best = _run_one(Attempt(problem.model, settings), problem, request, best)
+        attempt = Attempt(problem.model, settings, allows_tuning=problem.allows_tuning)
+        best = _run_one(attempt, problem, request, best)
     return _fall_back_on_local_search(problem, request, best)
 
 

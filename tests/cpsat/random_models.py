@@ -60,7 +60,7 @@ def constraint_makers(model, booleans, random):
         "lin_max": lambda: model.add_max_equality(*numbers(1), literals()),
         "no_overlap": lambda: model.add_no_overlap(intervals()),
         "no_overlap_2d": lambda: model.add_no_overlap_2d(intervals(), intervals()),
-        # If its literals repeat a variable, even OR-Tools' defaults sometimes abort.
+        # Negated literals can abort OR-Tools' defaults; random_reservoirs.py covers those.
         "reservoir": lambda: model.add_reservoir_constraint_with_active(
             numbers(), [2, -1, 2], [booleans[0], model.new_bool_var(""), True], 0, 2
         ),

@@ -144,6 +144,13 @@ print(m.solve(repair_hint=True).count)
     assert done.stderr.count("repair_hint is ignored") == 1
 
 
+def test_reservoirs_with_negated_literals_neither_abort_nor_go_wrong():
+    script = Path(__file__).with_name("random_reservoirs.py")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert set(done.stdout.split()) == {"optimal", "infeasible"}
+
+
 def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     script = Path(__file__).with_name("random_models.py")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
