@@ -144,18 +144,21 @@ print(m.solve(repair_hint=True).count)
     assert done.stderr.count("repair_hint is ignored") == 1
 
 
-def test_reservoirs_with_negated_literals_neither_abort_nor_go_wrong():
-    script = Path(__file__).with_name("random_reservoirs.py")
+def words_printed_by(name):
+    """Run a script of this folder in a child process, where an abort cannot end the tests."""
+    script = Path(__file__).with_name(name)
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
-    assert set(done.stdout.split()) == {"optimal", "infeasible"}
+    return done.stdout.split()
+
+
+def test_reservoirs_with_negated_literals_neither_abort_nor_go_wrong():
+    assert set(words_printed_by("random_reservoirs.py")) == {"optimal", "infeasible"}
 
 
 def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
-    script = Path(__file__).with_name("random_models.py")
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
+    kinds_used = words_printed_by("random_models.py")
     every_test = dir(cp_model.CpModel().proto.constraints.add())
     every_kind = {name.removeprefix("has_") for name in every_test if name.startswith("has_")}
-    assert set(done.stdout.split()) == every_kind - {"dummy_constraint"}
-    assert set(done.stdout.split()[:5]) == parameters.TUNED_KINDS
+    assert set(kinds_used) == every_kind - {"dummy_constraint"}
+    assert set(kinds_used[:5]) == parameters.TUNED_KINDS
