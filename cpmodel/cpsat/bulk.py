@@ -1,4 +1,4 @@
-"""The fast twin of model.py: the same model, written straight into CP-SAT's protocol buffer.
+"""The fast twin of model.py and named_rules.py, which writes straight into the protocol buffer.
 
 It makes no Python object for each variable, and gives the variables no names. At 200×200 that is
 about twenty times as fast. tests/cpsat/test_model.py holds the two builders equal.

@@ -16,8 +16,8 @@ from cpmodel.cpsat import parameters
 from cpmodel.cpsat.attempts import Attempt, Report, running, with_own_time_limit
 from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.objective import most_bishops_from
+from cpmodel.cpsat.once import solve_once
 from cpmodel.cpsat.problem import SMALL_BOARD, build_problem
-from cpmodel.cpsat.search import solve_once
 from cpmodel.graph.alternating import cover_of
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, free_graph

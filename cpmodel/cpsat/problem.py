@@ -12,6 +12,7 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.attempts import presolved_domains
 from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.model import build_model
+from cpmodel.cpsat.named_rules import add_rules
 from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
 from cpmodel.graph.lines import Graph, whole_graph
@@ -69,14 +70,14 @@ class Problem:
 
 
 def build_problem(board: Board, rules: Rules, allow_bulk: bool = True) -> Problem:
-    """Build the model with model.py or, on a large board, with its fast twin."""
+    """Build the model with model.py and named_rules.py or, if it is large, with their fast twin."""
     MODEL.require("the whole model", board)
     graph = whole_graph(board)
     if allow_bulk and board.usable_count > SMALL_BOARD:
         model = build_in_bulk(board, graph, rules)
     else:
-        # From here on variables go by their index: variable i belongs to `graph.squares[i]`.
-        model, _ = build_model(board, rules)
+        model, has_bishop = build_model(board)
+        add_rules(model, has_bishop, board, rules)
     return Problem(board, rules, graph, model, protos.constraint_count(model))
 
 

@@ -9,18 +9,17 @@ matter. A small board, or a model that the user has changed, goes straight to CP
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import positions_in
-from cpmodel.cpsat import lp, parameters, protos
-from cpmodel.cpsat.attempts import Attempt, Report, running, with_own_time_limit
+from cpmodel.cpsat import lp, once, parameters, protos
+from cpmodel.cpsat.attempts import Attempt, running, with_own_time_limit
 from cpmodel.cpsat.best import Best
+from cpmodel.cpsat.once import announced, learn_from, run_one, should_stop
 from cpmodel.cpsat.parameters import with_short_budget
 from cpmodel.cpsat.problem import (
     SMALL_BOARD,
@@ -55,7 +54,7 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
     packing = build_packing(board, request.rules).without_misfits()
     best = _start_from_counting_and_local_search(packing, request)
     for phase in (_price_the_lines, _price_by_the_lp, _round_the_lp, _search_the_squares_in_play):
-        if not _should_stop(best, request):
+        if not should_stop(best, request):
             best = phase(packing, request, best)
     return _finish_the_prices(packing, request, best).as_proposal()
 
@@ -74,23 +73,12 @@ def find_best(problem: Problem, request: Request) -> Proposal:
 def search_the_model(problem: Problem, request: Request) -> Best:
     """Search `problem` with CP-SAT until its optimum is proven or the time is up."""
     if not problem.allows_tuning:
-        return solve_once(problem, request, parameters.defaults(request.threads))
+        return once.solve_once(problem, request, parameters.defaults(request.threads))
     if parameters.chooses_the_search(request.parameters):
-        return solve_once(problem, request, parameters.portfolio(request.threads))
+        return once.solve_once(problem, request, parameters.portfolio(request.threads))
     problem = with_objective(problem, request.deadline)
-    best = _run_cpsat_phases(problem, request, _bound_by_counting(problem, request))
-    return _fall_back_on_local_search(problem, request, best)
-
-
-def solve_once(problem: Problem, request: Request, settings: Mapping[str, Any]) -> Best:
-    """Give `problem` to CP-SAT just once, with these parameters under the user's own."""
-    request = with_own_time_limit(request)
-    problem = with_objective(problem, request.deadline)
-    best = _bound_by_counting(problem, request)
-    if not _should_stop(best, request):
-        attempt = Attempt(problem.model, settings, allows_tuning=problem.allows_tuning)
-        best = _run_one(attempt, problem, request, best)
-    return _fall_back_on_local_search(problem, request, best)
+    best = _run_cpsat_phases(problem, request, once.bound_by_counting(problem, request))
+    return once.fall_back_on_local_search(problem, request, best)
 
 
 # The phases that narrow a large board down. packing.py explains prices and slack.
@@ -104,7 +92,7 @@ def _start_from_counting_and_local_search(packing: Packing, request: Request) ->
         best = replace(best, most_bishops=most_bishops(board, packing.rules), as_number=as_number)
     best = best.with_relaxation(packing, counted)
     placement, value = packing.placement(local_search(packing, request.deadline))
-    return _announced(best.with_placement(placement, value), request)
+    return announced(best.with_placement(placement, value), request)
 
 
 def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
@@ -114,7 +102,7 @@ def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
     for relaxation in price_lines(packing, request.deadline):
         if is_matching:
             best = best.with_placement(*packing.placement(relaxation.support))
-        best = _announced(best.with_relaxation(packing, relaxation), request)
+        best = announced(best.with_relaxation(packing, relaxation), request)
 
     if relaxation and is_matching and packing.is_rounded:
         proven = make_exact(packing, relaxation, request.deadline)
@@ -140,7 +128,7 @@ def _run_the_lp(
     prices, support = best.relaxation
     first = np.concatenate([support, positions_in(packing.squares, best.placement)])
     for found, least_cost in lp.price_by_lp(packing, prices, first, accuracy, request.deadline):
-        best = _announced(best.with_relaxation(packing, found), request)
+        best = announced(best.with_relaxation(packing, found), request)
         assert best.relaxation is not None
         can_improve = packing.bound(least_cost) < packing.bound(
             packing.cost(best.relaxation.prices)
@@ -156,7 +144,7 @@ def _round_the_lp(packing: Packing, request: Request, best: Best) -> Best:
     if not packing.needs_the_lp():
         return best
     found = local_search(packing, request.deadline, first=best.relaxation.support)
-    return _announced(best.with_placement(*packing.placement(found)), request)
+    return announced(best.with_placement(*packing.placement(found)), request)
 
 
 def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) -> Best:
@@ -188,7 +176,7 @@ def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) 
         if not len(left_out) or 2 * len(chosen) > MODEL.most:
             return _run_cpsat_phases(part, request, best)
         best = replace(_try_the_root_lp(part, request, best), is_exhausted=False)
-        if _should_stop(best, request):
+        if should_stop(best, request):
             break
 
         if len(left_out) <= min(max(QUICK_MODEL, sieve.squares_solved), MODEL.most // 2):
@@ -202,25 +190,12 @@ def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) 
 # CP-SAT's phases. No one set of its parameters wins on every model.
 
 
-def _bound_by_counting(problem: Problem, request: Request) -> Best:
-    """Where the search starts: no placement yet, and a bound such as "one bishop for each row"."""
-    start, objective = Best(problem.board, perf_counter(), problem.most_bishops), problem.objective
-    if objective is None:
-        return start
-    # Weights of 1 are still weights, and the user wants their total as the objective.
-    if objective.counts_bishops(len(problem.graph)) and not problem.rules.has_weights:
-        return _announced(replace(start, bound=problem.most_bishops), request)
-    bound = objective.bound_without_search(problem.model, problem.graph.diagonal)
-    start = replace(start, as_number=objective.as_number, maximises=objective.maximises)
-    return _announced(replace(start, bound=bound), request)
-
-
 def _run_cpsat_phases(problem: Problem, request: Request, best: Best) -> Best:
     if problem.objective and problem.objective.outgrows_doubles():  # Then an LP proves nothing.
         settings = parameters.defaults(request.threads)
-        return _run_one(Attempt(problem.model, settings), problem, request, best)
+        return run_one(Attempt(problem.model, settings), problem, request, best)
     for phase in (_fill_every_row, _try_the_root_lp, _run_the_portfolio):
-        if not _should_stop(best, request):
+        if not should_stop(best, request):
             best = phase(problem, request, best)
     return best
 
@@ -238,7 +213,7 @@ def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
     best = best.with_bound(problem.for_whole_board(problem.most_bishops))
     fewest = max(1, problem.most_bishops - MOST_EMPTY_ROWS)
     for bishops in range(problem.most_bishops, fewest - 1, -1):
-        if best.bound == bishops and not _should_stop(best, request):
+        if best.bound == bishops and not should_stop(best, request):
             best = _ask_for_exactly(bishops, problem, request, best)
     return best
 
@@ -256,7 +231,7 @@ def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Bes
     attempts = [quick_try, root_lp, *long_tries]
     with running(attempts, request, at_once=min(request.threads, 2)) as reports:
         for report in reports:
-            best = _learn_from(report, problem, request, best)
+            best = learn_from(report, problem, request, best)
             if report.attempt.model is question and report.is_infeasible:
                 best = best.with_bound(problem.for_whole_board(bishops - 1))
                 request.on_progress(best.as_proposal())
@@ -273,19 +248,19 @@ def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
     """
     if protos.constraint_count(problem.model) == problem.board_constraint_count:
         # With the lines alone, the LP has a whole-number optimum under any objective.
-        return _run_one(Attempt(problem.model, parameters.ROOT_LP_ONLY), problem, request, best)
+        return run_one(Attempt(problem.model, parameters.ROOT_LP_ONLY), problem, request, best)
 
     variables = protos.variable_count(problem.model)
     root_lp = Attempt(
         problem.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables)
     )
     if request.threads == 1:
-        return _run_one(root_lp, problem, request, best)
+        return run_one(root_lp, problem, request, best)
 
     cores = Attempt(problem.model, with_short_budget(parameters.CORES, variables))
     with running([root_lp, cores], request, at_once=2) as reports:
         for report in reports:
-            best = _learn_from(report, problem, request, best)
+            best = learn_from(report, problem, request, best)
             # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
             if best.is_settled(request.parameters) or (
                 report.attempt is root_lp and report.is_last
@@ -300,21 +275,10 @@ def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
     if best.solution is not None and not protos.has_hint(model):
         model = model.clone()
         protos.set_hint(model, best.solution)
-    return _run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
+    return run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
 
 
-# The last phases, which also run once the time is up.
-
-
-def _fall_back_on_local_search(problem: Problem, request: Request, best: Best) -> Best:
-    """When CP-SAT was cut short, local search may do better than what it found."""
-    # Local search knows only the named rules, and a user who gives a hint may want just that.
-    if best.is_final or problem.is_changed_by_hand or protos.has_hint(problem.model):
-        return best
-    packing = build_packing(problem.board, problem.rules).without_misfits()
-    placement, _ = packing.placement(local_search(packing, request.deadline))
-    found = Report(Attempt(problem.model, {}), problem.solution_for(placement))
-    return _learn_from(found, problem, request, best)
+# The last phase, which also runs once the time is up.
 
 
 def _finish_the_prices(packing: Packing, request: Request, best: Best) -> Best:
@@ -340,30 +304,3 @@ def _finish_the_prices(packing: Packing, request: Request, best: Best) -> Best:
         useless_cost = packing.least_cost_to_beat(value) if len(packing) > SMALL_BOARD else math.inf
         best = _run_the_lp(packing, request, best, lp.FINE, useless_cost)
     return best
-
-
-# What the phases share.
-
-
-def _should_stop(best: Best, request: Request) -> bool:
-    return best.is_settled(request.parameters) or perf_counter() >= request.deadline
-
-
-def _announced(best: Best, request: Request) -> Best:
-    request.on_progress(best.as_proposal())
-    return best
-
-
-def _run_one(attempt: Attempt, problem: Problem, request: Request, best: Best) -> Best:
-    with running([attempt], request) as reports:
-        for report in reports:
-            best = _learn_from(report, problem, request, best)
-    return best
-
-
-def _learn_from(report: Report, problem: Problem, request: Request, before: Best) -> Best:
-    """The best so far, with what an attempt has established. The user hears of any improvement."""
-    best = before.with_report(report, problem)
-    if best is not before:
-        _announced(best, request)
-    return replace(best, branches=best.branches + report.branches)

@@ -16,7 +16,7 @@ class Engine(NamedTuple):
 
     run: Callable[[Board, Request], Proposal]
     limit: limits.Limit
-    slow_import: str | None = None  # A module that `run` needs, to load before the clock starts.
+    slow_imports: Collection[str] = ()  # Modules that `run` needs, to load before the clock starts.
     uses_cp_sat: bool = False  # If so, it takes rules and CP-SAT's parameters.
     takes_weights: bool = False  # Whether it takes that one rule without CP-SAT.
 
@@ -33,9 +33,9 @@ def _cpsat(board: Board, request: Request) -> Proposal:
 
 def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     """The model of cpsat/model.py at any size, solved once with OR-Tools' default parameters."""
+    from cpmodel.cpsat.once import solve_once
     from cpmodel.cpsat.parameters import SAFEGUARDS
     from cpmodel.cpsat.problem import build_problem
-    from cpmodel.cpsat.search import solve_once
 
     settings = SAFEGUARDS if request.rules.has_weights else {}
     problem = build_problem(board, request.rules, allow_bulk=False)
@@ -43,15 +43,17 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
 
 
 ENGINES = {
-    "cpsat": Engine(_cpsat, CPSAT_LIMIT, "cpmodel.cpsat.plain", uses_cp_sat=True),
+    "cpsat": Engine(
+        _cpsat, CPSAT_LIMIT, ["cpmodel.cpsat.plain", "cpmodel.cpsat.search"], uses_cp_sat=True
+    ),
     "backtracking": Engine(backtracking.squares_by_colour, limits.BACKTRACKING),
     "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.BACKTRACKING),
     "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.BACKTRACKING),
     "matching": Engine(
-        matching.match_lines, limits.MATCHING, "ortools.graph.python.max_flow", takes_weights=True
+        matching.match_lines, limits.MATCHING, ["ortools.graph.python.max_flow"], takes_weights=True
     ),
     "cpsat-textbook": Engine(
-        _cpsat_textbook, limits.MODEL, "cpmodel.cpsat.search", uses_cp_sat=True
+        _cpsat_textbook, limits.MODEL, ["cpmodel.cpsat.once"], uses_cp_sat=True
     ),
 }
 CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.uses_cp_sat]

@@ -72,8 +72,8 @@ def solve_watched(
     chosen, parameters = find_engine(engine, rules.names)
     require_within_limits(board, engine, rules.names)
     require_possible(board, rules)
-    if chosen.slow_import:
-        import_module(chosen.slow_import)
+    for module in chosen.slow_imports:
+        import_module(module)
     if rules and chosen.uses_cp_sat:
         import_module("scipy.sparse")  # The LP needs it, and loading it must not use up the time.
 

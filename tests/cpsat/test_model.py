@@ -6,6 +6,7 @@ from cpmodel import Board, Rules, solve
 from cpmodel.cpsat import problem
 from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.model import build_model
+from cpmodel.cpsat.named_rules import add_rules
 from cpmodel.graph.lines import whole_graph
 
 
@@ -29,7 +30,8 @@ def as_text(model):
 @example((empty(2), Rules(weights=[[1 / 3, 0], [1e5, -2]])))
 def test_the_bulk_builder_writes_the_very_same_model(case):
     board, rules = case
-    model, has_bishop = build_model(board, rules)
+    model, has_bishop = build_model(board)
+    add_rules(model, has_bishop, board, rules)
     graph = whole_graph(board)
     assert list(map(list, has_bishop)) == graph.squares.tolist()
     if has_bishop:  # Without any variable, the objective is a constant.
@@ -40,9 +42,9 @@ def test_the_bulk_builder_writes_the_very_same_model(case):
 def test_the_default_engine_builds_with_model_py_up_to_1000_squares(rules, monkeypatch):
     built = []
 
-    def watched(board, rules):
+    def watched(board):
         built.append(board.usable_count)
-        return build_model(board, rules)
+        return build_model(board)
 
     monkeypatch.setattr(problem, "build_model", watched)
     for columns in (100, 101):

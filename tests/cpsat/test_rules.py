@@ -11,7 +11,6 @@ from hypothesis import given
 
 from cpmodel import BishopModel, Board, CheckError, InputError, Rules, random_board, solve, verify
 from cpmodel.cpsat import problem
-from cpmodel.cpsat.model import build_model
 
 QUEENS = Rules(per_row=1, per_column=1)
 
@@ -158,7 +157,7 @@ def test_rules_are_one_immutable_value():
     ],
 )
 def test_the_checker_catches_a_model_that_leaves_a_rule_out(rules, monkeypatch):
-    monkeypatch.setattr(problem, "build_model", lambda board, rules: build_model(board))
+    monkeypatch.setattr(problem, "add_rules", lambda *_: None)
     with pytest.raises(CheckError):
         solve(empty(4), rules=rules)
 
