@@ -28,10 +28,6 @@ class Graph:
         """The graph of only some squares, given as a mask or as positions."""
         return Graph(self.squares[keep], renumber(self.diagonal[keep]), renumber(self.anti[keep]))
 
-    def colours(self) -> list["Graph"]:
-        """The light and the dark squares: they share no line, so each is a problem of its own."""
-        return [self.subset(positions) for positions in self.colour_positions()]
-
     def colour_positions(self) -> list[Ints]:
         """The positions of the squares of each colour that has any."""
         dark = self.is_dark()
@@ -60,7 +56,8 @@ class Graph:
 
     def line_bound(self) -> int:
         """An upper bound: each colour has at most a bishop a diagonal, and one an anti-diagonal."""
-        return sum(int(min(part.diagonal.max(), part.anti.max())) + 1 for part in self.colours())
+        colours = map(self.subset, self.colour_positions())
+        return sum(int(min(colour.diagonal.max(), colour.anti.max())) + 1 for colour in colours)
 
 
 class Lines:

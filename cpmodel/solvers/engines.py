@@ -8,7 +8,7 @@ from cpmodel.board import Board
 from cpmodel.errors import InputError, require_choice
 from cpmodel.graph.sifting import CPSAT_LIMIT
 from cpmodel.result import Proposal, Request
-from cpmodel.solvers import backtracking, matching
+from cpmodel.solvers import backtracking, diagonal_search, matching
 
 
 class Engine(NamedTuple):
@@ -46,9 +46,9 @@ ENGINES = {
     "cpsat": Engine(
         _cpsat, CPSAT_LIMIT, ["cpmodel.cpsat.plain", "cpmodel.cpsat.search"], uses_cp_sat=True
     ),
-    "backtracking": Engine(backtracking.squares_by_colour, limits.BACKTRACKING),
-    "backtracking-unsplit": Engine(backtracking.squares_unsplit, limits.BACKTRACKING),
-    "backtracking-diagonal": Engine(backtracking.diagonals_by_colour, limits.BACKTRACKING),
+    "backtracking": Engine(backtracking.solve_by_colour, limits.BACKTRACKING),
+    "backtracking-unsplit": Engine(backtracking.solve_unsplit, limits.BACKTRACKING),
+    "backtracking-diagonal": Engine(diagonal_search.solve_by_diagonals, limits.BACKTRACKING),
     "matching": Engine(
         matching.match_lines, limits.MATCHING, ["ortools.graph.python.max_flow"], takes_weights=True
     ),

@@ -1,0 +1,52 @@
+"""What the backtracking searches share: the time limit, and reports of their progress."""
+
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from cpmodel.graph.greedy import greedy
+from cpmodel.graph.lines import Graph
+from cpmodel.result import Proposal, Request
+
+CLOCK_EVERY = 1024  # The clock is read once in this many nodes.
+
+
+class Progress(NamedTuple):
+    """How far a search has got. A search yields this every so many nodes, and at its end."""
+
+    best: list[int]  # The best placement, as positions in the graph.
+    nodes: int
+    finished: bool = False
+
+
+def search_each(
+    parts: list[Graph], search: Callable[[Graph], Iterator[Progress]], request: Request
+) -> Proposal:
+    """Search one part after another until the deadline, and put their placements together."""
+    built_at = perf_counter()
+    found = [Progress([], 0)] * len(parts)
+    try:
+        for number, part in enumerate(parts):
+            steps = search(part)
+            while not found[number].finished and perf_counter() < request.deadline:
+                before, found[number] = found[number], next(steps)
+                if request.is_watched and len(found[number].best) > len(before.best):
+                    request.on_progress(_combined(parts, found, built_at))
+    except KeyboardInterrupt:
+        request.on_progress(_combined(parts, found, built_at))
+        raise
+    return _combined(parts, found, built_at)
+
+
+def _combined(parts: list[Graph], found: list[Progress], built_at: float) -> Proposal:
+    """Where a search is unfinished, a greedy placement may be better, and lines give the bound."""
+    squares = [np.empty((0, 2), int)]
+    bound = 0
+    for part, (best, _, finished) in zip(parts, found, strict=True):
+        if not finished:
+            best = max(best, greedy(part).tolist(), key=len)
+        squares.append(part.squares[best])
+        bound += len(best) if finished else part.line_bound()
+    return Proposal(np.concatenate(squares), bound, built_at, sum(each.nodes for each in found))
