@@ -11,6 +11,9 @@ from typing import NamedTuple
 from cpmodel.board import Board
 from cpmodel.errors import InputError, TooLargeError
 
+QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
+SIFTING_DEPTH = 6  # Sifting starts with this many squares from each end of every row and column.
+
 
 def allowed_seconds(time_limit: object) -> float:
     """A `time_limit=` argument as a number of seconds, which is infinite for None."""
@@ -41,6 +44,25 @@ def _most_lines(board: Board) -> int:
     return 2 * min(sum(board.shape) - 1 + board.wall_count, board.usable_count)
 
 
+def sifted_size(board: Board) -> int:
+    """About how many squares sifting will choose. Each wall adds lines, which need squares too."""
+    return SIFTING_DEPTH * (2 * sum(board.shape) + 3 * board.wall_count)
+
+
+def is_worth_sifting(board: Board, chosen: int) -> bool:
+    """Whether choosing so many squares leaves most of the board out."""
+    return 2 * chosen < board.usable_count
+
+
+def cpsat_sifts(board: Board) -> bool:
+    """Whether the `cpsat` engine sifts this board, when there are no rules."""
+    return board.usable_count > QUICK_MODEL and is_worth_sifting(board, sifted_size(board))
+
+
+def _model_size(board: Board) -> int:
+    return sifted_size(board) if cpsat_sifts(board) else board.usable_count
+
+
 class Limit(NamedTuple):
     """The largest board that a job takes: `size(board)` may be up to `most`."""
 
@@ -68,6 +90,9 @@ class Limit(NamedTuple):
 
 # A model of this size takes about 2 GB, and CP-SAT ignores its own `max_memory_in_mb`.
 MODEL = Limit(2_000_000)
+
+# The limit of the `cpsat` engine is on the variables in its models, and not on the board.
+CPSAT = Limit(MODEL.most, "usable squares that sifting cannot leave out", _model_size)
 
 # Under rules, `cpsat` lists every usable square, though it gives few to CP-SAT. This takes 4 GB.
 RULES = Limit(30_000_000)

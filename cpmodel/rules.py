@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask, locate, row_blocks
-from cpmodel.board.wording import square_name
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
+from cpmodel.wording import square_name
 
 Exact: TypeAlias = int | Fraction
 Weights: TypeAlias = tuple[tuple[float, ...], ...]

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from cpmodel.board import HOLE, WALL, Board
 from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.board.attacks import first_attack
-from cpmodel.board.wording import plural, square_name
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.errors import ImpossibleRulesError
 from cpmodel.rules import Exact, Rules, exact
+from cpmodel.wording import plural, square_name
 
 # How each symmetry moves an array that has the shape of the board.
 _MOVES: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from cpmodel.board import WALL, Board
 from cpmodel.board.arrays import Ints, Mask, as_tuples, locate
-from cpmodel.board.wording import square_name
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import forced_bishops, images_of, off_board, score
 from cpmodel.result import PRICE_KINDS, Prices
 from cpmodel.rules import Exact, Rules, as_number, decimal_places, exact
+from cpmodel.wording import square_name
 
 
 def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> Exact | Fault:

@@ -5,9 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cpmodel.board import WALL, Board
 from cpmodel.board.arrays import Ints, Mask, Square, row_blocks, unflatten
-from cpmodel.board.wording import plural, square_name
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import off_board
+from cpmodel.wording import plural, square_name
 
 
 def cover_fault(

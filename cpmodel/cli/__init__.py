@@ -7,7 +7,6 @@ import io
 import os
 import signal
 import sys
-import threading
 from contextlib import suppress
 from typing import NoReturn
 
@@ -37,8 +36,6 @@ def main() -> NoReturn:
             raise
 
     # click ends every run with SystemExit, so only Ctrl-C gets this far.
-    if any(thread.name.startswith("cpmodel-cpsat") for thread in threading.enumerate()):
-        with suppress(OSError):
-            sys.stdout.flush()
-        os._exit(INTERRUPTED)  # A normal exit would wait for CP-SAT to finish loading its model.
-    sys.exit(INTERRUPTED)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(INTERRUPTED)  # A normal exit would wait for any solver that is slow to stop.

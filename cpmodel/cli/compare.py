@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cpmodel.board.wording import plural
 from cpmodel.cli.exits import BAD_INPUT
 from cpmodel.cli.options import (
     COUNT,
@@ -29,7 +28,7 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
 from cpmodel.errors import printable
-from cpmodel.formats.writing import duration, gap
+from cpmodel.wording import duration, gap, plural
 
 if TYPE_CHECKING:
     import pandas as pd

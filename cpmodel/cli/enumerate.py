@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from cpmodel.board.wording import plural
 from cpmodel.cli.exits import DONE, UNPROVEN
 from cpmodel.cli.options import (
     COUNT,
@@ -20,6 +19,7 @@ from cpmodel.cli.options import (
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming, printable
 from cpmodel.limits import MODEL
+from cpmodel.wording import plural
 
 
 @click.command("enumerate")

@@ -11,10 +11,10 @@ import click
 
 from cpmodel.board import Board
 from cpmodel.board.generators import FAMILIES, family_board, random_board
-from cpmodel.board.wording import plural
 from cpmodel.cli.options import COUNT, PATH
 from cpmodel.cli.terminal import Progress
 from cpmodel.formats.output import write_new_files
+from cpmodel.wording import plural
 
 Size: TypeAlias = int | tuple[int, int]  # A side, or rows and columns.
 
@@ -172,7 +172,7 @@ def _generate_files(makers: list[Callable[[], Board]], out: Path) -> None:
 
 
 def _generate_test_set(size: int, seed: int, out: Path) -> None:
-    from cpmodel.experiments.grading import grading_set, save_grading_set
+    from cpmodel.experiments.stress.grading import grading_set, save_grading_set
 
     with Progress("choosing boards"):
         results = grading_set(size, seed)

@@ -32,7 +32,6 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_file
-from cpmodel.formats.writing import gap
 from cpmodel.limits import MATCHING
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
@@ -45,6 +44,7 @@ from cpmodel.solvers.solving import (
     require_within_limits,
     solve_watched,
 )
+from cpmodel.wording import gap
 
 
 @click.command("solve")

@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cpmodel.board.arrays import Mask
-from cpmodel.board.wording import plural
 from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError
 from cpmodel.experiments.failures import NOT_READING
-from cpmodel.formats.writing import duration
+from cpmodel.wording import duration, plural
 
 if TYPE_CHECKING:
-    from cpmodel.experiments.slowest import TimedBoard
-    from cpmodel.experiments.stress import Finding, Passed, StressTest
+    from cpmodel.experiments.stress.slowest import TimedBoard
+    from cpmodel.experiments.stress.testing import Finding, Passed, StressTest
 
 LARGEST = {"boj": 10, "boj2570": 100, "algospot": 8}  # The default --max-size for each judge.
 LARGEST_PRINTED = 20  # A slow board with a longer side is described, but not printed.
@@ -108,7 +107,7 @@ def command(
     print the most bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past the
     time limit.
     """
-    from cpmodel.experiments.stress import StressSettings, StressTest
+    from cpmodel.experiments.stress.testing import StressSettings, StressTest
 
     max_size = max_size or LARGEST[format]
     if min_size > max_size:
@@ -143,7 +142,7 @@ def command(
 
 
 def _show_finding(test: StressTest, finding: Finding, out: Path | None) -> None:
-    from cpmodel.experiments.stress import describe
+    from cpmodel.experiments.stress.testing import describe
 
     min_size = test.settings.min_size
     sizes_tried = f" from {min_size}×{min_size} up" if min_size > 1 else ""
@@ -177,7 +176,7 @@ def _show_pass(test: StressTest, passed: Passed, out: Path | None) -> None:
 
 
 def _show_time(test: StressTest, subject: str, timed: TimedBoard) -> None:
-    from cpmodel.experiments.stress import describe
+    from cpmodel.experiments.stress.testing import describe
 
     limit = test.settings.time_limit
     percent = float(f"{100 * timed.seconds / limit:.2g}")  # Two significant digits.
@@ -191,7 +190,7 @@ def _show_time(test: StressTest, subject: str, timed: TimedBoard) -> None:
 
 
 def _save(test: StressTest, mask: Mask, stem: str, out: Path | None) -> None:
-    from cpmodel.experiments.stress import save_case
+    from cpmodel.experiments.stress.testing import save_case
 
     if out:
         path = save_case(test.solved(mask), test.settings.format, out, stem)

@@ -21,7 +21,8 @@ from cpmodel.cpsat.problem import SMALL_BOARD, build_problem
 from cpmodel.graph.alternating import cover_of
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, free_graph
-from cpmodel.graph.sifting import CPSAT_LIMIT, Round, cpsat_sifts, sift
+from cpmodel.graph.sifting import Round, sift
+from cpmodel.limits import CPSAT, cpsat_sifts
 from cpmodel.result import Proposal, Request
 
 # Up to this many variables both colours are solved at once, which takes two thirds more memory.
@@ -45,7 +46,7 @@ def solve_plain(board: Board, request: Request) -> Proposal:
 
 
 def _solve_sifted_squares(board: Board, request: Request, graph: Graph, before: Mask) -> Round:
-    CPSAT_LIMIT.require("cpsat", board, len(graph))
+    CPSAT.require("cpsat", board, len(graph))
     found, bound = _solve_each_colour(board, request, graph)
     if found.placed.sum() < bound:
         return found._replace(placed=max(found.placed, before, key=np.count_nonzero))

@@ -32,8 +32,8 @@ from cpmodel.cpsat.problem import (
 from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
-from cpmodel.graph.sifting import QUICK_MODEL, Sieve, best_of_each_group
-from cpmodel.limits import MODEL
+from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.limits import MODEL, QUICK_MODEL
 from cpmodel.result import Proposal, Request
 from cpmodel.rules import as_number
 

@@ -1,1 +1,1 @@
-"""Running contestants under hard limits: start at comparing.py for `compare`, or at stress.py."""
+"""Running contestants under hard limits: start at comparing.py for `compare`, or in stress/."""

@@ -17,16 +17,6 @@ from cpmodel.experiments.processes import EXITED, Child, PastMemoryLimit, PastTi
 from cpmodel.experiments.runs import RunStatus
 from cpmodel.formats.decoding import visible_text
 
-# A judge's words for each way in which a program can fail, the most important first.
-VERDICTS = {
-    RunStatus.WRONG: "wrong answer",
-    RunStatus.SANITIZER: "sanitizer report",
-    RunStatus.CRASH: "crash",
-    RunStatus.ERROR: "unreadable output",
-    RunStatus.MEMORY: "memory limit",
-    RunStatus.TIMEOUT: "time limit",
-}
-
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")

@@ -27,8 +27,8 @@ from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.judging import judge
 from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit, Supervisor
-from cpmodel.experiments.programs import VERDICTS, run_program
-from cpmodel.experiments.runs import Job, Run, RunStatus
+from cpmodel.experiments.programs import run_program
+from cpmodel.experiments.runs import VERDICTS, Job, Run, RunStatus
 from cpmodel.experiments.worker import Reply, Step
 from cpmodel.limits import usable_cores
 

@@ -32,6 +32,16 @@ class RunStatus(StrEnum):
 
 SOLVED = (RunStatus.OPTIMAL, RunStatus.INFEASIBLE)
 
+# A judge's words for each way in which a program can fail, the most important first.
+VERDICTS = {
+    RunStatus.WRONG: "wrong answer",
+    RunStatus.SANITIZER: "sanitizer report",
+    RunStatus.CRASH: "crash",
+    RunStatus.ERROR: "unreadable output",
+    RunStatus.MEMORY: "memory limit",
+    RunStatus.TIMEOUT: "time limit",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:

@@ -10,10 +10,10 @@ from itertools import islice
 from numbers import Real
 from typing import IO, Any, get_type_hints
 
-from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, LineError, quote
 from cpmodel.experiments.runs import FORMAT_VERSION, SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import chunks
+from cpmodel.wording import plural
 
 # The kind of cell that holds each type of field. A Real is an int if it is whole, or else a float.
 _CELL_TYPES: dict[object, type] = {

@@ -14,11 +14,10 @@ import pandas as pd
 
 from cpmodel.errors import InputError
 from cpmodel.experiments.failures import Failure
-from cpmodel.experiments.runs import SOLVED
+from cpmodel.experiments.runs import SOLVED, VERDICTS
 
 BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
 
-_VERDICT_OF_STATUS = {"wrong": "wrong answer", "timeout": "time limit", "memory": "memory limit"}
 # The columns that version 2 of the run file added, with the value that each has in older runs.
 _VERSION_2_DEFAULTS: dict[str, Any] = {
     "kind": "",
@@ -167,7 +166,9 @@ def _grade(runs: pd.DataFrame) -> dict[str, Any]:
     verdict = ""
     if not failed.empty:
         first_failed, status, note = failed.iloc[0][["instance", "status", "note"]]
-        verdict = _VERDICT_OF_STATUS.get(status) or Failure.from_note(note).cause or status
+        verdict = Failure.from_note(note).cause or status
+        if status in ("wrong", "timeout", "memory"):  # Their notes add nothing to a grade.
+            verdict = VERDICTS[status]
     return {
         "boards": boards,
         "passed": boards - len(failed.drop_duplicates(BOARD_KEY)),

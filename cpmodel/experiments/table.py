@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, naming
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
+from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
 

@@ -5,13 +5,13 @@ from itertools import takewhile
 from typing import IO
 
 from cpmodel.board import Board
-from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import filled_cells, is_remark, whole_number
 from cpmodel.formats.claims import Claim
 from cpmodel.formats.decoding import LETTER, text_lines
 from cpmodel.formats.drawing import LEGEND
 from cpmodel.formats.results import json_claim
+from cpmodel.wording import plural
 
 Lines = list[tuple[int, str]]
 

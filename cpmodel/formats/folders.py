@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from cpmodel.board.wording import plural
 from cpmodel.errors import InputError, LineError, naming, quote
 from cpmodel.formats.cells import content_lines, whole_number
+from cpmodel.wording import plural
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
 _NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}

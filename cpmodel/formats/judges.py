@@ -6,13 +6,13 @@ from typing import IO
 import numpy as np
 
 from cpmodel.board import BLOCKED, USABLE, Board
-from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import content_lines, filled_cells, whole_number
 from cpmodel.formats.decoding import chunks
 from cpmodel.formats.scanning import scan
 from cpmodel.formats.sizes import Size, read_counted
 from cpmodel.formats.titles import skip_titles
+from cpmodel.wording import plural
 
 
 def read_algospot(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.board import Board
-from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, quote
 from cpmodel.formats.cells import size_in, trimmed
 from cpmodel.formats.number_rows import TEXT, NumberRow, exact_values, is_number
+from cpmodel.wording import plural
 
 # How far a reading got before it failed. The error of the one that got furthest is shown.
 _HEIGHT, _WIDTH, _CELLS, _SURROUNDINGS = range(4)

@@ -7,11 +7,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from cpmodel.board import Board, require_size
-from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, naming
 from cpmodel.formats.cells import GRID_SYMBOLS, WORD, filled_cells, size_in
 from cpmodel.formats.scanning import Rows
 from cpmodel.formats.squares import Squares
+from cpmodel.wording import plural
 
 _NUMBERS_AND_SQUARES = re.compile(rf"""[\d{GRID_SYMBOLS}\s,;|"']+""", re.IGNORECASE)
 

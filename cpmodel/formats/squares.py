@@ -16,11 +16,11 @@ from cpmodel.board import (
     Board,
     adopt_codes,
 )
-from cpmodel.board.wording import plural
 from cpmodel.errors import LineError, TooLargeError
 from cpmodel.formats.cells import JUDGE_SYMBOLS, filled_cells, symbol
 from cpmodel.formats.decoding import CHUNK
 from cpmodel.formats.scanning import Rows
+from cpmodel.wording import plural
 
 
 class _EqualRows(NamedTuple):

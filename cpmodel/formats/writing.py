@@ -37,18 +37,3 @@ def _rows(board: Board, symbols: bytes, spaced: bool = False) -> str:
     text[:, : -1 : 1 + spaced] = np.frombuffer(symbols, np.uint8)[board.squares]
     text[:, -1] = ord("\n")
     return str(text.data, "ascii")
-
-
-def duration(seconds: float) -> str:
-    """A time to three significant digits, such as "12.5 ms" or "3 s"."""
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.3g} ms"
-    if seconds < 100:
-        return f"{seconds:.3g} s"
-    return f"{seconds:.0f} s"
-
-
-def gap(reached: float, bound: float) -> str:
-    """How far a value is from its bound, such as "4.17%"."""
-    share = abs(bound - reached) / max(abs(bound), abs(reached)) if bound != reached else 0
-    return f"{100 * share:.3g}%"

@@ -16,7 +16,8 @@ from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.flow import heaviest_matching
 from cpmodel.graph.lines import renumber
 from cpmodel.graph.packing import Packing, Relaxation, largest_value
-from cpmodel.graph.sifting import DEPTH, Sieve, best_of_each_group
+from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.limits import SIFTING_DEPTH
 from cpmodel.result import Prices, Request
 from cpmodel.rules import exact
 
@@ -48,7 +49,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
     line_count = len(packing.room)
     # Random squares keep the first round from crowding where the weights are highest.
     at_random = np.random.default_rng(0).integers(len(values), size=2 * line_count)
-    promising = best_of_each_group(lines, np.arange(len(values)), packing.promise(), DEPTH)
+    promising = best_of_each_group(lines, np.arange(len(values)), packing.promise(), SIFTING_DEPTH)
     sieve = Sieve(promising, at_random)
     if 3 * len(sieve.chosen) > len(values):  # Then a few rounds would cost more than one on all.
         sieve.add(np.arange(len(values)))
@@ -63,7 +64,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
             # Squares that are nearly missed would be missed in the next round, so take some now.
             sample = np.sort(shortfall[::16])[::-1]
             near = np.flatnonzero(shortfall >= min(0, sample[: 1 + line_count // 4][-1]))
-            sieve.add(best_of_each_group(lines, near, shortfall[near], DEPTH - 1))
+            sieve.add(best_of_each_group(lines, near, shortfall[near], SIFTING_DEPTH - 1))
             raises = np.zeros_like(prices)  # These make the prices true until the next round.
             np.maximum.at(raises, lines[0].group_of[missed], shortfall[missed])
             prices += raises

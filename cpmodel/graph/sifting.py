@@ -20,11 +20,8 @@ from cpmodel.board.arrays import Ints, Mask, true_indices, unflatten
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, Lines
 from cpmodel.graph.packing import Kind
-from cpmodel.limits import MODEL, Limit
+from cpmodel.limits import SIFTING_DEPTH, is_worth_sifting, sifted_size
 from cpmodel.result import Proposal, Request
-
-DEPTH = 6  # The first round takes this many squares from each end of every row and column.
-QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
 
 
 class Sieve:
@@ -35,7 +32,7 @@ class Sieve:
 
     def __init__(self, *first: Ints) -> None:
         self.chosen = _union(*first)
-        self.per_line = DEPTH  # About how many squares a round should add to each line.
+        self.per_line = SIFTING_DEPTH  # About how many squares a round should add to each line.
         self.squares_solved = 0  # In all the rounds so far.
 
     def __iter__(self) -> Iterator[Ints]:
@@ -99,15 +96,17 @@ def sift(
     bishops = np.empty(0, int)
     built_at = perf_counter()
     nodes = None
-    takes_all = not _is_worth_sifting(board, _likely_size(board))
+    takes_all = not is_worth_sifting(board, sifted_size(board))
     if takes_all:
         sieve = Sieve(_all_free_squares(board, free))
     elif board.wall_count:
-        sieve = Sieve(_outline(free, DEPTH), _sample(lines, free, per_line=DEPTH - 1))
+        sieve = Sieve(
+            _outline(free, SIFTING_DEPTH), _sample(lines, free, per_line=SIFTING_DEPTH - 1)
+        )
     elif oversample_first_round:  # The outline alone is not enough for a disc.
-        sieve = Sieve(_outline(free, DEPTH), _sample(lines, free, per_line=2))
+        sieve = Sieve(_outline(free, SIFTING_DEPTH), _sample(lines, free, per_line=2))
     else:
-        sieve = Sieve(_outline(free, DEPTH))
+        sieve = Sieve(_outline(free, SIFTING_DEPTH))
 
     for chosen in sieve:
         graph = lines.graph(unflatten(chosen, board.shape[1]))
@@ -123,7 +122,7 @@ def sift(
 
         if found.covers_anti is None:
             if not takes_all:  # The outline alone may leave most lines without a bishop.
-                sieve.add(_sample(lines, free, per_line=DEPTH))
+                sieve.add(_sample(lines, free, per_line=SIFTING_DEPTH))
                 graph = lines.graph(unflatten(sieve.chosen, board.shape[1]))
             best = max(squares, graph.squares[greedy(graph)], key=len)
             return Proposal(best, lines.line_bound(free), built_at, nodes)
@@ -138,7 +137,7 @@ def sift(
             Proposal(squares, min(lines.count, board.usable_count), built_at, nodes)
         )
         # Once the rounds have cost about as much as the whole board would, take the whole board.
-        takes_all = not _is_worth_sifting(board, sieve.squares_solved // 2)
+        takes_all = not is_worth_sifting(board, sieve.squares_solved // 2)
         if takes_all:
             sieve.add(_all_free_squares(board, free))
         else:
@@ -146,28 +145,6 @@ def sift(
             first_missed = np.array([missed.argmax()])  # So that a round always adds a square.
             sieve.add(_outline(free, sieve.per_line), sample, first_missed)
     return Proposal(squares, len(squares), built_at, nodes, found.covers_anti)
-
-
-def cpsat_sifts(board: Board) -> bool:
-    """Whether the `cpsat` engine sifts this board, when there are no rules."""
-    return board.usable_count > QUICK_MODEL and _is_worth_sifting(board, _likely_size(board))
-
-
-def _model_size(board: Board) -> int:
-    return _likely_size(board) if cpsat_sifts(board) else board.usable_count
-
-
-# The limit of the `cpsat` engine is on the variables in its models, and not on the board.
-CPSAT_LIMIT = Limit(MODEL.most, "usable squares that sifting cannot leave out", _model_size)
-
-
-def _likely_size(board: Board) -> int:
-    """About how many squares sifting will choose. Each wall adds lines, which need squares too."""
-    return 2 * DEPTH * sum(board.shape) + 3 * DEPTH * board.wall_count
-
-
-def _is_worth_sifting(board: Board, chosen: int) -> bool:
-    return 2 * chosen < board.usable_count
 
 
 def _all_free_squares(board: Board, free: Mask) -> Ints:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from cpmodel.board import FIXED, HOLE, WALL, Board
 from cpmodel.board.arrays import Ints, locate
-from cpmodel.board.wording import plural
 from cpmodel.result import ANTI_DIAGONAL, Line, Result
+from cpmodel.wording import plural
 
 LONGEST_SIDE_IN_FULL = 64  # A larger board is drawn as an overview.
 CELL = 20  # The side of a square, in the units of the outlines below.

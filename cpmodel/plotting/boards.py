@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 from cpmodel.board import HOLE, WALL, Board, require_board
 from cpmodel.board.arrays import Ints
 from cpmodel.board.attacks import attacking_pairs
-from cpmodel.board.wording import plural, square_name
 from cpmodel.checking.legality import off_board
 from cpmodel.errors import InputError, import_extra
 from cpmodel.formats.claims import as_squares
 from cpmodel.plotting import board_style as style
 from cpmodel.result import Result
+from cpmodel.wording import plural, square_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

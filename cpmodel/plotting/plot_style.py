@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import import_extra
-from cpmodel.formats.writing import duration
 from cpmodel.plotting.boards import embed_real_fonts
 from cpmodel.solvers.engines import ENGINES
+from cpmodel.wording import duration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

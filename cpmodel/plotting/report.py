@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cpmodel.board.wording import plural
 from cpmodel.errors import import_extra
 from cpmodel.experiments.failures import NOT_READING, Failure
 from cpmodel.experiments.runs import SOLVED
@@ -29,6 +28,7 @@ from cpmodel.plotting.text_tables import (
     grade_table,
     summary_table,
 )
+from cpmodel.wording import plural
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cpmodel.board.wording import plural
 from cpmodel.experiments.failures import Failure, Trial, may_not_read_input
 from cpmodel.experiments.runs import SOLVED
 from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled, summarise
+from cpmodel.wording import plural
 
 LEVEL = 1.1  # Two times within this factor of each other count as level.
 MOST_RIVALS = 3  # The leader is compared with at most this many others.

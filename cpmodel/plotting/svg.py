@@ -8,7 +8,6 @@ import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, locate
-from cpmodel.board.wording import plural
 from cpmodel.errors import InputError
 from cpmodel.plotting.board_style import (
     CELL,
@@ -27,6 +26,7 @@ from cpmodel.plotting.board_style import (
     squares_by_kind,
 )
 from cpmodel.result import Line, Result
+from cpmodel.wording import plural
 
 COVER_STYLE = f'stroke="{RED}" stroke-width="1.5" stroke-linecap="round" opacity=".75"'
 OVERVIEW_TILES = 50  # The most tiles along an overview's longer side.

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled, summarise
-from cpmodel.formats.writing import duration, gap
+from cpmodel.wording import duration, gap
 
 Table: TypeAlias = list[list[str]]  # The first row holds the headings.
 

@@ -9,13 +9,13 @@ import traitlets
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
 from cpmodel.board.arrays import Square, locate
 from cpmodel.errors import InputError
-from cpmodel.formats.writing import duration
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
 from cpmodel.plotting.svg import MARGIN, draw_svg, square_size
 from cpmodel.result import Result
 from cpmodel.solvers.optima import optimal_squares
 from cpmodel.solvers.solving import solve
+from cpmodel.wording import duration
 
 LONGEST_SIDE = 30  # On a larger board, the squares are too small to click.
 # In seconds. CP-SAT needs far less on a board of that size, and backtracking often far more.

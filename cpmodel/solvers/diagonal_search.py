@@ -1,4 +1,4 @@
-"""`backtracking-diagonal`: a stronger search than the baseline, which takes a diagonal at a time."""
+"""A stronger backtracking search than the baseline, which decides a whole diagonal at a time."""
 
 from collections.abc import Iterator
 

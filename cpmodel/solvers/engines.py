@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from cpmodel import limits
 from cpmodel.board import Board
 from cpmodel.errors import InputError, require_choice
-from cpmodel.graph.sifting import CPSAT_LIMIT
 from cpmodel.result import Proposal, Request
 from cpmodel.solvers import backtracking, diagonal_search, matching
 
@@ -44,7 +43,7 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
 
 ENGINES = {
     "cpsat": Engine(
-        _cpsat, CPSAT_LIMIT, ["cpmodel.cpsat.plain", "cpmodel.cpsat.search"], uses_cp_sat=True
+        _cpsat, limits.CPSAT, ["cpmodel.cpsat.plain", "cpmodel.cpsat.search"], uses_cp_sat=True
     ),
     "backtracking": Engine(backtracking.solve_by_colour, limits.BACKTRACKING),
     "backtracking-unsplit": Engine(backtracking.solve_unsplit, limits.BACKTRACKING),

@@ -13,8 +13,7 @@ from cpmodel.checking.legality import require_possible, score
 from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
 from cpmodel.graph.greedy import quick_placement_and_bound
-from cpmodel.graph.sifting import CPSAT_LIMIT
-from cpmodel.limits import RULES, allowed_seconds
+from cpmodel.limits import CPSAT, RULES, allowed_seconds
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import find_engine
@@ -172,4 +171,4 @@ def cross_check(result: Result, second: Result) -> Agreement:
 
 def is_slow_for_cpsat(board: Board) -> bool:
     """Whether the default engine takes the board, but will need seconds or more for it."""
-    return SLOW_MODEL < CPSAT_LIMIT.size(board) <= CPSAT_LIMIT.most
+    return SLOW_MODEL < CPSAT.size(board) <= CPSAT.most

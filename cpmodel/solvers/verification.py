@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cpmodel.board import Board, require_board
-from cpmodel.board.wording import plural
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import placement_fault, score
 from cpmodel.checking.prices import check_prices
@@ -20,6 +19,7 @@ from cpmodel.graph.packing import most_bishops
 from cpmodel.result import LACK_OF_PRECISION, Line, Price, Result
 from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
 from cpmodel.solvers.solving import exact_interval, optimum, solve_for_proof
+from cpmodel.wording import plural
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -106,7 +106,7 @@ def everything_is_large(monkeypatch):
     """Small boards take the path of large ones, with a poor start and several rounds."""
     monkeypatch.setattr(search, "SMALL_BOARD", -1)
     monkeypatch.setattr(search, "QUICK_MODEL", 0)
-    monkeypatch.setattr(line_prices, "DEPTH", 1)
+    monkeypatch.setattr(line_prices, "SIFTING_DEPTH", 1)
     return monkeypatch
 
 

@@ -8,8 +8,8 @@ from helpers import brute_force, cpmodel, eventually, posix_only, script, start
 
 from cpmodel import read, solve
 from cpmodel.experiments.programs import Outcome
-from cpmodel.experiments.slowest import TimedBoard
-from cpmodel.experiments.stress import StressTest
+from cpmodel.experiments.stress.slowest import TimedBoard
+from cpmodel.experiments.stress.testing import StressTest
 
 pytestmark = posix_only
 FEW = ["--max-size", 2]
@@ -130,7 +130,7 @@ def test_a_program_that_ignores_its_input_gets_a_hint(program, is_hinted):
 
 def test_a_gain_within_the_noise_is_no_slower_board(stress, monkeypatch):
     slow = TimedBoard(0.00105, np.eye(2, dtype=bool))
-    monkeypatch.setattr("cpmodel.experiments.stress.climb", lambda *_: slow)
+    monkeypatch.setattr("cpmodel.experiments.stress.testing.climb", lambda *_: slow)
     monkeypatch.setattr(StressTest, "run_on", lambda *_: Outcome(None, "", "", 0.001, 0))
     assert "no slower board" in stress(*FEW, "--slowest", 1, "--", "true", code=0)[0]
 
@@ -250,8 +250,8 @@ def test_the_search_climbs_to_a_slower_board_through_noise(stress, monkeypatch):
         clock[0] += seconds
         return Outcome(None, "", "", seconds, 0)
 
-    monkeypatch.setattr("cpmodel.experiments.stress.StressTest.run_on", run)
-    monkeypatch.setattr("cpmodel.experiments.slowest.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("cpmodel.experiments.stress.testing.StressTest.run_on", run)
+    monkeypatch.setattr("cpmodel.experiments.stress.slowest.perf_counter", lambda: clock[0])
     output, cases = stress(
         "--min-size", 5, "--max-size", 5, "--boards", 20, "--slowest", 100, "--", "true", code=0
     )

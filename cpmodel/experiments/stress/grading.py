@@ -7,20 +7,28 @@ A good greedy algorithm passes both, so the set also has the traps of `traps.py`
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError
-from cpmodel.experiments.stress import case_texts
-from cpmodel.experiments.stress_boards import random_mask, size_of
-from cpmodel.experiments.traps import traps
+from cpmodel.experiments.stress.boards import edge_cases, random_mask, size_of
+from cpmodel.experiments.stress.testing import case_texts
+from cpmodel.experiments.stress.traps import traps
 from cpmodel.formats.output import write_new_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
 
 MOST_BOARDS = 60
 TRAP_SIZE = 10  # Larger traps are no better, and far slower to find.
+# The edge cases of the set, each with the smallest side at which it is of any interest.
+SMALLEST_SIDE = {
+    "full": 1,
+    "none": 1,
+    "light": 2,
+    "dark": 2,
+    "rim": 3,
+    "corners": 3,
+    "no-last-row": 3,
+}
 
 Candidate: TypeAlias = tuple[str, Mask]  # A word for the kind of board, and its usable squares.
 
@@ -73,19 +81,8 @@ def _edge_cases(largest: int) -> list[Candidate]:
     for size in sorted({1, 2, largest - 1, largest}):
         if not 1 <= size <= largest:
             continue
-        row, column = np.indices((size, size))
-        last = size - 1
-        cases.append(("full", np.ones((size, size), bool)))
-        cases.append(("none", np.zeros((size, size), bool)))
-        if size > 1:
-            light = (row + column) % 2 == 0
-            cases.append(("light", light))
-            cases.append(("dark", ~light))
-        if size > 2:
-            outer_rows = np.isin(row, (0, last))
-            outer_columns = np.isin(column, (0, last))
-            cases.append(("rim", outer_rows | outer_columns))
-            cases.append(("corners", outer_rows & outer_columns))
-            # Fewer than 2N − 2 bishops fit here, so a search cannot stop early at that bound.
-            cases.append(("no-last-row", row < last))
+        patterns = edge_cases(size)
+        # Fewer than 2N − 2 bishops fit here, so a search cannot stop early at that bound.
+        patterns["no-last-row"] = ~patterns["last-row"]
+        cases += [(name, patterns[name]) for name, least in SMALLEST_SIDE.items() if size >= least]
     return cases

@@ -14,17 +14,17 @@ from typing import NamedTuple, TypeAlias
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
-from cpmodel.board.wording import plural
 from cpmodel.experiments.failures import Trial, may_not_read_input
 from cpmodel.experiments.processes import Supervisor
-from cpmodel.experiments.programs import VERDICTS, Outcome, run_program
-from cpmodel.experiments.runs import RunStatus
-from cpmodel.experiments.shrinking import Extent, OutOfTime, shrink
-from cpmodel.experiments.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
-from cpmodel.experiments.stress_boards import size_of, trial_boards
+from cpmodel.experiments.programs import Outcome, run_program
+from cpmodel.experiments.runs import VERDICTS, RunStatus
+from cpmodel.experiments.stress.boards import size_of, trial_boards
+from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
+from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.formats.output import write_file
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
+from cpmodel.wording import plural
 
 # It is told what is going on, how many steps are done, and their total if that is known.
 OnProgress: TypeAlias = Callable[[str, int, int | None], None]

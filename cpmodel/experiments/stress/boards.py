@@ -52,7 +52,7 @@ def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[
     if not sizes:
         return tiny
 
-    edges = [mask for size in sizes for mask in edge_cases(size)]
+    edges = [mask for size in sizes for mask in edge_cases(size).values()]
     random = []
     for index in range(randoms):  # Go round the sizes, from the largest down.
         turn, position = divmod(index, len(sizes))
@@ -97,35 +97,33 @@ def random_mask(size: int, turn: int, seed: int) -> Mask:
     return random_board(size, usable=density, seed=board_seed).usable
 
 
-def edge_cases(size: int) -> list[Mask]:
-    """Boards of this size with the regular patterns that programs tend to get wrong.
+def edge_cases(size: int) -> dict[str, Mask]:
+    """Boards of this size, by name, with the regular patterns that programs tend to get wrong.
 
-    A board may be listed twice.
+    Two names may have the same board.
     """
     row, column = np.indices((size, size))
     last = size - 1
-    rim = (row == 0) | (row == last) | (column == 0) | (column == last)
-    corners = np.isin(row, (0, last)) & np.isin(column, (0, last))
+    outer_rows, outer_columns = np.isin(row, (0, last)), np.isin(column, (0, last))
     light = (row + column) % 2 == 0
     spots = (last, 0, size // 2)
-    single_squares = [(row == r) & (column == c) for r in spots for c in spots]
-    return [
-        np.zeros((size, size), bool),
-        (row == last) & (column == last),
-        rim,
-        np.ones((size, size), bool),
-        light,
-        ~light,
-        *single_squares,
-        corners,
-        row == column,
-        row + column == last,
-        row == 0,
-        row == last,
-        column == 0,
-        column == last,
-        ~rim,
-    ]
+    return {
+        "none": np.zeros((size, size), bool),
+        "last-square": (row == last) & (column == last),
+        "rim": outer_rows | outer_columns,
+        "full": np.ones((size, size), bool),
+        "light": light,
+        "dark": ~light,
+        **{f"only-{r}-{c}": (row == r) & (column == c) for r in spots for c in spots},
+        "corners": outer_rows & outer_columns,
+        "diagonal": row == column,
+        "anti-diagonal": row + column == last,
+        "first-row": row == 0,
+        "last-row": row == last,
+        "first-column": column == 0,
+        "last-column": column == last,
+        "inside": ~(outer_rows | outer_columns),
+    }
 
 
 def _mask_of(size: int, squares: Iterable[int]) -> Mask:

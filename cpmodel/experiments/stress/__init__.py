@@ -1,0 +1,1 @@
+"""`stress`, and the test set for grading. Start at testing.py."""

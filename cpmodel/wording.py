@@ -1,0 +1,28 @@
+"""How messages and captions name squares, and write counts, times and gaps."""
+
+from cpmodel.board.arrays import Ints, Square
+
+
+def square_name(square: Square | Ints, base: int = 0) -> str:
+    """Such as "(2, 3)". `base` is the number of the first row and column."""
+    return f"({square[0] + base}, {square[1] + base})"
+
+
+def plural(number: int, noun: str) -> str:
+    """Such as "1 bishop" or "1,200 bishops"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """A time to three significant digits, such as "12.5 ms" or "3 s"."""
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    if seconds < 100:
+        return f"{seconds:.3g} s"
+    return f"{seconds:.0f} s"
+
+
+def gap(reached: float, bound: float) -> str:
+    """How far a value is from its bound, such as "4.17%"."""
+    share = abs(bound - reached) / max(abs(bound), abs(reached)) if bound != reached else 0
+    return f"{100 * share:.3g}%"
