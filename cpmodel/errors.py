@@ -3,6 +3,8 @@
 Only `cli/` turns an error into an exit code.
 """
 
+import shlex
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -22,7 +24,7 @@ class LineError(InputError):
 
 
 class TooLargeError(InputError):
-    """A well-formed board that is past one of the size limits in docs/formats.md."""
+    """A well-formed board that is past one of the size limits, which the message names."""
 
 
 class OutOfMemoryError(TooLargeError, MemoryError):
@@ -57,14 +59,13 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"{prefix}{error.strerror or error}") from None
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or say how to install the extra that brings it."""
+def import_extra(module: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it for this very interpreter."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f'{error.name} is not installed; in the cpmodel checkout, run: pip install ".[{extra}]"'
-        ) from None
+        command = shlex.join([sys.executable, "-m", "pip", "install", module.partition(".")[0]])
+        raise MissingExtraError(f"{error.name} is not installed; run: {command}") from None
 
 
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:

@@ -14,6 +14,8 @@ import pytest
 from helpers import ROOT, SAMPLE, cpmodel, posix_only, python
 from nbclient import NotebookClient
 
+from cpmodel.cli.group import COMMANDS
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
@@ -61,6 +63,18 @@ def test_commands_print_what_is_shown(page, shell):
         assert (done.stdout, done.returncode) == (shown, int(code or 0))
 
 
+@posix_only
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_the_examples_in_the_help_need_no_checkout(command, shell):
+    shutil.rmtree("instances")
+    text = cpmodel(*command, "--help").stdout
+    assert not re.search(r"instances/|docs/|pip install", text)
+    examples = re.findall(r"^ +(cpmodel .*)", text, re.MULTILINE)
+    assert examples
+    for line in examples:
+        assert shell(line).returncode == (1 if command == ["stress"] else 0)
+
+
 @pages_with("pycon")
 def test_python_examples(page, shell):
     outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
@@ -68,7 +82,7 @@ def test_python_examples(page, shell):
 
 
 def test_the_textbook_model_runs(shell):
-    [block] = blocks(ROOT / "docs" / "engines.md", "python")
+    [block] = blocks(PAGES[0], "python")
     assert python(block).stdout == "7\n"
 
 

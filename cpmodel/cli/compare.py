@@ -160,7 +160,8 @@ def command(
 
     \b
     Example:
-      cpmodel compare instances/sample.txt instances/full-8.txt
+      cpmodel generate --size 4-10 --out boards
+      cpmodel compare boards
 
     PATH is a board file or a folder of them. The answers are checked against each other, and
     against any .ans or .out file beside a board. A wrong answer exits 1. A timeout or a crash is

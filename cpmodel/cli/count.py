@@ -35,7 +35,7 @@ def command(path: Path, bishops: str | None, format: str, blocked: str | None) -
 
     \b
     Example:
-      cpmodel count instances/sample.txt --bishops max
+      cpmodel generate --size 8 | cpmodel count --bishops max
 
     Each line has a number of bishops, fixed ones included, then a tab, and then the exact number of
     ways to place that many. Without a BOARD, it is read from standard input.

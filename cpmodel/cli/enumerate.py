@@ -44,7 +44,7 @@ def command(
 
     \b
     Example:
-      cpmodel enumerate instances/sample.txt --limit 3
+      cpmodel generate --size 8 | cpmodel enumerate --limit 3
 
     Each line is one placement, as a JSON list of [row, column] pairs that count from 0. Without a
     BOARD, it is read from standard input.

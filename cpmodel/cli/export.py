@@ -43,7 +43,7 @@ def command(
 
     \b
     Example:
-      cpmodel export instances/sample.txt --out sample.lp
+      cpmodel generate --size 8 | cpmodel export --to lp
 
     The formats lp (CPLEX LP) and cpsat (CP-SAT's text format) hold the model, with any rules. The
     formats boj (a table of 0 and 1), grid, boj2570 and algospot hold the board. Without a BOARD, it

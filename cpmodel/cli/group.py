@@ -78,7 +78,7 @@ def group() -> None:
 
     \b
     Start with:
-      cpmodel solve instances/sample.txt --show
+      cpmodel generate --size 8 | cpmodel solve --show
 
     Each command has a --help of its own.
     """

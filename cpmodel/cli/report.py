@@ -26,10 +26,11 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
 
     \b
     Example:
+      cpmodel generate --size 4-10 --out boards
+      cpmodel compare boards --out runs.csv
       cpmodel report runs.csv --out report.html
 
-    RUNS is the CSV file that compare --out wrote. This command needs matplotlib, which
-    pip install ".[plot]" brings.
+    RUNS is the CSV file that compare --out wrote. This command needs matplotlib.
     """
     from cpmodel.experiments.table import read_runs, remarks
     from cpmodel.plotting.boards import figure_bytes

@@ -101,7 +101,7 @@ def command(
 
     \b
     Example:
-      cpmodel solve instances/sample.txt --show
+      cpmodel generate --size 8 | cpmodel solve --show
 
     PATH is a board file or a folder of them. Without a PATH, or with -, the board is read from
     standard input. For one file, the count is printed alone. For several, each line has the name of
@@ -121,7 +121,7 @@ def command(
 
     # Whatever can be refused is refused now, before a long solve whose result would be lost.
     if picture and _picture_format(picture) != "svg":
-        import_extra("matplotlib", "plot")
+        import_extra("matplotlib")
     require_not_an_input(picture, *paths, rules.weights)
     for engine in filter(None, (options["engine"], options["check"])):
         find_engine(engine, rules.names)

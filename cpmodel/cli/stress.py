@@ -100,12 +100,12 @@ def command(
     """Find the smallest boards on which your program fails.
 
     \b
-    Example:
-      cpmodel stress -- python3 mine.py
+    Example, with a "solution" that always prints 0:
+      cpmodel stress -- echo 0
 
-    COMMAND is run without a shell, on hundreds of boards. It gets each on standard input, and must
-    print the most bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past the
-    time limit.
+    COMMAND, such as python3 mine.py, is run without a shell, on hundreds of boards. It gets each on
+    standard input, and must print the most bishops that fit. Any failure exits 1: a wrong answer, a
+    crash or a run past the time limit.
     """
     from cpmodel.experiments.stress.testing import StressSettings, StressTest
 

@@ -46,7 +46,8 @@ def command(
 
     \b
     Example:
-      cpmodel solve board.txt --json | cpmodel verify board.txt -
+      cpmodel generate --family full --size 8 --out boards
+      cpmodel solve boards/full-8.txt --json | cpmodel verify boards/full-8.txt -
 
     RESULT is a file with a row and a column for each bishop, the output of solve --json or
     solve --show, or an LP solver's solution to an exported model. Either file may be -, for

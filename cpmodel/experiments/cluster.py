@@ -28,7 +28,7 @@ def run_on_cluster(
 
     Dask places the jobs, and runs one again if its worker is lost. Our runner enforces the limits.
     """
-    distributed = import_extra("distributed", "cluster")
+    distributed = import_extra("distributed")
     client = _connect(distributed, address)
     client_id = uuid.uuid4().hex
     waiting = iter(jobs)
@@ -119,7 +119,7 @@ def _run_remotely(client_id: str, job: Job) -> Run:
         if client_id in _idle_timers:
             _idle_timers.pop(client_id).cancel()
         if client_id not in _runners:
-            dask_worker = import_extra("distributed", "cluster").get_worker()
+            dask_worker = import_extra("distributed").get_worker()
             _runners[client_id] = Runner(dask_worker.state.nthreads)
         runner = _runners[client_id]
         _jobs_running[client_id] += 1

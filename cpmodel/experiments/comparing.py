@@ -47,8 +47,6 @@ def compare(
 ) -> pd.DataFrame:
     """Time contestants on boards under hard limits, and check every answer.
 
-    docs/comparing.md describes the method and the columns.
-
     Args:
         boards: A Board, a file or a folder; a list of those; or a dict from names to Boards.
         engines: The contestants, as a list, or as a dict that names them. Each is an engine's

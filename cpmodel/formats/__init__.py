@@ -19,7 +19,7 @@ FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {
 
 
 def read(path: str | PathLike[str], *, format: str = "auto", blocked: str | None = None) -> Board:
-    """Read the one board in a file. docs/formats.md shows what the file may look like.
+    """Read the one board in a file: a table of 0 and 1, a character grid or an array literal.
 
     Args:
         path: The file.

@@ -35,7 +35,7 @@ def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
     """Read a table of weights, for `Rules(weights=...)`.
 
     Args:
-        path: A text file, a CSV file or an .xlsx workbook, as docs/formats.md describes them.
+        path: A text file, a CSV file or an .xlsx workbook, with a number for each square.
         board: The board that the weights are for. The table must have its shape, and only the
             cell of a hole or a wall may be empty.
 

@@ -76,7 +76,7 @@ def plot_board(
 
     embed_real_fonts()
     if ax is None:
-        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")
+        _, ax = import_extra("matplotlib.pyplot").subplots(layout="constrained")
     _draw_ground(ax, board)
     if heat is not None:
         _draw_heat_map(ax, board, heat)
@@ -90,7 +90,7 @@ def picture_bytes(result: Result, format: str, cover: bool) -> bytes:
     """The contents of an "svg", "png" or "pdf" file that shows a result, and perhaps its cover."""
     if format == "svg":
         return result.to_svg(cover=cover).encode()
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(6, 6))
+    figure = import_extra("matplotlib.figure").Figure(figsize=(6, 6))
     ax = plot_board(result, ax=figure.subplots())
     if cover and style.is_drawn_in_full(result.board) and result.cover:
         ends = np.array([style.line_ends(result.board, line) for line in result.cover])
@@ -107,21 +107,21 @@ def notebook_png(board_or_result: Board | Result, footnote: str = "") -> bytes |
     if not (find_spec("matplotlib") and style.is_drawn_in_full(board)):
         return None
     inches = min(5.5, max(3, max(board.shape) / 3))
-    figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(inches, inches))
+    figure = import_extra("matplotlib.figure").Figure(figsize=(inches, inches))
     plot_board(board_or_result, ax=figure.subplots()).set_xlabel(footnote)
     return figure_bytes(figure, "png", dpi=110)
 
 
 def embed_real_fonts() -> None:
     """Make matplotlib put TrueType fonts into PDFs, since publishers refuse its Type 3 fonts."""
-    import_extra("matplotlib", "plot").rcParams["pdf.fonttype"] = 42
+    import_extra("matplotlib").rcParams["pdf.fonttype"] = 42
 
 
 def figure_bytes(figure: Figure, format: str, dpi: int = 200) -> bytes:
     """The contents of an "svg", "png" or "pdf" file that shows a figure."""
     data = io.BytesIO()
     # Text stays text in SVG, so the browser finds a font for any script.
-    settings = import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"})
+    settings = import_extra("matplotlib").rc_context({"svg.fonttype": "none"})
     with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(data, format=format, dpi=dpi, bbox_inches="tight")

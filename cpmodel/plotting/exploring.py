@@ -22,7 +22,7 @@ def explore(board: Board) -> BoardWidget:
         The widget. Its `board` can be read and set, and its `result` is the `Result` on show.
     """
     require_board(board)
-    import_extra("anywidget", "notebook")
+    import_extra("anywidget")
     from cpmodel.plotting.widget import BoardWidget
 
     return BoardWidget(board)

@@ -59,7 +59,7 @@ def line_styles(boards: pd.DataFrame) -> dict[str, LineStyle]:
 def prepare_axes(ax: Axes | None) -> Axes:
     """Give `ax`, or the axes of a new figure, a faint grid and an open frame."""
     if ax is None:
-        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(**FIGURE_OPTIONS)
+        _, ax = import_extra("matplotlib.pyplot").subplots(**FIGURE_OPTIONS)
     figure: Any = ax.figure
     if len(figure.axes) == 1 and figure.get_layout_engine() is None:
         figure.figure.set_layout_engine("constrained")  # This keeps the legend in.
@@ -143,7 +143,7 @@ def draw_legend(ax: Axes, entries: list[LegendEntry]) -> None:
         texts = [wrapped(text.replace(":\n", "\n").replace("\n", ": "), ax) for text in texts]
         longest = max(len(line) for text in texts for line in text.splitlines())
         columns = max(1, letters_across(ax) // (longest + 4))
-        transforms = import_extra("matplotlib.transforms", "plot")
+        transforms = import_extra("matplotlib.transforms")
         under_the_label = transforms.offset_copy(ax.transAxes, figure, y=-0.45)  # In inches.
         options = {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "ncols": columns}
         options |= {"bbox_transform": under_the_label, "labelspacing": 0.25, "columnspacing": 1}

@@ -88,7 +88,7 @@ def draw_figures(runs: pd.DataFrame, each_pair: bool = False) -> dict[str, Figur
 
     Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
     """
-    figure_module = import_extra("matplotlib.figure", "plot")
+    figure_module = import_extra("matplotlib.figure")
     boards = by_board(runs)
     wanted: dict[str, Callable[..., Axes]] = {
         "time-by-size": plots.plot_time_by_size,

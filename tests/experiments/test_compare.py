@@ -1,5 +1,6 @@
 """Runs, their limits and their checks."""
 
+import sys
 from functools import partial
 
 import pytest
@@ -110,18 +111,18 @@ def test_the_command_prints_a_table_and_is_loud_about_a_wrong_ans_file(tmp_path,
 
 
 @pytest.mark.parametrize(
-    ("module", "call", "extra"),
+    ("module", "call"),
     [
-        ("distributed", "compare(b, scheduler='x')", "cluster"),
-        ("matplotlib", "plot_cactus(None)", "plot"),
+        ("distributed", "compare(b, scheduler='x')"),
+        ("matplotlib", "plot_cactus(None)"),
     ],
 )
-def test_a_missing_extra_gets_its_install_line(module, call, extra):
+def test_a_missing_extra_gets_its_install_line(module, call):
     done = python(
         f"import sys; sys.modules['{module}'] = None\n"
         f"from cpmodel import *; b = Board([[1]]); {call}"
     )
-    assert f'pip install ".[{extra}]"' in done.stderr
+    assert f"{sys.executable} -m pip install {module}" in done.stderr
 
 
 def test_under_rules_every_answer_is_held_to_their_optimum():

@@ -85,7 +85,7 @@ def test_a_large_board_is_solved_but_gets_a_message_in_place_of_buttons(side):
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "anywidget", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[notebook\]"'):
+    with pytest.raises(ImportError, match="-m pip install anywidget"):
         explore(empty(2))
 
 
