@@ -10,9 +10,9 @@ from typing import TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError
-from cpmodel.experiments.stress.boards import edge_cases, random_mask, size_of
 from cpmodel.experiments.stress.testing import case_texts
 from cpmodel.experiments.stress.traps import traps
+from cpmodel.experiments.stress.trial_boards import edge_cases, random_mask, size_of
 from cpmodel.formats.output import write_new_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from cpmodel.board.arrays import Mask
-from cpmodel.experiments.stress.boards import DENSITIES, random_mask, size_of, smallest_first
+from cpmodel.experiments.stress.trial_boards import DENSITIES, random_mask, size_of, smallest_first
 
 Extent: TypeAlias = Literal["smallest", "local", "budget", "interrupted"]  # How far shrinking got.
 

@@ -18,9 +18,9 @@ from cpmodel.experiments.failures import Trial, may_not_read_input
 from cpmodel.experiments.processes import Supervisor
 from cpmodel.experiments.programs import Outcome, run_program
 from cpmodel.experiments.runs import VERDICTS, RunStatus
-from cpmodel.experiments.stress.boards import size_of, trial_boards
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
+from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
 from cpmodel.formats.output import write_file
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
