@@ -27,6 +27,7 @@ from cpmodel import (
     Board,
     InputError,
     Rules,
+    TooLargeError,
     compare,
     count_placements,
     family_board,
@@ -35,6 +36,7 @@ from cpmodel import (
     read_weights,
     solve,
 )
+from cpmodel.solvers.engines import ENGINES
 
 ROOT = Path(__file__).resolve().parents[2]
 CPMODEL = str(Path(sys.executable).with_name("cpmodel"))
@@ -70,6 +72,24 @@ def peak_mb(code: str) -> float:
     program = f"import atexit; atexit.register(lambda: {report})\n{code}"
     output = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout
     return int(output.split()[-1]) / 1024
+
+
+def engines() -> Rows:
+    boards = [family_board("full", 8), *map(random_board, (14, 100, 1000))]
+    for engine in ENGINES:
+        solve(random_board(3), engine)
+        for board in boards:
+            yield f"`{engine}`, {board.name}", time_to_prove(board, engine, time_limit=10)
+
+
+def time_to_prove(board: Board, engine: str, time_limit: float) -> str:
+    try:
+        result = solve(board, engine, time_limit=time_limit)
+    except TooLargeError:
+        return "too large"
+    if result.status != "optimal" or result.build_seconds + result.solve_seconds > time_limit:
+        return f"over {time_limit} s"
+    return shown(*race(lambda: solve(board, engine)))
 
 
 def cpsat() -> Rows:
@@ -419,6 +439,7 @@ def stress() -> Rows:
 
 if __name__ == "__main__":
     sections = [
+        engines,
         cpsat,
         sifting,
         by_hand,
