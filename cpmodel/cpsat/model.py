@@ -24,7 +24,7 @@ def build_model(board: Board) -> tuple[cp_model.CpModel, dict[Square, cp_model.I
     for line in lines:
         model.add_at_most_one(has_bishop[square] for square in line)
 
-    # The bishops that are already on the board stay there.
+    # A fixed bishop is one that is already on the board, so its boolean must be true.
     for square in board.fixed:
         model.add_bool_and(has_bishop[square])
 

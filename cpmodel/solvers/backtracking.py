@@ -1,7 +1,8 @@
 """The baseline: the backtracking search that contest programmers write, with the colour split.
 
-A `Graph` lists the usable squares in reading order. It has each one's (row, column), and the
-numbers of its diagonal and its anti-diagonal.
+`free_graph` lists the usable squares in reading order, less any that a fixed bishop attacks. For
+each it has the (row, column), and the numbers of its diagonal and its anti-diagonal, which count
+from 0 without gaps. In the search, a square goes by its place in that list.
 """
 
 from collections.abc import Iterator
@@ -37,7 +38,7 @@ def search(graph: Graph) -> Iterator[Progress]:
     placed: list[int] = []
     best: list[int] = []
     square = nodes = 0
-    lead = total  # By how much a bishop on every remaining square would beat the best.
+    lead = total  # This is always len(placed) + (total - square) - len(best), as in the test above.
     while True:
         for step in range(CLOCK_EVERY):
             if lead > 0 and square < total:  # Go on to the next square, with a bishop if it fits.
