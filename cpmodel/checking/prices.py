@@ -124,18 +124,19 @@ def _may_be_underpriced(
     unit: Fraction,
     shape: tuple[int, int],
 ) -> Mask:
-    """A quick test in 64-bit integers, with prices rounded down and weights rounded up.
+    """A quick test in 64-bit integers, which leaves any square in doubt to exact fractions.
 
-    It passes nearly every square, and leaves the rest to exact fractions.
+    Prices are only ever rounded down, in Python's integers, and weights are only ever rounded up.
+    So a square that passes here also passes the exact test.
     """
-    largest = max(1e-280, abs(weights).max(), *(table.max() * unit for table, _ in tables))
-    digits = math.floor(15 - math.log10(largest) - 1e-9)
+    heaviest = max(1e-280, float(abs(weights).max()))
+    digits = math.floor(15 - math.log10(heaviest) - 1e-9)  # Every scaled weight is below 10^15.
     scale = Fraction(10) ** digits
-    if weights.dtype.kind == "i" and digits >= 0:
-        ceilings = weights * 10 ** min(digits, 18)
+    if weights.dtype.kind == "i" and 0 <= digits <= 15:
+        ceilings = weights * 10**digits
     else:
         floats = weights.astype(float)
-        ceilings = np.rint(floats * float(scale))
+        ceilings = np.rint(floats * float(scale))  # Below 10^15, this is out by less than 1.
         # With 15 digits, a decimal that gives the same float is the one that the float prints as.
         is_exact = (ceilings / float(scale) == floats) & (0 <= digits <= 22)
         ceilings = ceilings.astype(int) + ~is_exact
@@ -143,5 +144,7 @@ def _may_be_underpriced(
     surplus = -np.broadcast_to(ceilings, shape)
     factor = unit * scale
     for table, group_at in tables:
-        surplus += (table * factor.numerator // factor.denominator).astype(int).take(group_at)
+        floors = table * factor.numerator // factor.denominator
+        # This much pays for any orbit, and the sixteen prices of an orbit cannot overflow.
+        surplus += np.minimum(floors, 10**16).astype(int).take(group_at)
     return reduce(np.add, images_of(surplus, rules)) < 0

@@ -92,11 +92,11 @@ def as_prices(prices: Any) -> Prices:
 
 def _as_fraction(price: Any) -> Fraction:
     """A price may be text, which is how JSON holds one with more digits than a float has."""
-    if isinstance(price, Fraction) and abs(price) < 10**100:
-        return price
+    if isinstance(price, Fraction) and abs(price) < 10**301:
+        return Fraction(int(price.numerator), int(price.denominator))  # NumPy's would overflow.
     with suppress(InvalidOperation):
         number = Decimal(str(price))
-        if number.is_finite() and -400 < number.adjusted() < 100 and len(str(price)) < 500:
+        if number.is_finite() and -400 < number.adjusted() <= 300 and len(str(price)) < 500:
             return Fraction(number)
     raise InputError(f"a price must be a decimal number, not {quote(str(price))}")
 

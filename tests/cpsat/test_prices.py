@@ -1,6 +1,7 @@
 """Prices, and the search that large boards get, against enumeration and exact fractions."""
 
 import json
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -23,8 +24,11 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
+from cpmodel.checking.faults import Fault
+from cpmodel.checking.prices import check_prices
 from cpmodel.cpsat import search
 from cpmodel.errors import CheckError
+from cpmodel.formats.claims import as_prices
 from cpmodel.graph import line_prices, packing
 
 QUEENS = Rules(per_row=1, per_column=1)
@@ -263,3 +267,42 @@ def test_the_checker_catches_an_engines_false_prices(monkeypatch):
     monkeypatch.setattr(packing.Packing, "repaired", lambda self, prices: prices + 1)
     with pytest.raises(CheckError):
         solve(empty(40), "matching", rules=Rules(weights=np.ones((40, 40))), time_limit=1e-9)
+
+
+@pytest.mark.parametrize("price", [2.0000000000000004, 2.2e-16])
+def test_a_price_with_many_digits_proves_nothing_false(price):
+    rules = Rules(per_row=1, weights=[[2, 100_000]])
+    verdict = verify(Board.parse(".."), [(0, 0)], rules=rules, prices=[("row", 0, 0, price)])
+    assert not verdict and verdict.maximum == 100_000 and "add up to" in str(verdict)
+
+
+def magnitudes(most):
+    digits = st.sampled_from([1, 2, 3, 0.1 + 0.2, 1 / 3, 1.0000000000000002, 0.9999999999999999])
+    powers = st.integers(-300, most) | st.integers(-17, 17)
+    return st.builds(lambda first, power: first * 10.0**power, digits, powers)
+
+
+@settings(max_examples=400)
+@given(problems(), st.data())
+def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, data):
+    board, rules = problem
+    assume(not board.fixed)
+    # Rules refuse weights above 1e18, so only prices go up to 1e300.
+    weight = data.draw(st.sampled_from([magnitudes(17), st.integers(-(10**18), 10**18)]))
+    choices = data.draw(st.lists(weight | st.integers(-2, 10**5), min_size=1, max_size=3))
+    weights = [[data.draw(st.sampled_from(choices)) for _ in row] for row in board.squares]
+    rules = Rules(**rules.given | {"per_row": 1, "weights": weights})
+
+    # Each row's heaviest square is a true price. Some are moved by a hair, or are replaced.
+    prices = []
+    for row, heaviest in enumerate(max(0, *row) for row in weights):
+        near = [heaviest, heaviest, math.nextafter(heaviest, 0), math.nextafter(heaviest, math.inf)]
+        prices.append(("row", row, 0, data.draw(st.sampled_from(near) | magnitudes(299))))
+    _, orbits = forced_and_orbits(board, rules)
+    is_true = all(
+        sum(Fraction(str(prices[row][3])) for row, _ in orbit) >= weight_of(rules, orbit)
+        for orbit in orbits
+    )
+    proven = check_prices(board, rules, as_prices(prices))
+    assert isinstance(proven, Fault) != is_true
+    assert not is_true or proven >= optimum(board, rules)
