@@ -3,26 +3,17 @@
 SciPy's `maximum_bipartite_matching` would be the obvious choice, but takes minutes on these graphs.
 """
 
-import mmap
-import os
-import signal
-import sys
-import warnings
-from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
-from time import perf_counter, sleep
 
 import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
+from cpmodel.graph import interruptible
 
-# OR-Tools' flows have no time limit and hold the interpreter, so not even Ctrl-C gets through. A
-# graph with more edges than this is solved in a child process that can be killed. A fork shares
-# the graph at no cost, but only Linux makes it safe.
-FORK_FROM = 500_000
-WEIGHTED_EDGE_COST = 5  # An edge takes about this many times as long in a min-cost flow.
+# Up to these sizes, a flow takes about half a second at most.
+QUICK_MAX_FLOW = 500_000  # Edges.
+QUICK_MIN_COST_FLOW = 150_000  # Edges.
+QUICK_CHAINS = 60_000  # See `heaviest_matching`.
 
 
 def maximum_matching(
@@ -37,60 +28,21 @@ def maximum_matching(
     for side in (left, right):
         if np.count_nonzero(start) == side.max() + 1:  # Every vertex of this side is matched.
             return start, np.full(len(left), side is right)
-    found = _interruptibly(partial(_augment, left, right, start), len(left), len(left), deadline)
-    return None if found is None else (found[0], found[1])
+    flow = partial(_augment, left, right, start)
+    return interruptible.call(flow, len(left) > QUICK_MAX_FLOW, deadline)
 
 
 def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: float) -> Mask | None:
     """The edges (left[i], right[i]) of a heaviest matching, or None if time runs out first."""
-    import_module("ortools.graph.python.min_cost_flow")  # Or each child would load it again.
-    work = WEIGHTED_EDGE_COST * len(left)
-    found = _interruptibly(partial(_assign, left, right, weights), len(left), work, deadline)
-    return None if found is None else found[0]
+    # Few edges for each vertex make long chains, as on a board of two rows. The flow may go up and
+    # down such a chain for every bit of the weights.
+    vertices = int(left.max()) + int(right.max())
+    chains = vertices**2 / len(left) * int(weights.max()).bit_length()
+    may_take_long = len(left) > QUICK_MIN_COST_FLOW or chains > QUICK_CHAINS
+    return interruptible.call(partial(_assign, left, right, weights), may_take_long, deadline)
 
 
-def _interruptibly(
-    flow: Callable[[], list[Mask]], edges: int, work: int, deadline: float
-) -> list[Mask] | None:
-    """The result of `flow`, which is one or two flags for each edge."""
-    if work < FORK_FROM or sys.platform != "linux":
-        return flow()
-    shared = np.frombuffer(mmap.mmap(-1, 2 * edges + 1), bool)
-    done, answer = shared[:1], shared[1:].reshape(2, -1)
-    with warnings.catch_warnings():
-        # Python warns of locks that other threads hold; the child takes none.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        child = os.fork()
-    if child == 0:
-        try:
-            answer[:] = flow()
-            done[:] = True
-        finally:
-            os._exit(0)
-    running = True
-    try:
-        while running := _is_running(child):
-            if perf_counter() >= deadline:
-                return None
-            sleep(0.001)
-    finally:
-        if running:
-            with suppress(ProcessLookupError, ChildProcessError):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-    if not done[0]:
-        raise MemoryError("the flow's process died, most likely for lack of memory")
-    return list(answer)
-
-
-def _is_running(child: int) -> bool:
-    try:
-        return os.waitpid(child, os.WNOHANG)[0] == 0
-    except ChildProcessError:  # With SIGCHLD ignored, a child that has ended leaves no trace.
-        return False
-
-
-def _augment(left: Ints, right: Ints, start: Mask) -> list[Mask]:
+def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
     from ortools.graph.python import max_flow
 
     lefts = int(left.max(initial=0)) + 1
@@ -118,10 +70,10 @@ def _augment(left: Ints, right: Ints, start: Mask) -> list[Mask]:
 
     reached = np.zeros(sink + 1, bool)
     reached[network.get_source_side_min_cut()] = True
-    return [start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]]
+    return start ^ network.flows(arcs[: len(left)]).astype(bool), reached[right]
 
 
-def _assign(left: Ints, right: Ints, weights: Ints) -> list[Mask]:
+def _assign(left: Ints, right: Ints, weights: Ints) -> Mask:
     """Each left vertex sends one unit to the sink: through a right vertex, or else directly."""
     from ortools.graph.python import min_cost_flow
 
@@ -139,4 +91,4 @@ def _assign(left: Ints, right: Ints, weights: Ints) -> list[Mask]:
     status = network.solve()
     if status != network.OPTIMAL:
         raise RuntimeError(f"min-cost flow failed with {status}")
-    return [network.flows(arcs[: len(left)]).astype(bool)]
+    return np.asarray(network.flows(arcs[: len(left)]), bool)

@@ -1,5 +1,6 @@
 """The matching engine against the others, and its cover against a walk along each line."""
 
+import os
 import time
 
 import networkx as nx
@@ -19,7 +20,7 @@ from helpers import (
 )
 from hypothesis import given
 
-from cpmodel import Board, family_board, random_board, solve, verify
+from cpmodel import Board, Rules, family_board, random_board, solve, verify
 from cpmodel.graph import flow
 
 
@@ -81,17 +82,29 @@ def test_dense_boards_against_networkx(board):
     assert solve(board, "matching").count == len(matched) // 2 + len(board.fixed)
 
 
-@linux_only
-def test_a_large_flow_can_be_cut_short_or_run_to_its_proof(monkeypatch):
-    monkeypatch.setattr(flow, "FORK_FROM", 0)
+def never_ends(*_):
+    time.sleep(600)
+
+
+def test_a_large_flow_can_be_cut_short_or_run_to_its_proof(monkeypatch, survivors):
+    monkeypatch.setattr(flow, "QUICK_MAX_FLOW", 0)
+    monkeypatch.delattr(os, "fork", raising=False)
     board = random_board(120, walls=0.06)
     whole = solve(board, "matching")
-    assert whole.status == "optimal" and verify(board, whole)
+    assert whole.status == "optimal" and verify(board, whole.placement, cover=whole.cover)
 
-    monkeypatch.setattr(flow, "_augment", lambda *_: time.sleep(600))
+    monkeypatch.setattr(flow, "_augment", never_ends)
     cut = solve(board, "matching", time_limit=0.2)
-    assert (cut.status, cut.cover) == ("feasible", None)
+    assert (cut.status, cut.cover) == ("feasible", None) and not survivors()
     assert 0.8 * whole.count < cut.count < whole.count <= cut.bound
+
+
+def test_a_weighted_flow_along_a_thin_board_can_be_cut_short(monkeypatch):
+    monkeypatch.setattr(flow, "_assign", never_ends)
+    board = family_board("full", (2, 20_000))
+    rules = Rules(weights=1 + np.random.default_rng(0).random(board.shape) / 1000)
+    cut = solve(board, "matching", rules=rules, time_limit=0.3)
+    assert cut.status == "feasible" and 16_000 < cut.objective < cut.objective_bound
 
 
 def test_a_limit_before_the_first_round_still_fills_the_board():
@@ -102,19 +115,20 @@ def test_a_limit_before_the_first_round_still_fills_the_board():
 
 
 @linux_only
-def test_the_forked_flow_needs_no_sigchld():
+def test_the_flows_process_needs_no_sigchld():
     done = python(
         "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
         "from cpmodel import random_board, solve\n"
         "from cpmodel.graph import flow\n"
-        "flow.FORK_FROM = 0\n"
+        "flow.QUICK_MAX_FLOW = 0\n"
         "print(solve(random_board(40), 'matching').count)"
     )
     assert done.stdout == f"{solve(random_board(40)).count}\n"
 
 
-def test_only_linux_forks(monkeypatch):
-    monkeypatch.setattr(flow, "FORK_FROM", 0)
-    monkeypatch.setattr(flow.sys, "platform", "darwin")
-    monkeypatch.delattr(flow.os, "fork", raising=False)
-    assert solve(family_board("full", 9), "matching").count == 16
+def test_the_flows_process_ignores_modules_in_the_working_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(flow, "QUICK_MIN_COST_FLOW", 0)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pickle.py").write_text("raise SystemExit('a file of the user')")
+    rules = Rules(weights=[[1, 2], [4, 3]])
+    assert solve(family_board("full", 2), "matching", rules=rules).objective == 7
