@@ -20,7 +20,8 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.conflict import find_conflict
 from cpmodel.cpsat.enumeration import optimal_placements
 from cpmodel.cpsat.export import model_text
-from cpmodel.cpsat.objective import ExactModel, has_fractional_objective
+from cpmodel.cpsat.guarded_model import NAME_PREFIX, GuardedModel
+from cpmodel.cpsat.objective import has_fractional_objective
 from cpmodel.cpsat.problem import Problem, build_problem
 from cpmodel.cpsat.search import find_best
 from cpmodel.cpsat.variables import ModelIdentity, SquareVariables
@@ -56,8 +57,9 @@ class BishopModel:
         self.rules = rules_for(board, rules)
         require_possible(board, self.rules)
         self._as_built = build_problem(board, self.rules)
-        self.model: cp_model.CpModel = ExactModel()
-        protos.copy_into(self.model, self._as_built.model)
+        self.model: cp_model.CpModel = GuardedModel(
+            self._as_built.model, self._as_built.graph.squares
+        )
         self.has_bishop: Mapping[Square, cp_model.IntVar]
         self.has_bishop = SquareVariables(self.model, board, self._as_built.graph.squares)
         self._build_seconds = perf_counter() - started
@@ -73,7 +75,8 @@ class BishopModel:
 
         Args:
             time_limit: The most seconds to take.
-            on_solution: A function to call with a result for each better placement.
+            on_solution: A function to call with a result for each better placement. If it raises
+                StopIteration, the solve ends and returns its best result.
             **parameters: CP-SAT's parameters, such as `num_workers=1`.
 
         Returns:
@@ -158,10 +161,13 @@ class BishopModel:
 
     def _snapshot(self) -> Problem:
         """A copy of the model as it stands, which a search or an export is free to change."""
-        is_changed = not protos.mean_the_same(self.model, self._as_built.model)
+        model = self.model.clone()
+        if model.name.startswith(NAME_PREFIX):
+            model.proto.clear_name()
+        is_changed = not protos.mean_the_same(model, self._as_built.model)
         if is_changed:
-            protos.require_valid(self.model)
-        return replace(self._as_built, model=self.model.clone(), is_changed_by_hand=is_changed)
+            protos.require_valid(model)
+        return replace(self._as_built, model=model, is_changed_by_hand=is_changed)
 
 
 def exported_text(board: Board, rules: Rules, format: str) -> str:

@@ -8,10 +8,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from ortools.sat.python import cp_model, cp_model_helper
+from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
 from cpmodel.errors import InputError
@@ -119,7 +118,7 @@ def take_objective(model: cp_model.CpModel) -> Objective | None:
     costs = dict(zip(variables, coefficients, strict=True))
     if len(costs) < len(variables) or min(variables, default=0) < 0:
         costs = {index: int(cost) for index, cost in _merged(variables, coefficients).items()}
-        _write_costs(model, costs)
+        write_costs(model, costs)
     return Objective(dict(costs), exact(given.offset), exact(given.scaling_factor or 1), costs)
 
 
@@ -162,31 +161,6 @@ def divide_objective(model: cp_model.CpModel, scale: int) -> None:
         model.proto.objective.scaling_factor = -1 / scale
 
 
-class ExactModel(cp_model.CpModel):
-    """A CpModel that keeps every digit of an objective's constant, which CP-SAT holds in a double.
-
-    The digits that a double loses go into a variable with a single value.
-    """
-
-    def _set_objective(self, obj: Any, maximize: bool) -> None:
-        if isinstance(obj, int | np.integer):
-            obj, maximize = cp_model.LinearExpr.constant(int(obj)), False
-        if not (isinstance(obj, cp_model.LinearExpr) and obj.is_integer()):
-            super()._set_objective(obj, maximize)
-            return
-        flat = cp_model_helper.FlatIntExpr(obj)
-        sign = -1 if maximize else 1
-        costs = {x.index: sign * cost for x, cost in zip(flat.vars, flat.coeffs, strict=True)}
-        lost = flat.offset - int(float(flat.offset))
-        if lost:
-            costs[self.new_int_var(lost, lost, "offset").index] = sign
-        self.proto.clear_objective()
-        self.proto.clear_floating_point_objective()
-        _write_costs(self, costs)
-        self.proto.objective.offset = sign * float(flat.offset)
-        self.proto.objective.scaling_factor = sign
-
-
 def _take_fractional(model: cp_model.CpModel) -> Objective:
     given = model.proto.floating_point_objective
     if not all(map(math.isfinite, [given.offset, *given.coeffs])):
@@ -220,7 +194,7 @@ def _take_fractional(model: cp_model.CpModel) -> Objective:
     )
 
     model.proto.clear_floating_point_objective()
-    _write_costs(model, whole_costs)
+    write_costs(model, whole_costs)
     factor = float(sign * unit)
     # These two serve only CP-SAT's log and any gap limit, and it refuses a tiny factor.
     if abs(factor) > 1 / LARGEST_SCALE and math.isfinite(float(offset) / factor):
@@ -241,7 +215,8 @@ def _merged(variables: Iterable[int], costs: Iterable[Exact]) -> dict[int, Exact
     return merged
 
 
-def _write_costs(model: cp_model.CpModel, costs: dict[int, int]) -> None:
+def write_costs(model: cp_model.CpModel, costs: dict[int, int]) -> None:
+    """Replace the terms of the sum that CP-SAT minimises."""
     objective = model.proto.objective
     objective.vars.clear()
     objective.coeffs.clear()

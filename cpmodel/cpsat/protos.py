@@ -120,10 +120,6 @@ def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
     model.proto.solution_hint.values.extend(solution.tolist())
 
 
-def copy_into(target: cp_model.CpModel, source: cp_model.CpModel) -> None:
-    target.proto.copy_from(source.proto)
-
-
 def mean_the_same(model: cp_model.CpModel, original: cp_model.CpModel) -> bool:
     """Whether `model` is `original`, apart from hints and search strategies."""
     # Most changes show in these two tests, which are far quicker than comparing the whole text.

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 from helpers import all_placements, empty
+from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Board, InputError, Rules
 
@@ -58,11 +59,17 @@ def test_intervals_and_the_objectives_domain_take_part():
     assert m.solve().status == "infeasible" and m.conflict() == ("the domain of the objective",)
 
 
+def stranger():
+    """A variable of a plain CpModel, with an index past the end of ours."""
+    other = cp_model.CpModel()
+    return [other.new_bool_var("") for _ in range(25)][-1]
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda model: model.add(BishopModel(empty(5)).has_bishop[4, 4] == 1),
-        lambda model: model.maximize(0.5 * BishopModel(empty(5)).has_bishop[4, 4]),
+        lambda model: model.add(stranger() == 1),
+        lambda model: model.maximize(0.5 * stranger()),
         lambda model: model.new_int_var(5, 1, "empty"),
     ],
 )
