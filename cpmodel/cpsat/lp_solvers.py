@@ -1,0 +1,123 @@
+"""OR-Tools' two LP solvers, called so that Ctrl-C and the time limit work."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpmodel.graph import interruptible
+
+# GLOP, a simplex method, gives exact corners, but takes minutes on large LPs with many ties. So
+# from this many variables on, PDLP, a first-order method, takes over.
+PDLP_FROM = 2_000
+# PDLP cannot be interrupted, so it runs in slices, each from where the last one ended. A slice
+# takes about a third of a second if its iterations times the matrix's entries come to this much.
+SLICE = 25_000_000
+# A shorter slice would be mostly set-up. So a huge LP gets long slices, in another process.
+FEWEST_ITERATIONS, LONG_SLICE = 25, 200
+
+
+class LinearProgram(NamedTuple):
+    """Maximise `values` · x, where `matrix` x ≤ `room` and x ≥ 0."""
+
+    values: NDArray[Any]
+    matrix: Any  # A SciPy sparse matrix.
+    room: NDArray[Any]
+
+
+class Iterate(NamedTuple):
+    """Where an LP solver has got to. Until it has converged, neither side need be feasible."""
+
+    primal: NDArray[Any]
+    dual: NDArray[Any]
+    optimum: float | None  # Once it has converged, the optimum plus the error that is allowed.
+
+
+def solve_lp(program: LinearProgram, accuracy: float, deadline: float) -> Iterator[Iterate]:
+    """Better and better solutions, until one is within `accuracy` or the time is up."""
+    if len(program.values) < PDLP_FROM:
+        yield from _glop(program, deadline)
+        return
+    iterations = SLICE // program.matrix.nnz
+    is_huge = iterations < FEWEST_ITERATIONS
+    latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.room)), None)
+    while latest.optimum is None:
+        seconds = deadline - perf_counter()
+        if is_huge:  # The other process needs time to start, and to hand its answer back.
+            iterations, seconds = LONG_SLICE, seconds / 2
+        one_slice = partial(_pdlp, program, latest, accuracy, iterations, seconds)
+        found = interruptible.call(one_slice, is_huge, deadline)
+        if found is None:
+            return
+        latest = found
+        yield latest
+
+
+def _pdlp(
+    program: LinearProgram, start: Iterate, accuracy: float, iterations: int, seconds: float
+) -> Iterate:
+    """One slice. PDLP minimises, so the values and the duals change their signs."""
+    from ortools.pdlp import solve_log_pb2, solvers_pb2
+    from ortools.pdlp.python import pdlp
+
+    problem = pdlp.QuadraticProgram()
+    problem.resize_and_initialize(len(program.values), len(program.room))
+    problem.objective_vector = -program.values
+    problem.variable_lower_bounds = np.zeros(len(program.values))
+    problem.constraint_matrix = program.matrix
+    problem.constraint_upper_bounds = program.room
+    point = pdlp.PrimalAndDualSolution()
+    point.primal_solution, point.dual_solution = start.primal, -start.dual
+
+    # Values, shares and prices are all about 1, so PDLP need not spend each slice finding that out.
+    settings = solvers_pb2.PrimalDualHybridGradientParams(
+        initial_primal_weight=1, l_inf_ruiz_iterations=0
+    )
+    stop = settings.termination_criteria
+    stop.iteration_limit, stop.time_sec_limit = iterations, seconds
+    stop.simple_optimality_criteria.eps_optimal_absolute = accuracy
+    stop.simple_optimality_criteria.eps_optimal_relative = accuracy
+    found = pdlp.primal_dual_hybrid_gradient(problem, settings, point)
+
+    optimum = None
+    if found.solve_log.termination_reason not in (
+        solve_log_pb2.TERMINATION_REASON_ITERATION_LIMIT,
+        solve_log_pb2.TERMINATION_REASON_TIME_LIMIT,
+    ):
+        optimum = float(program.values @ found.primal_solution) * (1 + accuracy)
+    return Iterate(found.primal_solution, -found.dual_solution, optimum)
+
+
+def _glop(program: LinearProgram, deadline: float) -> list[Iterate]:
+    """The optimum, or nothing if time ran out. GLOP works on another thread, to be interrupted."""
+    from ortools.linear_solver.python import model_builder_helper
+
+    model: Any = model_builder_helper.ModelBuilderHelper()  # OR-Tools' type stubs are wrong.
+    model.fill_model_from_sparse_data(
+        variable_lower_bound=np.zeros(len(program.values)),
+        variable_upper_bound=np.full(len(program.values), np.inf),
+        objective_coefficients=program.values,
+        constraint_lower_bounds=np.full(len(program.room), -np.inf),
+        constraint_upper_bounds=program.room,
+        constraint_matrix=program.matrix.tocsr(),
+    )
+    model.set_maximize(True)
+    solver: Any = model_builder_helper.ModelSolverHelper("glop")
+    if math.isfinite(deadline):
+        solver.set_time_limit_in_seconds(max(0.001, deadline - perf_counter()))
+    with ThreadPoolExecutor(1) as pool:
+        solving = pool.submit(solver.solve, model)
+        try:
+            while not solving.done():
+                wait([solving], timeout=0.1)  # An endless wait would ignore Ctrl-C on Windows.
+        finally:
+            solver.interrupt_solve()
+    solving.result()
+    if not solver.has_solution() or len(solver.dual_values()) != len(program.room):
+        return []
+    return [Iterate(solver.variable_values(), solver.dual_values(), solver.objective_value())]
