@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError, TooLargeError
 
 QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
+SECONDS_FOR_A_VARIABLE = 25e-6  # To build a model and load it. Solving it takes longer still.
 SIFTING_DEPTH = 6  # Sifting starts with this many squares from each end of every row and column.
 
 
@@ -22,6 +24,11 @@ def allowed_seconds(time_limit: object) -> float:
     if not isinstance(time_limit, Real) or not float(time_limit) > 0:
         raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
     return float(time_limit)
+
+
+def has_time_for_a_model(variables: int, deadline: float) -> bool:
+    """Whether a model can be built and loaded into CP-SAT, neither of which can be cut short."""
+    return perf_counter() + variables * SECONDS_FOR_A_VARIABLE < deadline
 
 
 def usable_cores() -> int:
@@ -42,6 +49,11 @@ def _usable_squares(board: Board) -> int:
 def _most_lines(board: Board) -> int:
     """An upper bound on the number of lines that hold a usable square."""
     return 2 * min(sum(board.shape) - 1 + board.wall_count, board.usable_count)
+
+
+def seconds_kept_for_checking(board: Board) -> float:
+    """The part of a time limit to keep back, if checking prices takes over half a second."""
+    return max(0, 2e-6 * _most_lines(board) - 0.5)
 
 
 def sifted_size(board: Board) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Context, Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
@@ -158,6 +158,14 @@ def exact(number: float) -> Exact:
     if number == int(number):
         return int(number)
     return Fraction(Decimal(repr(float(number))))
+
+
+def exact_sum(numbers: list[float]) -> Exact:
+    """The sum of `exact` for each number. Decimals add up ten times as fast as fractions."""
+    if all(isinstance(number, int) for number in numbers):
+        return int(sum(numbers))
+    with localcontext(Context(prec=1_000)):
+        return Fraction(sum(map(Decimal, map(repr, numbers))))
 
 
 def as_number(number: Exact) -> float:

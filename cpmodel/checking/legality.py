@@ -11,7 +11,7 @@ from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.board.attacks import first_attack
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.errors import ImpossibleRulesError
-from cpmodel.rules import Exact, Rules, exact
+from cpmodel.rules import Exact, Rules, exact_sum
 from cpmodel.wording import plural, square_name
 
 # How each symmetry moves an array that has the shape of the board.
@@ -39,7 +39,7 @@ def score(rules: Rules, bishops: Ints) -> Exact:
     """What is maximised: the exact total of the weights or, without weights, the count."""
     if not rules.has_weights:
         return len(bishops)
-    return sum(map(exact, rules.weights_at(bishops)))
+    return exact_sum(rules.weights_at(bishops))
 
 
 def require_possible(board: Board, rules: Rules) -> None:

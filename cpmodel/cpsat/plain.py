@@ -22,7 +22,7 @@ from cpmodel.graph.alternating import cover_of
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, free_graph
 from cpmodel.graph.sifting import Round, sift
-from cpmodel.limits import CPSAT, cpsat_sifts
+from cpmodel.limits import CPSAT, cpsat_sifts, has_time_for_a_model
 from cpmodel.result import Proposal, Request
 
 # Up to this many variables both colours are solved at once, which takes two thirds more memory.
@@ -55,6 +55,11 @@ def _solve_sifted_squares(board: Board, request: Request, graph: Graph, before: 
 
 def _solve_each_colour(board: Board, request: Request, graph: Graph) -> tuple[Round, int]:
     """The best placement found on the squares of `graph`, and an upper bound for them."""
+    if not has_time_for_a_model(len(graph), request.deadline):
+        placed = np.zeros(len(graph), bool)
+        placed[greedy(graph)] = True
+        return Round(placed, None, 0), graph.line_bound()
+
     started = perf_counter()
     crowding = graph.crowding()
     colours: dict[Attempt, tuple[Ints, Graph]] = {}
@@ -62,12 +67,8 @@ def _solve_each_colour(board: Board, request: Request, graph: Graph) -> tuple[Ro
         # With the squares of long lines first, the simplex method needs the fewest steps.
         positions = positions[np.argsort(-crowding[positions], kind="stable")]
         colour = graph.subset(positions)
-        # Past the deadline an attempt is not begun, so an empty model will do for it.
-        to_build = colour if perf_counter() < request.deadline else colour.subset(positions[:0])
-        colours[Attempt(build_in_bulk(board, to_build), parameters.PLAIN_PROBLEM)] = (
-            positions,
-            colour,
-        )
+        attempt = Attempt(build_in_bulk(board, colour), parameters.PLAIN_PROBLEM)
+        colours[attempt] = positions, colour
     build_seconds = perf_counter() - started
 
     placed = np.zeros(len(graph), bool)

@@ -33,14 +33,12 @@ from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.graph.sifting import Sieve, best_of_each_group
-from cpmodel.limits import MODEL, QUICK_MODEL
+from cpmodel.limits import MODEL, QUICK_MODEL, has_time_for_a_model
 from cpmodel.result import Proposal, Request
 from cpmodel.rules import as_number
 
 # With more empty rows than this, asking for an exact count is slower than maximising.
 MOST_EMPTY_ROWS = 2
-# Building a model and loading it into CP-SAT take about this long, and cannot be cut short.
-SECONDS_FOR_A_VARIABLE = 40e-6
 # This is enough to price a small board, so it is allowed even after the time limit.
 SECONDS_FOR_LAST_PRICES = 0.1
 
@@ -163,7 +161,7 @@ def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) 
         chosen = packing.orbits_of(chosen[is_in_play[chosen]])
         is_in_play[chosen] = False
         left_out = np.flatnonzero(is_in_play)
-        if len(chosen) * SECONDS_FOR_A_VARIABLE > request.deadline - perf_counter():
+        if not has_time_for_a_model(len(chosen), request.deadline):
             break
 
         bound_outside = best.value

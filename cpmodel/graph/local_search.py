@@ -11,8 +11,10 @@ from cpmodel.graph.packing import Kind, Packing
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import DIRECTIONS
 
-# However short the time limit is, the search gets this long, so that there is a placement to show.
-LEAST_SECONDS = 0.2
+# However short the time limit is, the search gets this long, and may place this many
+# bishops, so that there is a placement to show.
+LEAST_SECONDS, LEAST_BISHOPS = 0.2, 40_000
+SECONDS_FOR_A_BISHOP = 20e-6  # Setting the search up takes this long, and reads no clock.
 # It gives up after this many moves without a gain: so many for each row, and at most so many.
 PATIENCE, MOST_PATIENCE = 10, 30_000
 
@@ -23,24 +25,40 @@ def local_search(packing: Packing, deadline: float, first: Ints | None = None) -
     scarcest = min(packing.kinds, key=lambda kind: packing.room[kind.groups].sum())
     # Where lines are what there is too little of, a square on short lines rules out fewer others.
     priority = packing.promise() if scarcest.name in DIRECTIONS else packing.values
-    placed = _greedy_placement(packing, priority, first)
-    if not packing.has_limits or perf_counter() > deadline:  # Without limits, a flow does better.
+    placed = _greedy_placement(packing, priority, first, deadline)
+    if not packing.has_limits:  # Then a flow does better.
+        return placed
+    if perf_counter() + len(placed) * SECONDS_FOR_A_BISHOP > deadline:
         return placed
     return _min_conflicts(_Placement(packing, placed), scarcest, deadline)
 
 
-def _greedy_placement(packing: Packing, priority: Ints, first: Ints | None) -> Ints:
+def _greedy_placement(
+    packing: Packing, priority: Ints, first: Ints | None, deadline: float
+) -> Ints:
     """Take the best square that still fits, until none does. Only a few of each row are sorted."""
     room, is_placed = packing.room.copy(), np.zeros(len(packing), bool)
     is_tried = is_placed.copy()
+
+    def place(positions: Ints) -> bool:
+        """Say whether there was time to try them all."""
+        for batch in np.array_split(positions, min(100, 1 + len(positions) // 100)):
+            if perf_counter() > deadline and np.count_nonzero(is_placed) > LEAST_BISHOPS:
+                return False
+            _place_those_that_fit(packing, batch, room, is_placed)
+        return True
+
     if first is not None:
-        _place_those_that_fit(packing, first, room, is_placed)
+        place(first)
     untried = np.arange(len(packing))
+    # Where a row has room for many, a few at a time would take as many passes over the board.
+    count = int(np.clip(room[packing.kinds[-1].groups].max() // 2, 3, 2**15))
     while len(untried):
-        best = best_of_each_group(packing.kinds[-1:], untried, priority.take(untried), 3)
+        best = best_of_each_group(packing.kinds[-1:], untried, priority.take(untried), count)
         best = np.random.default_rng(0).permutation(best)
         best = best[np.argsort(-priority[best], kind="stable")]
-        _place_those_that_fit(packing, best, room, is_placed)
+        if not place(best):
+            break
         is_tried[best] = True
         for kind in reversed(packing.kinds):
             untried = untried[(room > 0).take(kind.group_of.take(untried))]
@@ -48,26 +66,25 @@ def _greedy_placement(packing: Packing, priority: Ints, first: Ints | None) -> I
     return np.flatnonzero(is_placed)
 
 
-def _place_those_that_fit(packing: Packing, positions: Ints, room: Ints, is_placed: Mask) -> None:
-    """Go through `positions` in order, a batch at a time, and update `room` and `is_placed`."""
-    first_in_group = np.empty(len(room), int)
-    for batch in np.array_split(positions, min(100, 1 + len(positions) // 100)):
-        # Each array has a column for each orbit of the batch.
-        orbits = np.array([batch, *(image[batch] for image in packing.images)])
-        groups = np.concatenate([kind.group_of[orbits] for kind in packing.kinds])
-        repeats = (orbits == batch).sum(axis=0)  # A square that is its own image is listed again.
-        needed = (groups[:, None] == groups).sum(axis=0) // repeats
-        while True:
-            fits = (needed <= room[groups]).all(axis=0) & ~is_placed[orbits[0]]
-            orbits, groups, needed = orbits[:, fits], groups[:, fits], needed[:, fits]
-            if not fits.any():
+def _place_those_that_fit(packing: Packing, batch: Ints, room: Ints, is_placed: Mask) -> None:
+    """Go through the positions in `batch` in order, and update `room` and `is_placed`."""
+    for kind in packing.kinds:  # Most no longer fit, and NumPy drops those far more quickly.
+        batch = batch[room[kind.group_of[batch]] > 0]
+    # Each of these two arrays has a row for each orbit of the batch.
+    orbits = np.column_stack([batch, *(image[batch] for image in packing.images)])
+    groups = np.hstack([kind.group_of[orbits] for kind in packing.kinds])
+    repeats = (batch == orbits.T).sum(axis=0)  # A square that is its own image is listed again.
+    left, has_bishop = room.data, is_placed.data  # These views are quick to index one at a time.
+    for orbit, listed, step in zip(orbits.tolist(), groups.tolist(), repeats.tolist(), strict=True):
+        needed = listed[::step]
+        for group in needed:
+            if left[group] < needed.count(group) or has_bishop[orbit[0]]:
                 break
-            # An orbit is placed now if it comes first in all its groups. The last write wins.
-            order = np.arange(orbits.shape[1])
-            first_in_group[groups.T[::-1].ravel()] = order[::-1].repeat(len(groups))
-            is_first = (first_in_group[groups] == order).all(axis=0)
-            room[groups[:, is_first]] -= needed[:, is_first]
-            is_placed[orbits[:, is_first]] = True
+        else:
+            for group in needed:
+                left[group] -= 1
+            for position in orbit:
+                has_bishop[position] = True
 
 
 class _Placement:
@@ -132,6 +149,7 @@ def _min_conflicts(placement: _Placement, kind: Kind, deadline: float) -> Ints:
     least_room = np.maximum(0, packing.room - sizes)[kind.groups]
     best, best_total = placement.placed.copy(), placement.total
     just_evicted: list[int] = []
+    is_barred = np.zeros(len(packing), bool)
     moves_without_gain = 0
 
     # What it costs to enter each group: nothing if it has room, or else its lightest bishop.
@@ -152,8 +170,10 @@ def _min_conflicts(placement: _Placement, kind: Kind, deadline: float) -> Ints:
         moves_without_gain += 1
         row = kind.groups.start + unfilled[chooser.randrange(len(unfilled))]
         squares = by_group[ends[row] - sizes[row] : ends[row]]
-        for barred in just_evicted + placement.bishops_in[row]:
-            squares = squares[squares != barred]
+        barred = just_evicted + placement.bishops_in[row]
+        is_barred[barred] = True
+        squares = squares[~is_barred[squares]]
+        is_barred[barred] = False
         gains = packing.values.take(squares)
         for other in packing.kinds:
             gains -= entry_cost.take(other.group_of.take(squares))

@@ -23,7 +23,7 @@ from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.graph.lines import Lines, free_graph
 from cpmodel.graph.symmetry import all_images, with_images
 from cpmodel.result import PRICE_KINDS, Prices
-from cpmodel.rules import Exact, Rules, decimal_places, exact
+from cpmodel.rules import Exact, Rules, decimal_places, exact_sum
 
 # Values are whole numbers, with this many digits to spare for the fractions in prices.
 SPARE_DIGITS = 6
@@ -207,7 +207,7 @@ class Packing:
     def _total(self, squares: Ints) -> Exact:
         if not self.rules.has_weights:
             return len(squares)
-        return sum(map(exact, self.rules.weights_at(squares)))
+        return exact_sum(self.rules.weights_at(squares))
 
     @cached_property
     def _forced_total(self) -> Exact:

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from cpmodel.board.arrays import Ints
+from cpmodel.board.arrays import Ints, locate
 
 Coordinate = TypeVar("Coordinate", int, Ints)
 
@@ -33,7 +33,10 @@ def all_images(
 
 def with_images(squares: Ints, symmetry: str | None, shape: tuple[int, int]) -> Ints:
     """`squares`, which are (row, column) pairs, and all their images, each once."""
-    if not symmetry:
+    if not symmetry or not len(squares):
         return squares
     images = all_images(squares[:, 0], squares[:, 1], symmetry, shape)
-    return np.unique(np.concatenate([squares, *map(np.column_stack, images)]), axis=0)
+    is_included = np.zeros(shape, bool)
+    for image in [(squares[:, 0], squares[:, 1]), *images]:
+        is_included[image] = True
+    return locate(is_included)

@@ -1,6 +1,7 @@
 """The table of engines. An engine is a function from a board and a request to a proposal."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cpmodel import limits
@@ -36,6 +37,8 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     from cpmodel.cpsat.parameters import SAFEGUARDS
     from cpmodel.cpsat.problem import build_problem
 
+    if not limits.has_time_for_a_model(board.usable_count, request.deadline + 0.5):
+        return replace(_cpsat(board, replace(request, deadline=0)), prices=None)  # A quick answer.
     settings = SAFEGUARDS if request.rules.has_weights else {}
     problem = build_problem(board, request.rules, allow_bulk=False)
     return solve_once(problem, request, settings).as_proposal()
