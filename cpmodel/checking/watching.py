@@ -6,6 +6,10 @@ from dataclasses import replace
 from cpmodel.result import Proposal, Request, Result
 
 
+class _EndedByCallback(Exception):
+    """Stands for the callback's StopIteration, which a generator on the way out would mistake."""
+
+
 def run_watched(
     run: Callable[[Request], Proposal],
     request: Request,
@@ -17,7 +21,8 @@ def run_watched(
 
     `on_solution` gets a result for each better placement, and so always one for the last. On
     Ctrl-C, `after_interrupt` completes the latest proposal, if there is one, and the
-    KeyboardInterrupt goes on with the checked result as its `result`.
+    KeyboardInterrupt goes on with the checked result as its `result`. If `on_solution` raises
+    StopIteration, that result is returned instead.
     """
     latest: Proposal | None = None
     announced: float | None = None
@@ -26,7 +31,10 @@ def run_watched(
         nonlocal announced
         if on_solution and proposal.reached is not None and proposal.reached != announced:
             announced = proposal.reached
-            on_solution(check(proposal))
+            try:
+                on_solution(check(proposal))
+            except StopIteration:
+                raise _EndedByCallback from None
 
     def on_progress(proposal: Proposal) -> None:
         nonlocal latest
@@ -39,6 +47,8 @@ def run_watched(
         latest = run(replace(request, on_progress=on_progress, is_watched=is_watched))
         announce(latest)
         return check(latest)
+    except _EndedByCallback:
+        return check(after_interrupt(latest))
     except KeyboardInterrupt as interrupt:
         interrupt.result = check(after_interrupt(latest))  # type: ignore[attr-defined]
         raise

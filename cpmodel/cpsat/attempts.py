@@ -66,7 +66,7 @@ class _LogLine(NamedTuple):
 Message: TypeAlias = Report | _LogLine | Future[Report]
 
 # CP-SAT stops within moments, except while it loads a huge model. It then ends in the background.
-SECONDS_TO_STOP = 0.4
+SECONDS_TO_STOP = 0.3
 
 
 @contextmanager
@@ -77,7 +77,8 @@ def running(
 
     The user's own parameters, from `request`, go on top of those of every attempt. Each attempt
     reports at its end and, if the request is watched, at each improvement too. Leaving the `with`
-    block stops any attempts that are still running.
+    block stops any attempts that are still running. After Ctrl-C, it raises KeyboardInterrupt in
+    whatever way the block is left.
     """
     race = _Race(attempts, request, at_once)
     try:
@@ -85,6 +86,8 @@ def running(
         yield race.reports()
     finally:
         race.stop()
+        if race.interrupt:
+            raise race.interrupt
 
 
 class _Race:
@@ -98,6 +101,7 @@ class _Race:
         self._futures: list[Future[Report]] = []
         self._messages: SimpleQueue[Message] = SimpleQueue()
         self._stopper: Thread | None = None
+        self.interrupt: KeyboardInterrupt | None = None
         # Logs that ran into each other could not be read, so all but the first are held back.
         self._held_logs: dict[Attempt, list[str]] = {attempt: [] for attempt in attempts[1:]}
 
@@ -109,19 +113,23 @@ class _Race:
 
     def reports(self) -> Iterator[Report]:
         """On Ctrl-C this stops the attempts, and gives what they had found before it raises."""
-        unfinished = len(self._solvers)
+        unfinished = list(self._solvers)
+        give_up_at = max(self._request.deadline, perf_counter()) + SECONDS_TO_STOP
         try:
-            while unfinished:
+            while unfinished and (perf_counter() < give_up_at or not self._messages.empty()):
                 # An endless wait would ignore Ctrl-C on Windows.
                 with suppress(Empty):
-                    report = self._take(self._messages.get(timeout=0.1))
+                    report = self._take(self._messages.get(timeout=0.05))
                     if report:
-                        unfinished -= report.is_last
+                        if report.is_last:
+                            unfinished.remove(report.attempt)
                         yield report
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
+            self.interrupt = interrupt
             self._halt()
             yield from self._remaining_reports()
             raise
+        yield from map(Report, unfinished)  # These overran the time limit, and are left behind.
 
     def stop(self) -> None:
         self._halt()
@@ -150,7 +158,8 @@ class _Race:
         if self._stopper is None and not all(future.done() for future in self._futures):
             self._stopper = Thread(target=self._ask_to_stop, daemon=True)
             self._stopper.start()
-            self._stopper.join(SECONDS_TO_STOP)
+            if perf_counter() < self._request.deadline + SECONDS_TO_STOP:
+                self._stopper.join(SECONDS_TO_STOP)
 
     def _ask_to_stop(self) -> None:
         # A request to stop is lost if it comes before the solve begins, so keep asking.

@@ -13,10 +13,10 @@ from cpmodel.checking.legality import require_possible, score
 from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
 from cpmodel.graph.greedy import quick_placement_and_bound
-from cpmodel.limits import CPSAT, RULES, allowed_seconds
+from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
-from cpmodel.solvers.engines import find_engine
+from cpmodel.solvers.engines import ENGINES, find_engine
 
 SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
@@ -43,7 +43,8 @@ def solve(
         threads: With 1, "cpsat" uses one core, unless it is given `num_workers`. It has no effect
             on the other engines: "cpsat-textbook" uses every core, and the rest use one.
         on_solution: A function to call with a result for each better placement. An engine that has
-            nothing to report on the way calls it once.
+            nothing to report on the way calls it once. If it raises StopIteration, the solve ends
+            and returns its best result.
 
     Returns:
         A `Result` that has passed the checker.
@@ -77,6 +78,8 @@ def solve_watched(
         import_module("scipy.sparse")  # The LP needs it, and loading it must not use up the time.
 
     started = perf_counter()
+    if rules:
+        seconds -= seconds_kept_for_checking(board)
     request = Request(started + seconds, threads, rules, parameters)
     if on_progress:
         request = replace(request, on_progress=on_progress, is_watched=True)
@@ -88,8 +91,9 @@ def solve_watched(
     def after_interrupt(latest: Proposal | None) -> Proposal:
         if latest and latest.squares is not None and latest.prices:
             return latest
-        if rules:
-            return _better_of(chosen.run(board, Request(0, rules=rules)), latest)
+        if rules:  # With no time left, these two engines give a placement without building a model.
+            quick = ENGINES["cpsat"] if chosen.uses_cp_sat else chosen
+            return _better_of(quick.run(board, Request(0, rules=rules)), latest)
         return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
 
     return run_watched(partial(chosen.run, board), request, check, after_interrupt, on_solution)

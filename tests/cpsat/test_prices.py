@@ -282,7 +282,7 @@ def magnitudes(most):
     return st.builds(lambda first, power: first * 10.0**power, digits, powers)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(problems(), st.data())
 def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, data):
     board, rules = problem

@@ -1,0 +1,118 @@
+"""Ending a solve early. Each point in turn is interrupted, so that no timing is involved."""
+
+from itertools import count
+from queue import SimpleQueue
+
+import numpy as np
+import pytest
+from helpers import ENGINES, empty, eventually
+
+from cpmodel import BishopModel, Rules, random_board, solve, verify
+from cpmodel.cpsat import attempts, lp_solvers
+from cpmodel.solvers.solving import interval, solve_watched
+
+
+def noise(size):
+    return np.random.default_rng(0).integers(1, 100, (size, size))
+
+
+def products(size):
+    return np.outer(np.arange(1, size + 1), np.arange(1, size + 1))
+
+
+PROBLEMS = {
+    "plain": (empty(12), "cpsat", None),
+    "textbook": (empty(6), "cpsat-textbook", Rules(per_row=1)),
+    "backtracking": (empty(7), "backtracking", None),
+    "queens": (random_board(14, usable=0.3), "cpsat", Rules(per_row=1, per_column=1)),
+    "small": (empty(9), "cpsat", Rules(per_row=2, per_column=1, weights=products(9))),
+    "large": (random_board(36, walls=0.1), "cpsat", Rules(per_row=1, weights=noise(36))),
+    "flow": (random_board(150), "matching", Rules(weights=noise(150))),
+}
+
+
+def interrupting(after):
+    """A function that raises KeyboardInterrupt once, when it has been called `after` times."""
+    calls = count()
+
+    def tick(*_):
+        if next(calls) == after:
+            tick.has_raised = True
+            raise KeyboardInterrupt
+
+    tick.has_raised = False
+    return tick
+
+
+def check_each_interruption(name, run):
+    board, engine, rules = PROBLEMS[name]
+    optimum, _ = interval(solve(board, engine, rules=rules))
+    for after in range(25):
+        tick = interrupting(after)
+        try:
+            run(tick, board, engine, rules)
+        except KeyboardInterrupt as interrupt:
+            reached, bound = interval(interrupt.result)
+            assert 0.6 * optimum < reached <= optimum <= bound
+        else:
+            assert after and not tick.has_raised
+            return
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_ctrl_c_at_each_progress_report_raises_with_a_true_result(name, monkeypatch):
+    monkeypatch.setattr(lp_solvers, "PDLP_FROM", 0)
+    check_each_interruption(
+        name, lambda tick, *problem: solve_watched(*problem, None, on_progress=tick)
+    )
+
+
+@pytest.mark.parametrize("name", ["plain", "queens", "small"])
+def test_ctrl_c_while_waiting_for_cpsat_is_never_lost(name, monkeypatch):
+    def run(tick, board, engine, rules):
+        class Interrupted(SimpleQueue):
+            def get(self, timeout=None):
+                if (
+                    timeout
+                ):  # Ctrl-C comes just as a report is ready that may end the caller's loop.
+                    eventually(self.qsize)
+                    tick()
+                return super().get(timeout=timeout)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(attempts, "SimpleQueue", Interrupted)
+            solve(board, engine, rules=rules)
+
+    check_each_interruption(name, run)
+
+
+def test_a_huge_lp_runs_in_another_process_and_gives_the_same_bound(monkeypatch):
+    board, engine, rules = PROBLEMS["large"]
+    whole = solve(board, engine, rules=rules)
+    monkeypatch.setattr(lp_solvers, "PDLP_FROM", 0)
+    monkeypatch.setattr(lp_solvers, "SLICE", 0)
+    monkeypatch.setattr(lp_solvers, "LONG_SLICE", 100_000)
+    result = solve(board, engine, rules=rules)
+    assert result.objective == whole.objective and verify(board, result)
+
+
+def stop(result):
+    stop.seen.append(result)
+    raise StopIteration
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_stop_iteration_ends_a_solve_with_its_best_result(engine):
+    stop.seen = []
+    result = solve(random_board(40, walls=0.05), engine, on_solution=stop)
+    assert len(stop.seen) == 1 and stop.seen[0].count <= result.count <= result.bound
+
+
+def test_stop_iteration_ends_a_search_before_its_proof():
+    board, rules = empty(35), Rules(per_row=5, per_column=1, weights=products(35))
+    m = BishopModel(board, rules=rules)
+    m.model.add(m.has_bishop[0, 0] == 1)
+    stop.seen = []
+    for result in (solve(board, rules=rules, on_solution=stop), m.solve(on_solution=stop)):
+        assert result.status == "feasible" and result.objective < result.objective_bound
+    assert len(stop.seen) == 2 and (0, 0) in result.placement
