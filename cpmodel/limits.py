@@ -120,7 +120,7 @@ OPTIMAL_SQUARES = Limit(30_000_000)
 TEXT_BYTES = 500_000_000
 
 # A workbook is read a cell at a time, which takes some seconds at these sizes. The bytes are those
-# of the unpacked file, and the cells include empty ones.
+# of the unpacked file, and the cells include empty ones above and left of a filled one.
 WORKBOOK_BYTES = 50_000_000
 WORKBOOK_CELLS = 4_000_000
 

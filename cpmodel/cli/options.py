@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -15,6 +14,7 @@ import click
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming
 from cpmodel.formats import FORMATS, only_board, read_stream
+from cpmodel.formats.opening import Sheet, open_input, sheet_of, split_sheet
 from cpmodel.limits import TEXT_BYTES
 from cpmodel.rules import SYMMETRIES, Rules
 from cpmodel.solvers.engines import ENGINES
@@ -69,7 +69,10 @@ class RuleOptions:
 
     def is_weights(self, path: Path) -> bool:
         """The file may lie in a folder of boards."""
-        return self.weights is not None and os.path.realpath(path) == os.path.realpath(self.weights)
+        if self.weights is None:
+            return False
+        file, _ = split_sheet(self.weights)
+        return os.path.realpath(path) in (os.path.realpath(file), os.path.realpath(self.weights))
 
     def on(self, board: Board) -> Rules:
         """The rules, with the weights read for this board."""
@@ -77,17 +80,17 @@ class RuleOptions:
             return self.without_weights
         from cpmodel.formats.weights import weights_in
 
-        data = self._weights_file
+        data, sheet = self._weights_file
         with naming(name_of(self.weights)):
-            table: Any = weights_in(BytesIO(data), board)
+            table: Any = weights_in(Sheet(data, sheet), board)
         return replace(self.without_weights, weights=table)
 
     @cached_property
-    def _weights_file(self) -> bytes:
+    def _weights_file(self) -> tuple[bytes, str | None]:
         """Every board needs the weights, and standard input can be read only once."""
         assert self.weights
         with opened(self.weights) as stream:
-            return stream.read(TEXT_BYTES + 1)
+            return stream.read(TEXT_BYTES + 1), sheet_of(stream)
 
 
 def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -149,7 +152,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     """A file, or standard input for `-`; errors get its name."""
     with naming(name_of(path)):
         if path != STDIN:
-            with path.open("rb") as stream:
+            with open_input(path) as stream:
                 yield stream
         elif sys.stdin is None:
             raise InputError("it is closed")

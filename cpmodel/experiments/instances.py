@@ -14,6 +14,7 @@ from cpmodel.experiments.contestants import stored_name
 from cpmodel.experiments.table import Answer
 from cpmodel.formats import read_all
 from cpmodel.formats.folders import board_files, known_answers
+from cpmodel.formats.opening import split_sheet
 
 
 class Instance(NamedTuple):
@@ -72,7 +73,7 @@ def _instances(
     if isinstance(boards, str | Instance) or not isinstance(boards, Iterable):
         boards = [boards]
 
-    seen = {os.path.realpath(path) for path in leave_out if path}
+    seen = {os.path.realpath(split_sheet(path)[0]) for path in leave_out if path}
     for position, source in enumerate(boards, 1):
         if isinstance(source, Instance):
             yield source

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import pandas as pd
@@ -12,6 +11,7 @@ from cpmodel.errors import InputError, naming
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
+from cpmodel.formats.opening import open_input
 from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
@@ -43,7 +43,7 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
     Raises:
         ValueError: The file cannot be read, is damaged, or holds no runs.
     """
-    with naming(str(path)), Path(path).open("rb") as stream:
+    with naming(str(path)), open_input(path) as stream:
         runs = parse_runs(stream)
         if not runs:
             raise InputError("it holds no runs yet")

@@ -10,6 +10,7 @@ from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming, require_choice
 from cpmodel.formats.auto import read_auto
 from cpmodel.formats.judges import read_algospot, read_boj2570
+from cpmodel.formats.opening import open_input
 
 FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {
     "auto": read_auto,
@@ -22,7 +23,7 @@ def read(path: str | PathLike[str], *, format: str = "auto", blocked: str | None
     """Read the one board in a file: a table of 0 and 1, a character grid or an array literal.
 
     Args:
-        path: The file.
+        path: The file. "book.xlsx#Board" chooses a sheet of a workbook.
         format: "auto" takes tables, grids and array literals. "algospot" and "boj2570" are the
             formats of those two problems.
         blocked: "hole" or "wall": what a table's 0 and a grid's `#`, `*` or `X` mean. A 0 is a hole
@@ -42,7 +43,7 @@ def read_all(
     Returns:
         A list of boards. If there are several, their names end in `#1`, `#2` and so on.
     """
-    with naming(str(path)), Path(path).open("rb") as stream:
+    with naming(str(path)), open_input(path) as stream:
         return read_stream(stream, format, blocked, str(Path(path)))
 
 

@@ -52,7 +52,7 @@ def chunks(stream: IO[bytes], margin: tuple[int, int] = (0, 0)) -> Iterator[str]
         rest = complete[end:] + held
 
         blank_blocks = blank_blocks + 1 if not text or text.isspace() else 0
-        if blank_blocks > 4:
+        if blank_blocks > 64:  # This is more than a spreadsheet pads a table with.
             raise InputError("it has megabytes of nothing but white space")
         if end:
             yield complete[:end]
@@ -62,8 +62,12 @@ def chunks(stream: IO[bytes], margin: tuple[int, int] = (0, 0)) -> Iterator[str]
 
 def text_lines(stream: IO[bytes], margin: tuple[int, int] = (0, 0)) -> Iterator[tuple[int, str]]:
     """Each line that is not empty, with its number, as `visible_text` gives it."""
-    pieces = _line_pieces(chunks(stream, margin))
-    for number, group in groupby(pieces, key=lambda piece: piece[0]):
+    return lines_of(chunks(stream, margin))
+
+
+def lines_of(text: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """As `text_lines`, from the chunks of a file."""
+    for number, group in groupby(_line_pieces(text), key=lambda piece: piece[0]):
         yield number, visible_text("".join(text for _, text in group))
 
 
@@ -81,7 +85,7 @@ def visible_text(text: str) -> str:
 def _decoded_blocks(stream: IO[bytes], margin: tuple[int, int]) -> Iterator[str]:
     block = stream.read(CHUNK)
     if block.startswith(_ZIP):
-        yield from sheet_text(block, stream, margin)
+        yield sheet_text(block, stream, margin)
         return
     for signature, kind in _OTHER_FILES.items():
         if block.startswith(signature):

@@ -3,11 +3,17 @@
 import errno
 import os
 import shutil
+import sys
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from cpmodel.errors import InputError, naming
 from cpmodel.formats.folders import is_run_file
+from cpmodel.formats.opening import split_sheet
+
+# The folder is read-only, the owner cannot be kept, or the file is mounted into a container.
+_CANNOT_RENAME = (errno.EACCES, errno.EROFS, errno.EPERM, errno.EBUSY)
 
 
 def write_file(path: Path, data: str | bytes) -> None:
@@ -19,11 +25,35 @@ def write_file(path: Path, data: str | bytes) -> None:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Write `data` beside `path` and then rename it, so that a full disk leaves the old file."""
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        path.write_bytes(data)
+    """Write `data` beside `path` and then rename it, so that a full disk leaves the old file.
+
+    It writes in place where a rename would fail, or would change more than the contents.
+    """
+    if (descriptor := _own_stream(path)) is not None:  # Opening it again would empty a log.
+        with os.fdopen(descriptor, "wb", closefd=False) as stream:
+            stream.write(data)
         return
-    target = Path(os.path.realpath(path))  # A symbolic link stays a link.
+    if not path.exists() or (path.is_file() and path.stat().st_nlink == 1):
+        try:
+            _write_beside(Path(os.path.realpath(path)), data)  # A symbolic link stays a link.
+            return
+        except OSError as error:
+            if error.errno not in _CANNOT_RENAME:
+                raise
+    path.write_bytes(data)
+
+
+def _own_stream(path: Path) -> int | None:
+    """The file descriptor, if `path` leads to this process's standard output or standard error."""
+    for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+        with suppress(OSError):
+            if stream and os.path.samestat(path.stat(), os.fstat(descriptor)):
+                stream.flush()
+                return descriptor
+    return None
+
+
+def _write_beside(target: Path, data: bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     draft = target.with_name(f".cpmodel-{uuid.uuid4().hex}")
@@ -33,6 +63,9 @@ def replace_file(path: Path, data: bytes) -> None:
             file.flush()
             if target.exists():
                 os.fsync(file.fileno())  # Some disks report that they are full only now.
+                old, new = target.stat(), draft.stat()
+                if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                    os.chown(draft, old.st_uid, old.st_gid)
                 shutil.copymode(target, draft)
         draft.replace(target)
     finally:
@@ -54,5 +87,6 @@ def require_not_an_input(out: Path | None, *inputs: Path | None) -> None:
     """Raise an InputError if writing to `out` would overwrite one of `inputs`."""
     if out is None or not out.exists():
         return
-    if any(path and path.exists() and out.samefile(path) for path in inputs):
+    files = [split_sheet(path)[0] for path in inputs if path]
+    if any(file.exists() and out.samefile(file) for file in files):
         raise InputError(f"{out} is an input, and will not be overwritten")

@@ -6,9 +6,9 @@ board's shape and its holes are kept, and the file is accepted only if they all 
 """
 
 import re
-from itertools import islice, product
+from collections.abc import Iterator
+from itertools import groupby, islice, product
 from os import PathLike
-from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ from cpmodel.formats.cells import SEPARATORS, is_remark
 from cpmodel.formats.decoding import text_lines
 from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
 from cpmodel.formats.number_rows import SPACES, NumberRow, clean_rows, number_row
+from cpmodel.formats.opening import open_input
 from cpmodel.formats.readings import Misfit, Reading, is_title, readings
 from cpmodel.formats.titles import MOST_TITLES
 from cpmodel.rules import as_weight_array
@@ -35,7 +36,8 @@ def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
     """Read a table of weights, for `Rules(weights=...)`.
 
     Args:
-        path: A text file, a CSV file or an .xlsx workbook, with a number for each square.
+        path: A text file, a CSV file or a workbook, with a number for each square.
+            "book.xlsx#Weights" chooses a sheet.
         board: The board that the weights are for. The table must have its shape, and only the
             cell of a hole or a wall may be empty.
 
@@ -43,7 +45,7 @@ def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
         An array in the shape of the board, with 0 for each empty cell.
     """
     require_board(board)
-    with naming(str(path)), Path(path).open("rb") as stream:
+    with naming(str(path)), open_input(path) as stream:
         return weights_in(stream, board)
 
 
@@ -76,11 +78,18 @@ def _lines(stream: IO[bytes], board: Board) -> list[tuple[int, str]]:
     # A workbook stores nothing for the last rows and columns if they hold only holes.
     below, beside = _blocked_at_the_end(board, axis=1), _blocked_at_the_end(board, axis=0)
     most = MOST_TITLES + board.squares.size + 2 * board.shape[0]  # JSON may have a line a number.
-    lines = list(islice(text_lines(stream, margin=(below, beside)), 2 * most))
-    if len(lines) == 2 * most:
+    lines = text_lines(stream, margin=(below, beside))
+    kept = list(islice(_without_long_padding(lines, board.shape[0] + 1), 2 * most))
+    if len(kept) == 2 * most:
         cause = f"the weights have more rows than the board's {board.shape[0]:,}"
-        raise LineError(lines[-1][0], cause)
-    return lines
+        raise LineError(kept[-1][0], cause)
+    return kept
+
+
+def _without_long_padding(lines: Iterator[tuple[int, str]], most: int) -> Iterator[tuple[int, str]]:
+    """Of each run of empty rows, only the first `most`. The others cannot all be rows of holes."""
+    for is_empty, run in groupby(lines, key=lambda line: not line[1].strip(SEPARATORS + ' "')):
+        yield from islice(run, most if is_empty else None)
 
 
 def _blocked_at_the_end(board: Board, axis: int) -> int:
@@ -128,10 +137,14 @@ def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Ta
     clean = clean_rows(kept)
     others = "".join(text for (_, text), row in zip(kept, clean, strict=True) if not row)
     separators = [*(mark for mark in SEPARATORS if mark in others), SPACES, " "]
-    if board.shape[1] == 1 and len(kept) > board.shape[0] and kept[0][1].startswith(","):
-        separators = [","]  # A header with an empty corner cell shows what the comma is for.
+    looser: list[str | None] = [None]
+    if "\t" in others:  # Taking tabs for spaces would lose the empty cells between them.
+        separators.remove(SPACES)
+        looser.append(SPACES)
+    if board.shape[1] == 1 and len(kept) > board.shape[0] and kept[0][1][0] in SEPARATORS:
+        separators = [kept[0][1][0]]  # A header with an empty corner cell shows the separator.
     strictly = [_rows(kept, clean, separator) for separator in separators]
-    return strictly, [_rows(kept, clean, None)]
+    return strictly, [_rows(kept, clean, separator) for separator in looser]
 
 
 def _rows(

@@ -1,68 +1,144 @@
-"""An .xlsx workbook as lines of text, so that the rules for text files apply to it too."""
+"""A workbook as lines of text, so that the rules for text files apply to it too."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 from cpmodel.errors import InputError, TooLargeError, quote
+from cpmodel.formats.opening import sheet_of
 from cpmodel.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 
 _TOO_LARGE = "this workbook is too large to read quickly; save the sheet as CSV"
 
+# The value of each filled cell, by its (row, column).
+Cells: TypeAlias = dict[tuple[int, int], Any]
 
-def sheet_text(start: bytes, rest: IO[bytes], margin: tuple[int, int]) -> Iterator[str]:
-    """The one sheet that holds data, with a line for each row and tabs between the cells.
+
+def sheet_text(start: bytes, rest: IO[bytes], margin: tuple[int, int]) -> str:
+    """The chosen sheet or the one that holds data, with a line for each row and tabs between cells.
 
     A file stores nothing past the last filled cell, so `margin` adds empty rows and columns there.
     """
-    sheets = _filled_sheets(start + rest.read(WORKBOOK_BYTES))
-    if len(sheets) > 1:
-        names = ", ".join(map(quote, sheets))
-        raise InputError(f"the sheets {names} all hold data; keep one, or save it as CSV")
-    for rows in sheets.values():
-        rows += [[]] * margin[0]
-        width = max(map(len, rows)) + margin[1]
-        _require_few_cells(len(rows) * width)
-        yield "".join("\t".join(row + [""] * (width - len(row))) + "\n" for row in rows)
-
-
-def _filled_sheets(data: bytes) -> dict[str, list[list[str]]]:
-    from openpyxl import load_workbook
-
-    if len(data) > WORKBOOK_BYTES:
-        raise TooLargeError(_TOO_LARGE)
     try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(BytesIO(data)).infolist())
-            > WORKBOOK_BYTES
-        ):
-            raise TooLargeError(_TOO_LARGE)
         with warnings.catch_warnings(action="ignore"):  # They are about styles, which we ignore.
-            book = load_workbook(BytesIO(data), read_only=True, data_only=True)
-            sheets = {sheet.title: _rows(sheet) for sheet in book.worksheets}
+            cells = _read(start + rest.read(WORKBOOK_BYTES), sheet_of(rest))
     except (InputError, MemoryError):
         raise
-    except Exception:  # A broken file can fail anywhere in zipfile, the XML parser or openpyxl.
+    except Exception:  # A broken file can fail anywhere in zipfile, the XML parser or a reader.
         raise InputError(
-            "this is a damaged workbook, or a zip archive that is not an .xlsx workbook; "
+            "this is a damaged workbook, or a zip archive that is not an .xlsx or .ods workbook; "
             "save the sheet as CSV, or unpack it"
         ) from None
-    return {title: rows for title, rows in sheets.items() if any(map(any, rows))}
-
-
-def _rows(sheet: Any) -> list[list[str]]:
-    sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the sheet.
-    rows = []
-    cells = 0
-    for values in sheet.iter_rows(values_only=True):
-        cells += 1 + len(values)
-        _require_few_cells(cells)
-        rows.append(["" if value is None else " ".join(str(value).split()) for value in values])
-    return rows
-
-
-def _require_few_cells(cells: int) -> None:
-    if cells > WORKBOOK_CELLS:
+    if not cells:
+        return ""
+    height = 1 + max(row for row, _ in cells) + margin[0]
+    width = 1 + max(column for _, column in cells) + margin[1]
+    if height * width > WORKBOOK_CELLS:
         raise TooLargeError(_TOO_LARGE)
+    rows = [[""] * width for _ in range(height)]
+    for (row, column), value in cells.items():
+        rows[row][column] = " ".join(str(value).split())
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+def _read(data: bytes, wanted: str | None) -> Cells:
+    if len(data) > WORKBOOK_BYTES:
+        raise TooLargeError(_TOO_LARGE)
+    archive = zipfile.ZipFile(BytesIO(data))
+    if sum(part.file_size for part in archive.infolist()) > WORKBOOK_BYTES:
+        raise TooLargeError(_TOO_LARGE)
+    names = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+    settings = b"".join(map(archive.read, names))
+    if not settings or b"purl.oclc.org/ooxml" in settings:
+        return _read_ods_or_strict(data, wanted)
+
+    from openpyxl import load_workbook
+
+    book = load_workbook(BytesIO(data), read_only=True)
+    is_visible = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
+    sheets = {title: _filled(_rows(book[title])) for title in _candidates(is_visible, wanted)}
+    title = _only_filled(sheets)
+    if any(map(_is_formula, sheets[title].values())):
+        stored = load_workbook(BytesIO(data), read_only=True, data_only=True)[title]
+        # openpyxl gives this setting as true even where the file lacks it.
+        is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', settings) is not None
+        return _with_results(sheets[title], stored, is_stale)
+    return sheets[title]
+
+
+def _read_ods_or_strict(data: bytes, wanted: str | None) -> Cells:
+    """openpyxl reads neither format. calamine does, but it cannot tell a formula from its value."""
+    from python_calamine import SheetVisibleEnum, load_workbook
+
+    book = load_workbook(BytesIO(data))
+    is_visible = {
+        each.name: each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata
+    }
+    sheets = {
+        title: _filled(book.get_sheet_by_name(title).to_python(skip_empty_area=False))
+        for title in _candidates(is_visible, wanted)
+    }
+    return sheets[_only_filled(sheets)]
+
+
+def _candidates(is_visible: dict[str, bool], wanted: str | None) -> list[str]:
+    if wanted is None:
+        return [title for title in is_visible if is_visible[title]]
+    titles = [title for title in is_visible if title.casefold() == wanted.casefold()]
+    if not titles:
+        names = ", ".join(map(quote, is_visible))
+        raise InputError(f"there is no sheet {quote(wanted)}; the sheets are {names}")
+    return titles
+
+
+def _only_filled(sheets: dict[str, Cells]) -> str:
+    filled = [title for title, cells in sheets.items() if cells]
+    if len(filled) > 1:
+        raise InputError(
+            f"the sheets {', '.join(map(quote, filled))} all hold data; "
+            f"name one, as in {quote('FILE.xlsx#' + filled[0])}"
+        )
+    return (filled or list(sheets))[0]
+
+
+def _rows(sheet: Any, values_only: bool = True) -> Iterator[Sequence[Any]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the sheet.
+    yield from sheet.iter_rows(values_only=values_only)
+
+
+def _filled(rows: Iterable[Sequence[Any]]) -> Cells:
+    return {
+        (row, column): value
+        for row, values in enumerate(rows)
+        if values.count(None) < len(values)
+        for column, value in enumerate(values)
+        if value is not None and str(value).strip()
+    }
+
+
+def _is_formula(value: Any) -> bool:
+    """openpyxl gives an ordinary formula as text, and an array formula as an object."""
+    return value.startswith("=") if isinstance(value, str) else hasattr(value, "ref")
+
+
+def _with_results(cells: Cells, stored: Any, is_stale: bool) -> Cells:
+    """`cells` with each formula replaced by the result that a spreadsheet stored for it.
+
+    A library that writes a formula does not calculate it. It stores no result or else 0, and marks
+    the workbook as stale.
+    """
+    for row, results in enumerate(_rows(stored, values_only=False)):
+        for column, result in enumerate(results):
+            if not _is_formula(cells.get((row, column))):
+                continue
+            is_missing = result.value is None and result.data_type != "str"  # Or else it is "".
+            if is_missing or (is_stale and not result.value):
+                raise InputError(
+                    f"the formula in cell {result.coordinate} has never been calculated; "
+                    "open the workbook in a spreadsheet, and save it"
+                )
+            cells[row, column] = result.value
+    return {at: value for at, value in cells.items() if value is not None}

@@ -1,7 +1,12 @@
 """A file that cannot be written whole leaves the one before it as it was."""
 
+import errno
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
-from helpers import SAMPLE, cpmodel, in_subprocess, posix_only
+from helpers import COMMAND, SAMPLE, cpmodel, in_subprocess, posix_only
 
 pytestmark = posix_only
 
@@ -29,3 +34,47 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(through_a_link, tmp
     cpmodel("export", SAMPLE, "--to", "boj", "--out", link if through_a_link else file)
     assert link.is_symlink() and file.read_text() == SAMPLE.read_text()
     assert file.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_output_to_an_own_stream_is_added_to_its_log(stream, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as file:
+        options = ["--engine", "backtracking", "--svg", f"/dev/{stream}"]
+        subprocess.run([*COMMAND, "solve", SAMPLE, *options], check=True, **{stream: file})
+    assert log.read_text().startswith("earlier\n") and "</svg>" in log.read_text()
+
+
+def export_to(file):
+    assert cpmodel("export", SAMPLE, "--to", "boj", "--out", file).returncode == 0
+    assert file.read_text() == SAMPLE.read_text()
+
+
+def test_a_hard_link_stays_one(tmp_path):
+    file, link = tmp_path / "board.txt", tmp_path / "link"
+    file.write_text("old")
+    link.hardlink_to(file)
+    export_to(file)
+    assert link.samefile(file)
+
+
+def test_a_writable_file_in_a_read_only_folder_is_written(tmp_path, monkeypatch):
+    def as_if_read_only(path, mode="r", *others, **options):  # A mode would not stop root.
+        if "x" in mode:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real_open(path, mode, *others, **options)
+
+    (tmp_path / "board.txt").write_text("old")
+    real_open = Path.open
+    monkeypatch.setattr(Path, "open", as_if_read_only)
+    export_to(tmp_path / "board.txt")
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
+def test_a_replaced_file_keeps_its_owner(tmp_path):
+    file = tmp_path / "board.txt"
+    file.write_text("old")
+    os.chown(file, 4321, 4321)
+    export_to(file)
+    assert (file.stat().st_uid, file.stat().st_gid) == (4321, 4321)

@@ -1,10 +1,13 @@
 """Workbooks hold boards and weights under the same rules as text files."""
 
+import re
 import zipfile
 
 import pandas as pd
 import pytest
-from openpyxl import Workbook
+from helpers import cpmodel
+from openpyxl import Workbook, load_workbook
+from openpyxl.styles import Font
 
 from cpmodel import Board, InputError, TooLargeError, read, read_weights
 
@@ -44,7 +47,7 @@ def test_what_pandas_saves_is_read_back(tmp_path):
 
 
 def test_data_on_several_sheets_is_refused_by_their_names(workbook):
-    with pytest.raises(InputError, match="the sheets 'old', 'new' all hold data"):
+    with pytest.raises(InputError, match=r"'old', 'new' all hold data.*'FILE.xlsx#old'"):
         read(workbook(old={"A1": 1}, new={"A1": 0}))
 
 
@@ -59,3 +62,84 @@ def test_a_broken_or_oversized_workbook_is_refused(workbook):
         archive.writestr("xl/workbook.xml", bytes(51_000_000))
     with pytest.raises(TooLargeError):
         read(path)
+
+
+def rewrite(path, *replacements):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in parts.items():
+            for old, new in replacements:
+                text = re.sub(old, new, text)
+            archive.writestr(name, text)
+
+
+NO_RESULT, STALE = r"<v ?/>|<v></v>", ' fullCalcOnLoad="1"'
+
+
+@pytest.mark.parametrize("edits", [[], [(NO_RESULT, "<v>0</v>")], [(STALE, "")]])
+def test_a_formula_that_was_never_calculated_is_refused(workbook, edits):
+    path = workbook(one={"A1": 1, "B1": 1, "A2": 1, "B2": "=A1"})
+    rewrite(path, *edits)
+    with pytest.raises(InputError, match=r"cell B2 has never been calculated; open the workbook"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("edits", "weight"),
+    [
+        ([(STALE, ""), (NO_RESULT, "<v>0</v>")], 0),
+        ([(NO_RESULT, "<v>7</v>")], 7),
+        ([(STALE, ""), ('r="B2"', 'r="B2" t="str"')], 0),  # Its result is "".
+    ],
+)
+def test_a_calculated_formula_counts_as_its_result(workbook, edits, weight):
+    path = workbook(one={"A1": 5, "B1": 6, "A2": 8, "B2": "=A1"})
+    rewrite(path, *edits)
+    assert read_weights(path, Board.parse("..\n.H")).tolist() == [[5, 6], [8, weight]]
+
+
+def test_hidden_sheets_and_cells_with_only_a_style_do_not_count(workbook):
+    path = workbook(shown={"A1": 1, "B1": 0, "A2": 1, "B2": 1}, secret={"A1": 9})
+    book = load_workbook(path)
+    book["secret"].sheet_state = "hidden"
+    book["shown"]["XFD1048576"].font = Font(bold=True)
+    book.save(path)
+    assert read_weights(path, read(path)).tolist() == [[1, 0], [1, 1]]
+
+
+def test_a_name_can_choose_a_sheet(workbook, tmp_path):
+    path = workbook(
+        Board={"A1": ".", "B1": "."}, Weights={"A1": 3, "B1": 4}, Mine={"A1": 0, "B1": 0}
+    )
+    board, weights = f"{path}#Board", f"{path}#weights"
+    assert read_weights(weights, read(board)).tolist() == [[3, 4]]
+    assert cpmodel("solve", board, board, "--weights", weights).stdout == f"{board}\t7\n" * 2
+    assert "1 short" in cpmodel("verify", board, f"{path}#Mine").stdout
+    assert "is an input" in cpmodel("export", board, "--to", "grid", "--out", path).stderr
+    with pytest.raises(InputError, match=r"no sheet 'B'; the sheets are .*'Board'"):
+        read(f"{path}#B")
+    (tmp_path / "book.xlsx#Board").write_text("H.\n")
+    assert read(board) == Board.parse("H.")
+
+
+def test_strict_open_xml_is_read(workbook):
+    path = workbook(one={"A1": 1, "B1": 0, "A2": 1, "B2": 1})
+    rewrite(path, (r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", STRICT))
+    assert read(path) == Board([[1, 0], [1, 1]])
+
+
+STRICT = r"purl.oclc.org/ooxml/\1"
+
+
+def test_ods_is_read(tmp_path):
+    pd.DataFrame([[1, 0, 1], [0, 1, 0]]).to_excel(tmp_path / "board.ods", sheet_name="B")
+    assert read(tmp_path / "board.ods") == Board([[1, 0, 1], [0, 1, 0]])
+    assert read(tmp_path / "board.ods#B") == Board([[1, 0, 1], [0, 1, 0]])
+
+
+def test_a_folder_search_passes_over_excels_lock_file(workbook, tmp_path):
+    path = workbook(one={"A1": "."})
+    (tmp_path / "~$book.xlsx").write_bytes(b"\x05owner")
+    done = cpmodel("solve", tmp_path)
+    assert (done.returncode, done.stdout) == (0, f"{path}\t1\n")
