@@ -68,6 +68,12 @@ def command(
     with Progress("verifying"), naming(name_of(result_path)):
         verdict = judge_claim(board, claim, chosen, one_based, time_limit)
     click.echo(verdict)
+    if claim.may_start_with_header:
+        click.echo(
+            "note: the first line, 0,1, was read as a bishop, but it may be a header; "
+            "in pandas, save with header=False",
+            err=True,
+        )
     may_count_from_one = not (verdict.legal or claim.from_zero or one_based)
     if may_count_from_one and verify(board, claim.placement, one_based=True).legal:
         click.echo("hint: it is legal if rows and columns count from 1: --one-based", err=True)

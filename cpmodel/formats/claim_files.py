@@ -1,14 +1,15 @@
 """A claimed placement: our JSON or drawing, an LP solver's solution, or a list of pairs."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import IO
 
 from cpmodel.board import Board
-from cpmodel.errors import LineError, quote
+from cpmodel.errors import InputError, LineError, quote
 from cpmodel.formats.cells import filled_cells, is_remark, whole_number
 from cpmodel.formats.claims import Claim
-from cpmodel.formats.decoding import LETTER, text_lines
+from cpmodel.formats.decoding import LETTER, chunks, lines_of
 from cpmodel.formats.drawing import LEGEND
 from cpmodel.formats.results import json_claim
 from cpmodel.wording import plural
@@ -28,7 +29,8 @@ _HEADING = re.compile(rf"\D*{LETTER}\D*|.*{LETTER}{{3}}.*")
 
 def read_claim(stream: IO[bytes], board: Board) -> Claim:
     """What a file says of a placement on `board`. docs/commands.md lists the forms it may take."""
-    lines = [(line, text.strip()) for line, text in text_lines(stream) if text.strip()]
+    read = lines_of(_until_too_long(chunks(stream), board))
+    lines = [(line, text.strip()) for line, text in read if text.strip()]
     # HiGHS lists every variable again under these headings, with other values.
     lines = list(takewhile(lambda line: not re.match(r"# (Dual|Basis)", line[1]), lines))
     lines = [(line, text) for line, text in lines if not is_remark(text)]
@@ -40,7 +42,38 @@ def read_claim(stream: IO[bytes], board: Board) -> Claim:
         return Claim(_solved_squares(lines), from_zero=True)
     if any(LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines):
         return Claim(_drawn_squares(lines, board), from_zero=True)
-    return _listed_claim(lines)
+    pairs = _without_index(lines)
+    is_like_header = pairs is lines and re.fullmatch(r"0[,;\t]1", lines[0][1]) is not None
+    return _listed_claim(pairs)._replace(may_start_with_header=is_like_header)
+
+
+def _until_too_long(text: Iterator[str], board: Board) -> Iterator[str]:
+    """Refuse an endless list of bishops. A short one with too many is merely illegal."""
+    numbers = 0
+    for chunk in text:
+        yield chunk
+        if _VARIABLE.search(chunk) or re.search(r'{\s*"', chunk):  # These hold other numbers too.
+            yield from text
+            return
+        numbers += len(re.findall(r"\d[\d.]*|[BF]", chunk))
+        if numbers > 3 * board.squares.size + 10_000:  # Each bishop may have an index too.
+            squares = plural(board.squares.size, "square")
+            raise InputError(f"it lists more bishops than the board's {squares}")
+
+
+def _without_index(lines: Lines) -> Lines:
+    """The pairs of a table as pandas saves it, with a header and an index. Other lines stay."""
+    (line, text), body = lines[0], lines[1:]
+    header = _cells(text)
+    if len(header) == 3 and header[1].lower() in ("r", "row"):  # The index has a name too.
+        header = header[1:]
+    is_header = header == ["0", "1"] or (len(header) == 2 and all(map(_HEADING.fullmatch, header)))
+    has_index = all(len(_cells(text)) == 3 and not _BRACKET.search(text) for _, text in body)
+    if not (is_header and has_index and (body or text.startswith(","))):
+        return lines
+    if header == ["0", "1"]:
+        header = ["row", "column"]
+    return [(line, " ".join(header)), *((at, " ".join(_cells(text)[1:])) for at, text in body)]
 
 
 def _solved_squares(lines: Lines) -> list[tuple[int, int]]:

@@ -30,11 +30,12 @@ class Claim(NamedTuple):
     status: Any = None
     rules: Rules | None = None  # What it was solved under, if it says so.
     from_zero: bool = False  # Whether its file format says that rows and columns count from 0.
+    may_start_with_header: bool = False  # Whether its first pair is what pandas writes as one.
 
 
 def claim_of(result: Result) -> Claim:
     """Everything that a result claims."""
-    fields = [name for name in Claim._fields if name != "from_zero"]
+    fields = [name for name in Claim._fields if name not in ("from_zero", "may_start_with_header")]
     return Claim(**{name: getattr(result, name) for name in fields})
 
 

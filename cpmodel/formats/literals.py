@@ -19,7 +19,7 @@ _IS_MATRIX = re.compile(rf"{_MATRIX}|\[\s*{_CELL}[^\[\]]*\]\W*\Z", re.IGNORECASE
 # This matches what stands before the literal on its line, and looks ahead to its first brackets.
 _START = re.compile(
     rf"""^[ \t]*+ (?:
-        (\w+\ *=\ *)? ([a-z.]+\()? (?=\[\s*[\[\]"'])                       # x = np.array([[
+        (\w+\ *=\ *)? ([a-z.]+\()? (?=\[(\s|\#.*\n)*+[\[\]"'])            # x = np.array([[
       | ((?:[\w \t\[\]<>,*&.]|::){{0,200}} (=[\w \[\]<>.]{{0,80}}?\(?)?)?  # int x[2][2] = {{{{
         (?= [\[{{]\s*[\[{{]\s*({_CELL}|["'])
           | {{\s*"[01{re.escape(GRID_SYMBOLS)}\ ]+"\s*[,}}]
@@ -29,7 +29,12 @@ _START = re.compile(
     re.MULTILINE | re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _DECLARED_SIZE = re.compile(r"\[(\d{0,9})\]\[(\d{1,9})\][\s=]*$")
-_COMMENT = re.compile(r"(?://|%(?!\d))[^\n]*|/\*.*?(?:\*/|(\Z))", re.DOTALL)
+# A # is no comment in a string, which is matched to be kept, or where it is a cell, as #N/A is.
+_COMMENT = re.compile(
+    r"""(?://|%(?!\d)|\#(?![ .\#]*[,\]]|[A-Z/0]+[!?]|N/A))[^\n]* | /\*.*?(?:\*/|(\Z))
+      | ("[^"\n]*"|'[^'\n]*')""",
+    re.DOTALL | re.VERBOSE,
+)
 _AFTER_THE_END = re.compile(r"(,\s*dtype=[\w.]+)?[\s`;)]*")
 _TOKEN = re.compile(r"[\[\]]|[^\[\]]+")
 _MATRIX_TOKEN = re.compile(r"[\[\];\n]|[^\[\];\n]+")
@@ -105,12 +110,14 @@ def literal_rows(chunks: Iterable[str], line: int) -> Iterator[RowText]:
 
 def _without_comments(chunk: str, line: int) -> str:
     def line_feeds(comment: re.Match[str]) -> str:
+        if comment[2] is not None:
+            return comment[2]
         if comment[1] is not None:
             at = line + chunk.count("\n", 0, comment.start())
             raise LineError(at, "this comment is not closed")
         return "\n" * comment[0].count("\n")
 
-    return _COMMENT.sub(line_feeds, chunk) if "/" in chunk or "%" in chunk else chunk
+    return _COMMENT.sub(line_feeds, chunk) if any(mark in chunk for mark in "/%#") else chunk
 
 
 def _require_nothing_more(token: str, line: int) -> None:
