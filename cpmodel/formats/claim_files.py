@@ -12,6 +12,7 @@ from cpmodel.formats.claims import Claim
 from cpmodel.formats.decoding import LETTER, chunks, lines_of
 from cpmodel.formats.drawing import LEGEND
 from cpmodel.formats.results import json_claim
+from cpmodel.formats.titles import MOST_TITLES
 from cpmodel.wording import plural
 
 Lines = list[tuple[int, str]]
@@ -42,9 +43,14 @@ def read_claim(stream: IO[bytes], board: Board) -> Claim:
         return Claim(_solved_squares(lines), from_zero=True)
     if any(LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines):
         return Claim(_drawn_squares(lines, board), from_zero=True)
-    pairs = _without_index(lines)
-    is_like_header = pairs is lines and re.fullmatch(r"0[,;\t]1", lines[0][1]) is not None
-    return _listed_claim(pairs)._replace(may_start_with_header=is_like_header)
+    lines = [(line, text) for line, text in lines if text.strip(",;")] or lines
+    for at in range(min(len(lines), MOST_TITLES)):
+        if pairs := _without_index(lines[at:]):
+            return _listed_claim(lines[:at] + pairs)
+        if not _HEADING.fullmatch(lines[at][1][:200]):
+            break
+    is_like_header = re.fullmatch(r"0[,;\t]1", lines[0][1]) is not None
+    return _listed_claim(lines)._replace(may_start_with_header=is_like_header)
 
 
 def _until_too_long(text: Iterator[str], board: Board) -> Iterator[str]:
@@ -62,18 +68,20 @@ def _until_too_long(text: Iterator[str], board: Board) -> Iterator[str]:
 
 
 def _without_index(lines: Lines) -> Lines:
-    """The pairs of a table as pandas saves it, with a header and an index. Other lines stay."""
+    """The header and the pairs of a table that pandas saved with its index; [] for other lines."""
     (line, text), body = lines[0], lines[1:]
     header = _cells(text)
     if len(header) == 3 and header[1].lower() in ("r", "row"):  # The index has a name too.
         header = header[1:]
-    is_header = header == ["0", "1"] or (len(header) == 2 and all(map(_HEADING.fullmatch, header)))
-    has_index = all(len(_cells(text)) == 3 and not _BRACKET.search(text) for _, text in body)
-    if not (is_header and has_index and (body or text.startswith(","))):
-        return lines
     if header == ["0", "1"]:
         header = ["row", "column"]
-    return [(line, " ".join(header)), *((at, " ".join(_cells(text)[1:])) for at, text in body)]
+    if len(header) != 2 or not all(map(_HEADING.fullmatch, header)):
+        return []
+    has_empty_corner = text.startswith(",") and not any(row.startswith(",") for _, row in body)
+    are_triples = all(len(_cells(row)) == 3 and not _BRACKET.search(row) for _, row in body)
+    if not (has_empty_corner or (body and are_triples)):
+        return []
+    return [(line, " ".join(header)), *((at, " ".join(_cells(row)[1:])) for at, row in body)]
 
 
 def _solved_squares(lines: Lines) -> list[tuple[int, int]]:

@@ -41,6 +41,8 @@ def test_a_placement_is_read_as_pandas_saves_it(index, columns, dtype, suffix, t
     ("text", "outcome"),
     [
         ("id,row,col\n0,0,0\n1,2,1\n", "it has 2 and"),
+        ("My bishops,,\n,,\n,0,1\n0,0,0\n,,\n1,2,1\n", "it has 2 and"),
+        (",0,1\n0,,0\n1,,1\n", "expected pairs"),
         (",row,column\n", "it has 0 and"),
         (",column,row\n0,0,0\n", "the column comes first"),
         ("row,column,weight\n0,0,5\n", "expected pairs"),
