@@ -16,12 +16,8 @@ from cpmodel.rules import NO_RULES, Rules
 
 def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_model.CpModel:
     """The model of the squares in `graph`. Variable i says that its square i holds a bishop."""
-    model = cp_model.CpModel()
+    model = boolean_model(len(graph))
     rows, columns = graph.squares.T
-
-    one_boolean = cp_model.CpModel()
-    one_boolean.new_bool_var("")
-    model.proto.variables.extend([one_boolean.proto.variables[0]] * len(graph))
 
     for line in graph.lines():
         model.proto.constraints.add().at_most_one.literals.extend(line)
@@ -36,7 +32,7 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
         if most is not None:
             for group in groups():
                 domain = [cp_model.INT_MIN, min(most, len(group))]
-                _add_linear(model, name, dict.fromkeys(group, 1), domain)
+                add_linear(model, name, dict.fromkeys(group, 1), domain)
 
     if rules.symmetry:
         _add_symmetry(model, board, graph, rules.symmetry)
@@ -51,6 +47,14 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
     return model
 
 
+def boolean_model(count: int) -> cp_model.CpModel:
+    """A model with `count` booleans and nothing else."""
+    model, one_boolean = cp_model.CpModel(), cp_model.CpModel()
+    one_boolean.new_bool_var("")
+    model.proto.variables.extend([one_boolean.proto.variables[0]] * count)
+    return model
+
+
 def _add_symmetry(model: cp_model.CpModel, board: Board, graph: Graph, symmetry: str) -> None:
     rows, columns = graph.squares.T
     variable_at = np.full(board.shape, -1, np.int32)
@@ -58,13 +62,13 @@ def _add_symmetry(model: cp_model.CpModel, board: Board, graph: Graph, symmetry:
     images = variable_at[image_of(rows, columns, symmetry, board.shape)]
     for variable, image in enumerate(images.tolist()):
         if image < 0:  # The image can take no bishop.
-            _add_linear(model, "symmetry", {variable: 1}, [0, 0])
+            add_linear(model, "symmetry", {variable: 1}, [0, 0])
         elif image != variable:
             terms = dict(sorted([(variable, 1), (image, -1)]))
-            _add_linear(model, "symmetry", terms, [0, 0])
+            add_linear(model, "symmetry", terms, [0, 0])
 
 
-def _add_linear(
+def add_linear(
     model: cp_model.CpModel, name: str, terms: dict[int, int], domain: list[int]
 ) -> None:
     constraint = model.proto.constraints.add()

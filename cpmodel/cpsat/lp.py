@@ -11,6 +11,7 @@ from cpmodel.cpsat.lp_solvers import PDLP_FROM, LinearProgram, solve_lp
 from cpmodel.graph.lines import renumber
 from cpmodel.graph.packing import Packing, Relaxation
 from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.result import Request
 
 # PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
 ROUGH, FINE = 1e-4, 1e-8
@@ -18,40 +19,39 @@ TOLERANCE = 1e-6  # A square counts as missed if its prices fall short by this s
 
 
 def price_by_lp(
-    packing: Packing, prices: Ints, first: Ints, accuracy: float, deadline: float
+    packing: Packing, prices: Ints, first: Ints, accuracy: float, request: Request
 ) -> Iterator[tuple[Relaxation, int]]:
     """Again and again: true prices, and an estimate of the cost that no prices can go below.
 
     The first round takes the squares `first`, and those with the least slack at `prices`.
     """
-    if not len(packing) or perf_counter() >= deadline:
+    if not len(packing) or perf_counter() >= request.deadline:
         return
     everything = np.arange(len(packing))
-    if len(packing) >= PDLP_FROM:
+    if len(packing) >= PDLP_FROM and not packing.has_short_lines():
         likely = best_of_each_group(packing.kinds, everything, -packing.slack(prices), 2)
         everything = np.concatenate([first, likely])
     sieve = Sieve(everything)
     least_cost = 0
     for chosen in sieve:
-        # One square stands for each orbit.
-        leaders = np.unique(np.min([chosen, *(image[chosen] for image in packing.images)], axis=0))
+        leaders = packing.leaders_of(chosen)
         scale = float(packing.values[leaders].max())
-        program, groups = _linear_program(packing, leaders, scale)
-        for shares, duals, optimum in solve_lp(program, accuracy, deadline):
+        program, groups = linear_program(packing, leaders, scale)
+        for shares, duals, optimum in solve_lp(program, accuracy, request):
             prices = np.zeros(len(packing.room), int)
             prices[groups] = np.rint(np.clip(duals, 0, packing.orbit_size) * scale)
             if optimum is not None:
                 least_cost = math.ceil(optimum * scale)
             by_share = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0.001)]
             yield Relaxation(packing.repaired(prices), leaders[by_share]), least_cost
-        if perf_counter() >= deadline:
+        if perf_counter() >= request.deadline:
             return
         shortfall = -packing.slack(prices)
         missed = np.flatnonzero(shortfall > TOLERANCE * packing.values)
         sieve.add(best_of_each_group(packing.kinds, missed, shortfall[missed], sieve.per_line // 3))
 
 
-def _linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[LinearProgram, Ints]:
+def linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[LinearProgram, Ints]:
     """The LP with a variable for each of these orbits, and the group of each of its constraints."""
     from scipy.sparse import csc_matrix  # This is slow to load, and most solves do not need it.
 

@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.graph import interruptible
+from cpmodel.result import Request
 
 # GLOP, a simplex method, gives exact corners, but takes minutes on large LPs with many ties. So
 # from this many variables on, PDLP, a first-order method, takes over.
 PDLP_FROM = 2_000
 # PDLP cannot be interrupted, so it runs in slices, each from where the last one ended. A slice
 # takes about a third of a second if its iterations times the matrix's entries come to this much.
-SLICE = 25_000_000
-# A shorter slice would be mostly set-up. So a huge LP gets long slices, in another process.
-FEWEST_ITERATIONS, LONG_SLICE = 25, 200
+SLICE = 20_000_000
+FEWEST_ITERATIONS = 40  # A shorter slice would be mostly set-up.
+# With more entries than this, even that takes too long. So long slices run in another process.
+HUGE, LONG_SLICE = 1_000_000, 200
 
 
 class LinearProgram(NamedTuple):
@@ -38,19 +40,20 @@ class Iterate(NamedTuple):
     optimum: float | None  # Once it has converged, the optimum plus the error that is allowed.
 
 
-def solve_lp(program: LinearProgram, accuracy: float, deadline: float) -> Iterator[Iterate]:
+def solve_lp(program: LinearProgram, accuracy: float, request: Request) -> Iterator[Iterate]:
     """Better and better solutions, until one is within `accuracy` or the time is up."""
+    deadline, threads = request.deadline, min(request.threads, 2)
     if len(program.values) < PDLP_FROM:
         yield from _glop(program, deadline)
         return
-    iterations = SLICE // program.matrix.nnz
-    is_huge = iterations < FEWEST_ITERATIONS
+    iterations = max(FEWEST_ITERATIONS, SLICE // program.matrix.nnz)
+    is_huge = program.matrix.nnz > HUGE
     latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.room)), None)
     while latest.optimum is None:
         seconds = deadline - perf_counter()
         if is_huge:  # The other process needs time to start, and to hand its answer back.
             iterations, seconds = LONG_SLICE, seconds / 2
-        one_slice = partial(_pdlp, program, latest, accuracy, iterations, seconds)
+        one_slice = partial(_pdlp, program, latest, accuracy, iterations, seconds, threads)
         found = interruptible.call(one_slice, is_huge, deadline)
         if found is None:
             return
@@ -59,7 +62,12 @@ def solve_lp(program: LinearProgram, accuracy: float, deadline: float) -> Iterat
 
 
 def _pdlp(
-    program: LinearProgram, start: Iterate, accuracy: float, iterations: int, seconds: float
+    program: LinearProgram,
+    start: Iterate,
+    accuracy: float,
+    iterations: int,
+    seconds: float,
+    threads: int,
 ) -> Iterate:
     """One slice. PDLP minimises, so the values and the duals change their signs."""
     from ortools.pdlp import solve_log_pb2, solvers_pb2
@@ -76,7 +84,7 @@ def _pdlp(
 
     # Values, shares and prices are all about 1, so PDLP need not spend each slice finding that out.
     settings = solvers_pb2.PrimalDualHybridGradientParams(
-        initial_primal_weight=1, l_inf_ruiz_iterations=0
+        initial_primal_weight=1, l_inf_ruiz_iterations=0, num_threads=threads
     )
     stop = settings.termination_criteria
     stop.iteration_limit, stop.time_sec_limit = iterations, seconds

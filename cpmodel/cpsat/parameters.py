@@ -56,6 +56,9 @@ ROOT_LP_AFTER_PRESOLVE = {
     "find_big_linear_overlap": False,
 }
 
+# The LP nearly settles a patch of the board, and a hard patch is not worth waiting for.
+PATCH = {**ROOT_LP_AFTER_PRESOLVE, "max_deterministic_time": 0.05}
+
 # Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
 # better than counting the rows, which unsatisfiable cores do quickly.
 CORES = {**ROOT_LP_AFTER_PRESOLVE, "linearization_level": 0, "optimize_with_core": True}
@@ -97,6 +100,7 @@ _ESSENTIAL = {
     "enumerate_all_solutions",
     "fill_tightened_domains_in_response",
     "keep_all_feasible_solutions_in_presolve",
+    "max_deterministic_time",
     "num_workers",
     "stop_after_presolve",
 }

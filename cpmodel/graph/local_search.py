@@ -14,7 +14,7 @@ from cpmodel.result import DIRECTIONS
 # However short the time limit is, the search gets this long, and may place this many
 # bishops, so that there is a placement to show.
 LEAST_SECONDS, LEAST_BISHOPS = 0.2, 40_000
-SECONDS_FOR_A_BISHOP = 20e-6  # Setting the search up takes this long, and reads no clock.
+MOST_BISHOPS = 10_000  # With more, moving them one at a time is too slow to be of use.
 # It gives up after this many moves without a gain: so many for each row, and at most so many.
 PATIENCE, MOST_PATIENCE = 10, 30_000
 
@@ -26,9 +26,8 @@ def local_search(packing: Packing, deadline: float, first: Ints | None = None) -
     # Where lines are what there is too little of, a square on short lines rules out fewer others.
     priority = packing.promise() if scarcest.name in DIRECTIONS else packing.values
     placed = _greedy_placement(packing, priority, first, deadline)
-    if not packing.has_limits:  # Then a flow does better.
-        return placed
-    if perf_counter() + len(placed) * SECONDS_FOR_A_BISHOP > deadline:
+    # Without limits, a flow does better.
+    if not packing.has_limits or len(placed) > MOST_BISHOPS or perf_counter() > deadline:
         return placed
     return _min_conflicts(_Placement(packing, placed), scarcest, deadline)
 

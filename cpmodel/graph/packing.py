@@ -22,6 +22,7 @@ from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.graph.lines import Lines, free_graph
 from cpmodel.graph.symmetry import all_images, with_images
+from cpmodel.limits import is_worth_sifting, sifted_size
 from cpmodel.result import PRICE_KINDS, Prices
 from cpmodel.rules import Exact, Rules, decimal_places, exact_sum
 
@@ -86,6 +87,17 @@ class Packing:
             return self.has_limits
         walls = locate(self.board.walls)
         return len(with_images(walls, self.rules.symmetry, self.board.shape)) > len(walls)
+
+    def has_short_lines(self) -> bool:
+        """Whether walls make the lines so short that sifting would leave little out."""
+        board = self.board
+        has_many_walls = board.wall_count > sum(board.shape)
+        return has_many_walls and not is_worth_sifting(board, sifted_size(board))
+
+    def leaders_of(self, positions: Ints) -> Ints:
+        """For each orbit that `positions` touch, its first square, in ascending order."""
+        leaders = np.min([positions, *(image[positions] for image in self.images)], axis=0)
+        return np.flatnonzero(np.bincount(leaders))
 
     def orbits_of(self, positions: Ints) -> Ints:
         """`positions` together with their images, in ascending order."""
