@@ -98,9 +98,9 @@ class Best:
     def with_report(self, report: Report, problem: Problem) -> "Best":
         """With what one call of CP-SAT has established."""
         best, objective = self, problem.objective
-        if report.is_infeasible and report.attempt.model is problem.model:
+        if report.is_infeasible and report.attempt.model is problem.model and not problem.left_out:
             best = replace(best, is_infeasible=True)
-        if objective and report.inner_bound is not None:
+        if objective and report.inner_bound is not None and not problem.left_out:
             best = best.with_bound(problem.for_whole_board(objective.bound(report.inner_bound)))
         if report.solution is not None:
             # An attempt on a copy of the model may have further variables of its own.

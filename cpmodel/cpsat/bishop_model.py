@@ -1,18 +1,18 @@
 """`BishopModel`: the CP-SAT model, open to side constraints and other objectives."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board import Board, require_board
-from cpmodel.board.arrays import Square, as_tuples
+from cpmodel.board.arrays import Ints, Square, as_tuples
 from cpmodel.checking import checked_placement, checked_result
 from cpmodel.checking.legality import require_possible
 from cpmodel.checking.watching import run_watched
@@ -22,15 +22,20 @@ from cpmodel.cpsat.enumeration import optimal_placements
 from cpmodel.cpsat.export import model_text
 from cpmodel.cpsat.guarded_model import NAME_PREFIX, GuardedModel
 from cpmodel.cpsat.objective import has_fractional_objective
+from cpmodel.cpsat.parameters import chooses_the_search
+from cpmodel.cpsat.plain import solve_plain
 from cpmodel.cpsat.problem import Problem, build_problem
-from cpmodel.cpsat.search import find_best
+from cpmodel.cpsat.search import find_best, solve_under_rules
 from cpmodel.cpsat.variables import ModelIdentity, SquareVariables
 from cpmodel.errors import InputError, naming, require_choice, require_whole
+from cpmodel.formats.claims import as_squares
 from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
-from cpmodel.limits import allowed_seconds
+from cpmodel.limits import QUICK_MODEL, allowed_seconds
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Rules, rules_for
+
+SECONDS_TO_READ = 2e-6  # Reading the objective takes this long for each square, and has no clock.
 
 
 class BishopModel:
@@ -69,6 +74,7 @@ class BishopModel:
         *,
         time_limit: float | None = None,
         on_solution: Callable[[Result], object] | None = None,
+        hint: Result | Iterable[Square] | None = None,
         **parameters: Any,
     ) -> Result:
         """Solve the model as it stands.
@@ -77,6 +83,8 @@ class BishopModel:
             time_limit: The most seconds to take.
             on_solution: A function to call with a result for each better placement. If it raises
                 StopIteration, the solve ends and returns its best result.
+            hint: An earlier result, or a list of (row, column), to start from. The model need not
+                allow it. For this solve, it replaces any hint of `model.add_hint`.
             **parameters: CP-SAT's parameters, such as `num_workers=1`.
 
         Returns:
@@ -89,23 +97,30 @@ class BishopModel:
         """
         deadline = perf_counter() + allowed_seconds(time_limit)
         started = perf_counter() - self._build_seconds
-        problem = self._snapshot()
+        hinted = None if hint is None else self._solution_like(hint)
+        is_changed = True  # Until the model has been looked at, nothing is known of it.
+
+        def run(request: Request) -> Proposal:
+            nonlocal is_changed
+            problem = self._snapshot()
+            is_changed = problem.is_changed_by_hand
+            if hinted is not None:
+                protos.set_hint(problem.model, hinted)
+            return _solve(problem, request)
 
         def checked(proposal: Proposal) -> Result:
-            result = checked_result(
-                self.board, self.rules, proposal, "cpsat", started, problem.is_changed_by_hand
-            )
+            result = checked_result(self.board, self.rules, proposal, "cpsat", started, is_changed)
             return replace(result, solved_model=ModelIdentity(self.model))
 
         def after_interrupt(latest: Proposal | None) -> Proposal:
             if latest and latest.squares is not None:
                 return latest
-            return find_best(self._snapshot(), Request(deadline=0, rules=self.rules))
+            if is_changed:
+                return latest or _nothing_found(self._as_built)
+            return _solve_as_built(self._as_built, Request(deadline=0, rules=self.rules))
 
         request = Request(deadline, rules=self.rules, parameters=parameters)
-        return run_watched(
-            partial(find_best, problem), request, checked, after_interrupt, on_solution
-        )
+        return run_watched(run, request, checked, after_interrupt, on_solution)
 
     def placements(
         self, *, limit: int | None = None, time_limit: float | None = None
@@ -159,6 +174,14 @@ class BishopModel:
             text = model_text(problem, MODEL_FORMATS[suffix])
             replace_file(Path(path), text.encode())
 
+    def _solution_like(self, hint: Result | Iterable[Square]) -> Ints | None:
+        """The value of each square's variable, or None for a result without a placement."""
+        if isinstance(hint, Result) and hint.count is None:
+            return None
+        bishops = hint.placement_array if isinstance(hint, Result) else as_squares(hint)
+        on_the_board = ((bishops >= 0) & (bishops < self.board.shape)).all(axis=1)
+        return self._as_built.solution_for(bishops[on_the_board])
+
     def _snapshot(self) -> Problem:
         """A copy of the model as it stands, which a search or an export is free to change."""
         model = self.model.clone()
@@ -168,6 +191,35 @@ class BishopModel:
         if is_changed:
             protos.require_valid(model)
         return replace(self._as_built, model=model, is_changed_by_hand=is_changed)
+
+
+def _solve(problem: Problem, request: Request) -> Proposal:
+    """A large model is sifted, unless the user's parameters choose the search."""
+    if chooses_the_search(request.parameters):
+        return find_best(problem, request)
+    is_as_built = not (problem.is_changed_by_hand or protos.has_advice(problem.model))
+    if is_as_built and len(problem.graph) > QUICK_MODEL:
+        return _solve_as_built(problem, request)
+    if perf_counter() + len(problem.graph) * SECONDS_TO_READ > request.deadline + 0.5:
+        return _nothing_found(problem)
+    return find_best(problem, request, may_sift=True)
+
+
+def _solve_as_built(problem: Problem, request: Request) -> Proposal:
+    """Without changes, the `cpsat` engine can do the work. It has no need of the whole model."""
+
+    def with_solution(proposal: Proposal) -> Proposal:
+        assert proposal.squares is not None
+        bishops = np.concatenate([problem.board.fixed_array, proposal.squares])
+        return replace(proposal, solution=problem.solution_for(bishops))
+
+    engine = solve_under_rules if problem.rules else solve_plain
+    inner = replace(request, on_progress=lambda found: request.on_progress(with_solution(found)))
+    return with_solution(engine(problem.board, inner))
+
+
+def _nothing_found(problem: Problem) -> Proposal:
+    return Proposal(None, problem.most_bishops - len(problem.board.fixed_array), perf_counter())
 
 
 def exported_text(board: Board, rules: Rules, format: str) -> str:

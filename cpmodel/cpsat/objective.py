@@ -52,15 +52,26 @@ class Objective:
 
         `diagonals` has the diagonal of each square, and the squares are the first variables.
         """
-        diagonal_of = diagonals.tolist()
-        cheapest = [0] * len(diagonal_of)
-        others = 0
-        for index, cost in self.whole_costs.items():
-            if index >= len(diagonal_of):
-                others += min(cost * end for end in model.proto.variables[index].domain)
-            elif cost < cheapest[diagonal_of[index]]:
-                cheapest[diagonal_of[index]] = cost
-        return self.bound(sum(cheapest) + others)
+        cheapest = np.zeros(len(diagonals), int)
+        np.minimum.at(cheapest, diagonals, self.costs_of_squares(len(diagonals)))
+        helpers = self.least_cost_of_helpers(model, len(diagonals))
+        return self.bound(sum(cheapest.tolist()) + helpers)
+
+    def costs_of_squares(self, squares: int) -> Ints:
+        """The whole cost of each of the first `squares` variables."""
+        indices = np.fromiter(self.whole_costs, int)
+        costs = np.zeros(max(squares, indices.max(initial=0) + 1), int)
+        costs[indices] = np.fromiter(self.whole_costs.values(), int)
+        return costs[:squares]
+
+    def least_cost_of_helpers(self, model: cp_model.CpModel, squares: int) -> int:
+        """The least whole cost that the variables after the first `squares` can add up to."""
+        variables = model.proto.variables
+        return sum(
+            min(self.whole_costs[index] * end for end in variables[index].domain)
+            for index in range(squares, len(variables))
+            if index in self.whole_costs
+        )
 
     @property
     def maximises(self) -> bool:

@@ -41,11 +41,31 @@ class Problem:
     objective: Objective | None = None  # The search reads this from the model when it starts.
     # If `board` is only a part of the user's: no placement that uses another square beats this.
     bound_outside: Exact | None = None
+    left_out: int = (
+        0  # How many squares `model` holds empty, so that it proves nothing of the user's.
+    )
 
     @cached_property
     def allows_tuning(self) -> bool:
         """Whether our parameters are known to be safe on every constraint of the model."""
         return protos.has_only(self.model, TUNED_KINDS, first=self.built_constraint_count)
+
+    @property
+    def suits_an_lp(self) -> bool:
+        """Whether our searches that rest on the LP relaxation are safe, and can prove anything."""
+        return self.allows_tuning and not (self.objective and self.objective.outgrows_doubles())
+
+    @property
+    def is_packing(self) -> bool:
+        """Whether it is like the models that we tuned on: linear, maximising, with no helpers."""
+        has_helpers = protos.variable_count(self.model) > len(self.graph)
+        maximises = self.objective is not None and self.objective.maximises
+        return self.suits_an_lp and maximises and not has_helpers
+
+    @property
+    def free_variable_count(self) -> int:
+        """The number of variables, without those of squares that are left out."""
+        return protos.variable_count(self.model) - self.left_out
 
     @cached_property
     def board_constraint_count(self) -> int:

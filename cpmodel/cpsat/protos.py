@@ -4,7 +4,10 @@ Variables and constraints are named by their index. The literal ~i is "not varia
 """
 
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
@@ -91,6 +94,10 @@ def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:
     model.proto.constraints.add().bool_or.literals.extend(literals)
 
 
+def require_false(model: cp_model.CpModel, variables: Ints) -> None:
+    model.proto.constraints.add().bool_and.literals.extend((~variables).tolist())
+
+
 def add_exactly_one(model: cp_model.CpModel, literals: list[int]) -> None:
     model.proto.constraints.add().exactly_one.literals.extend(literals)
 
@@ -113,8 +120,17 @@ def has_hint(model: cp_model.CpModel) -> bool:
     return model.proto.has_solution_hint()
 
 
+def hinted_true(model: cp_model.CpModel, count: int) -> Ints:
+    """Those of the first `count` variables whose hint is 1."""
+    if not has_hint(model):
+        return np.empty(0, int)
+    hint = model.proto.solution_hint
+    variables, values = np.fromiter(hint.vars, int), np.fromiter(hint.values, int)
+    return np.compress((variables >= 0) & (variables < count) & (values == 1), variables)
+
+
 def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
-    """Make `solution`, which has the value of every variable, the model's only hint."""
+    """Make `solution`, which has the values of the first variables, the model's only hint."""
     model.proto.clear_solution_hint()
     model.proto.solution_hint.vars.extend(range(len(solution)))
     model.proto.solution_hint.values.extend(solution.tolist())
@@ -122,15 +138,24 @@ def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
 
 def mean_the_same(model: cp_model.CpModel, original: cp_model.CpModel) -> bool:
     """Whether `model` is `original`, apart from hints and search strategies."""
-    # Most changes show in these two tests, which are far quicker than comparing the whole text.
+    # Most changes show in these two tests, which are far quicker than comparing the whole models.
     if constraint_count(model) != constraint_count(original):
         return False
     if _first_costs(model) != _first_costs(original):
         return False
-    without_advice = model.clone().proto
-    without_advice.clear_solution_hint()
-    without_advice.search_strategy.clear()
-    return str(without_advice) == str(original.proto)
+    if has_advice(model):
+        model = model.clone()
+        model.proto.clear_solution_hint()
+        model.proto.search_strategy.clear()
+    with TemporaryDirectory() as folder:  # A model's bytes can be had only through a file.
+        files = Path(folder, "model.pb"), Path(folder, "original.pb")
+        are_written = model.export_to_file(str(files[0])) and original.export_to_file(str(files[1]))
+        return are_written and files[0].read_bytes() == files[1].read_bytes()
+
+
+def has_advice(model: cp_model.CpModel) -> bool:
+    """Whether the model has a hint or a search strategy."""
+    return has_hint(model) or len(model.proto.search_strategy) > 0
 
 
 def _first_costs(model: cp_model.CpModel) -> list[int] | None:

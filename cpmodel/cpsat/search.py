@@ -5,28 +5,29 @@ takes the best placement and bound so far and returns them, improved if it could
 soon as the two meet.
 
 A large board under named rules starts with the phases that narrow it down to the squares that
-matter. A small board, or a model that the user has changed, goes straight to CP-SAT's phases.
+matter. A large model that the user has changed starts with open_sifting.py. Anything else goes
+straight to CP-SAT's phases, in phases.py.
 """
 
 import math
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import positions_in
-from cpmodel.cpsat import lp, once, parameters, protos
-from cpmodel.cpsat.attempts import Attempt, running, with_own_time_limit
+from cpmodel.board.arrays import Ints, positions_in
+from cpmodel.cpsat import lp, once, parameters, phases
+from cpmodel.cpsat.attempts import with_own_time_limit
 from cpmodel.cpsat.best import Best
-from cpmodel.cpsat.once import announced, learn_from, run_one, should_stop
-from cpmodel.cpsat.parameters import with_short_budget
+from cpmodel.cpsat.neighbourhoods import improve_by_patches
+from cpmodel.cpsat.once import announced, should_stop
 from cpmodel.cpsat.problem import (
     SMALL_BOARD,
     Problem,
     build_part,
     build_problem,
-    with_exact_count,
     with_objective,
 )
 from cpmodel.graph.line_prices import make_exact, price_lines
@@ -37,8 +38,6 @@ from cpmodel.limits import MODEL, QUICK_MODEL, has_time_for_a_model
 from cpmodel.result import Proposal, Request
 from cpmodel.rules import as_number
 
-# With more empty rows than this, asking for an exact count is slower than maximising.
-MOST_EMPTY_ROWS = 2
 # This is enough to price a small board, so it is allowed even after the time limit.
 SECONDS_FOR_LAST_PRICES = 0.1
 
@@ -51,16 +50,20 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
     request = with_own_time_limit(request)
     packing = build_packing(board, request.rules).without_misfits()
     best = _start_from_counting_and_local_search(packing, request)
-    for phase in (_price_the_lines, _price_by_the_lp, _round_the_lp, _search_the_squares_in_play):
+    steps = [_price_the_lines, _price_by_the_lp, _search_the_squares_in_play]
+    if packing.has_short_lines() and packing.needs_the_lp():
+        small_patches = partial(_search_patches, largest=min(QUICK_MODEL, len(packing) // 16))
+        steps = [_price_by_the_lp, small_patches, _search_the_squares_in_play]
+    for phase in [*steps, _search_patches]:
         if not should_stop(best, request):
             best = phase(packing, request, best)
     return _finish_the_prices(packing, request, best).as_proposal()
 
 
-def find_best(problem: Problem, request: Request) -> Proposal:
+def find_best(problem: Problem, request: Request, may_sift: bool = False) -> Proposal:
     """Search the whole model with CP-SAT. Under named rules alone, then add the prices."""
     request = with_own_time_limit(request)
-    best = search_the_model(problem, request)
+    best = search_the_model(problem, request, may_sift)
     if problem.rules and not problem.is_changed_by_hand and best.placement is not None:
         best = _finish_the_prices(build_packing(problem.board, problem.rules), request, best)
         assert best.placement is not None
@@ -68,14 +71,21 @@ def find_best(problem: Problem, request: Request) -> Proposal:
     return best.as_proposal()
 
 
-def search_the_model(problem: Problem, request: Request) -> Best:
+def search_the_model(problem: Problem, request: Request, may_sift: bool = False) -> Best:
     """Search `problem` with CP-SAT until its optimum is proven or the time is up."""
-    if not problem.allows_tuning:
-        return once.solve_once(problem, request, parameters.defaults(request.threads))
     if parameters.chooses_the_search(request.parameters):
-        return once.solve_once(problem, request, parameters.portfolio(request.threads))
+        choose = parameters.portfolio if problem.allows_tuning else parameters.defaults
+        return once.solve_once(problem, request, choose(request.threads))
     problem = with_objective(problem, request.deadline)
-    best = _run_cpsat_phases(problem, request, once.bound_by_counting(problem, request))
+    best = once.bound_by_counting(problem, request)
+    is_large = len(problem.graph) > (QUICK_MODEL if problem.is_packing else QUICK_MODEL // 5)
+    if may_sift and is_large and not should_stop(best, request):
+        from cpmodel.cpsat.open_sifting import sift_open_model  # It loads SciPy, which is slow.
+
+        has_time_for_all = has_time_for_a_model(4 * len(problem.graph), request.deadline)
+        share = 1 / 5 if has_time_for_all and not problem.is_packing else 1
+        best = sift_open_model(problem, phases.with_share_of_time(request, share), best)
+    best = phases.search_to_the_end(problem, request, best)
     return once.fall_back_on_local_search(problem, request, best)
 
 
@@ -89,8 +99,14 @@ def _start_from_counting_and_local_search(packing: Packing, request: Request) ->
     if packing.rules.has_weights:
         best = replace(best, most_bishops=most_bishops(board, packing.rules), as_number=as_number)
     best = best.with_relaxation(packing, counted)
-    placement, value = packing.placement(local_search(packing, request.deadline))
+    placement, value = packing.placement(_local_search(packing, request))
     return announced(best.with_placement(placement, value), request)
+
+
+def _local_search(packing: Packing, request: Request, first: Ints | None = None) -> Ints:
+    if packing.has_short_lines():  # There it goes on gaining a little, and patches gain more.
+        request = phases.with_share_of_time(request, 1 / 10)
+    return local_search(packing, request.deadline, first)
 
 
 def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
@@ -111,9 +127,14 @@ def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
 
 
 def _price_by_the_lp(packing: Packing, request: Request, best: Best) -> Best:
-    """Nearly the best prices of all, where rows and columns need some too."""
-    halfway = (perf_counter() + request.deadline) / 2  # This leaves time to use the prices.
-    return _run_the_lp(packing, replace(request, deadline=halfway), best, lp.ROUGH, math.inf)
+    """Nearly the best prices of all, and a placement on the squares that the LP prefers."""
+    if not packing.needs_the_lp():
+        return best
+    halfway = phases.with_share_of_time(request, 1 / 2)  # This leaves time to use the prices.
+    best = _run_the_lp(packing, halfway, best, lp.ROUGH, math.inf)
+    assert best.relaxation is not None
+    found = _local_search(packing, request, best.relaxation.support)
+    return announced(best.with_placement(*packing.placement(found)), request)
 
 
 def _run_the_lp(
@@ -125,24 +146,31 @@ def _run_the_lp(
         return best
     prices, support = best.relaxation
     first = np.concatenate([support, positions_in(packing.squares, best.placement)])
-    for found, least_cost in lp.price_by_lp(packing, prices, first, accuracy, request.deadline):
+    for found, least_cost in lp.price_by_lp(packing, prices, first, accuracy, request):
         best = announced(best.with_relaxation(packing, found), request)
         assert best.relaxation is not None
         can_improve = packing.bound(least_cost) < packing.bound(
             packing.cost(best.relaxation.prices)
         )
-        if not can_improve or least_cost >= useless_cost:
+        if not can_improve or least_cost >= useless_cost or best.is_optimal:
             break
     return best
 
 
-def _round_the_lp(packing: Packing, request: Request, best: Best) -> Best:
-    """Local search again, starting from the squares that the LP prefers."""
-    assert best.relaxation is not None
-    if not packing.needs_the_lp():
-        return best
-    found = local_search(packing, request.deadline, first=best.relaxation.support)
-    return announced(best.with_placement(*packing.placement(found)), request)
+def _search_patches(
+    packing: Packing, request: Request, best: Best, largest: float = math.inf
+) -> Best:
+    """Improve the placement a patch at a time, on the squares with the least slack."""
+    assert best.relaxation is not None and best.placement is not None
+    prices, support = best.relaxation
+    placed = positions_in(packing.squares, best.placement)
+    candidates = np.append(support, np.argsort(packing.slack(prices))[: 3 * len(placed)])
+    quiet = replace(request, is_watched=False)  # A patch's own solutions mean nothing to the user.
+    for found in improve_by_patches(packing, placed, candidates, quiet, largest):
+        best = announced(best.with_placement(*packing.placement(found)), request)
+        if should_stop(best, request):
+            break
+    return best
 
 
 def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) -> Best:
@@ -172,8 +200,8 @@ def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) 
         part = with_objective(part, request.deadline)
         best = replace(best, solution=part.solution_for(best.placement))
         if not len(left_out) or 2 * len(chosen) > MODEL.most:
-            return _run_cpsat_phases(part, request, best)
-        best = replace(_try_the_root_lp(part, request, best), is_exhausted=False)
+            return phases.search_to_the_end(part, request, best)
+        best = replace(phases.try_briefly(part, request, best), is_exhausted=False)
         if should_stop(best, request):
             break
 
@@ -183,97 +211,6 @@ def _search_the_squares_in_play(packing: Packing, request: Request, best: Best) 
             lines, per_line = packing.kinds[:2], sieve.per_line // 3
             sieve.add(best_of_each_group(lines, left_out, -slack[left_out], per_line))
     return best
-
-
-# CP-SAT's phases. No one set of its parameters wins on every model.
-
-
-def _run_cpsat_phases(problem: Problem, request: Request, best: Best) -> Best:
-    if problem.objective and problem.objective.outgrows_doubles():  # Then an LP proves nothing.
-        settings = parameters.defaults(request.threads)
-        return run_one(Attempt(problem.model, settings), problem, request, best)
-    for phase in (_fill_every_row, _try_the_root_lp, _run_the_portfolio):
-        if not should_stop(best, request):
-            best = phase(problem, request, best)
-    return best
-
-
-def _fill_every_row(problem: Problem, request: Request, best: Best) -> Best:
-    """For one bishop a row and one a column, which is the n-queens problem with blocked squares.
-
-    The optimum is nearly always the bound or just below it, and "can exactly n bishops be placed?"
-    is a pure satisfiability question, which CP-SAT answers far sooner than it maximises. So ask
-    for the bound, and lower the bound by one each time that the answer is no.
-    """
-    counts_bishops = best.as_number is None and best.bound is not None
-    if not (counts_bishops and problem.rules.per_row == problem.rules.per_column == 1):
-        return best
-    best = best.with_bound(problem.for_whole_board(problem.most_bishops))
-    fewest = max(1, problem.most_bishops - MOST_EMPTY_ROWS)
-    for bishops in range(problem.most_bishops, fewest - 1, -1):
-        if best.bound == bishops and not should_stop(best, request):
-            best = _ask_for_exactly(bishops, problem, request, best)
-    return best
-
-
-def _ask_for_exactly(bishops: int, problem: Problem, request: Request, best: Best) -> Best:
-    question = with_exact_count(problem, bishops)
-    # Two attempts run at a time, in this order. A quick try answers most such questions. Beside it
-    # the root LP finds a placement to show at a time limit, and on a board where far fewer bishops
-    # fit, its bound saves asking any further. Then two long tries race each other.
-    quick_try = Attempt(question, with_short_budget(parameters.SATISFY))
-    root_lp = Attempt(
-        problem.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(problem.graph))
-    )
-    long_tries = [Attempt(question, variant) for variant in parameters.SATISFY_VARIANTS]
-    attempts = [quick_try, root_lp, *long_tries]
-    with running(attempts, request, at_once=min(request.threads, 2)) as reports:
-        for report in reports:
-            best = learn_from(report, problem, request, best)
-            if report.attempt.model is question and report.is_infeasible:
-                best = best.with_bound(problem.for_whole_board(bishops - 1))
-                request.on_progress(best.as_proposal())
-            if best.is_settled(request.parameters) or best.bound != bishops:
-                break
-    return best
-
-
-def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
-    """Solve the LP relaxation with little else, which settles most models within a second.
-
-    Core-based search runs beside it on a second thread, and wins where limits on the rows make the
-    LP slow.
-    """
-    if protos.constraint_count(problem.model) == problem.board_constraint_count:
-        # With the lines alone, the LP has a whole-number optimum under any objective.
-        return run_one(Attempt(problem.model, parameters.ROOT_LP_ONLY), problem, request, best)
-
-    variables = protos.variable_count(problem.model)
-    root_lp = Attempt(
-        problem.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables)
-    )
-    if request.threads == 1:
-        return run_one(root_lp, problem, request, best)
-
-    cores = Attempt(problem.model, with_short_budget(parameters.CORES, variables))
-    with running([root_lp, cores], request, at_once=2) as reports:
-        for report in reports:
-            best = learn_from(report, problem, request, best)
-            # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
-            if best.is_settled(request.parameters) or (
-                report.attempt is root_lp and report.is_last
-            ):
-                break
-    return best
-
-
-def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
-    """CP-SAT's full search, with presolve and all its subsolvers, from the best solution so far."""
-    model = problem.model
-    if best.solution is not None and not protos.has_hint(model):
-        model = model.clone()
-        protos.set_hint(model, best.solution)
-    return run_one(Attempt(model, parameters.portfolio(request.threads)), problem, request, best)
 
 
 # The last phase, which also runs once the time is up.

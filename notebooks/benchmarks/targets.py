@@ -15,15 +15,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+import no_cliffs
 import numpy as np
 import pandas as pd
 import peers
 import side_constraints
+from ortools.sat.python import cp_model
 
 from cpmodel import (
+    BishopModel,
     Board,
     InputError,
     Rules,
@@ -161,8 +164,75 @@ def by_hand() -> Rows:
     yield "geometric mean", f"{statistics.geometric_mean(ratios):.1f}×"
 
 
+@cache
+def textbook_seconds() -> float:
+    """T, the unit of the figures for large boards."""
+    return race(lambda: solve(random_board(300), "cpsat-textbook"), turns=1)[0]
+
+
+def walls() -> Rows:
+    yield "T", shown(textbook_seconds())
+    gaps = []
+    for name, (board, rules) in no_cliffs.walled_problems().items():
+        gaps.append(no_cliffs.gap(solve(board, rules=rules, time_limit=textbook_seconds() / 4)))
+        yield name, f"{gaps[-1]:.2%}"
+    yield "the gap at T/4", f"median {statistics.median(gaps):.2%}, worst {max(gaps):.2%}"
+
+
+def gap_by_limit() -> Rows:
+    """This also draws docs/gaps.svg."""
+    from matplotlib.figure import Figure
+
+    limits, problems = [0.5, 1, 2, 4, 8, 15, 30], no_cliffs.walled_problems()
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, marker in (
+        ("20% walls, a mirror", "o"),
+        ("20% walls, 80 a row and 80 a column", "s"),
+        ("5% walls, a hill and 40 a row", "^"),
+    ):
+        board, rules = problems[name]
+        gaps = [100 * no_cliffs.gap(solve(board, rules=rules, time_limit=s)) for s in limits]
+        axes.loglog(limits, gaps, marker=marker, label=name)
+        yield name, ", ".join(f"{gap:.2f}%" for gap in gaps)
+    axes.set(xlabel="time limit (s)", ylabel="gap between placement and bound")
+    axes.minorticks_off()
+    axes.set_xticks(limits, map(str, limits))
+    axes.set_yticks([0.3, 1, 3, 10, 30], ["0.3%", "1%", "3%", "10%", "30%"])
+    axes.legend()
+    figure.savefig(ROOT / "docs" / "gaps.svg", metadata={"Date": None})
+
+
+def changed_model(board: Board, change: Callable[..., None]) -> BishopModel:
+    m = BishopModel(board)
+    change(m.model, m.has_bishop, board)
+    return m
+
+
+def open_model() -> Rows:
+    textbook = textbook_seconds()
+    yield "T", shown(textbook)
+    for change in no_cliffs.OPEN_MODELS:
+        m = changed_model(random_board(500), change)
+        started = time.perf_counter()
+        result = m.solve(time_limit=textbook / 2)
+        took = (time.perf_counter() - started) / textbook
+        yield change.__name__, f"{result.count} under the bound {result.bound}, in {took:.3f} T"
+
+
+def not_packings() -> Rows:
+    for change in no_cliffs.NOT_PACKINGS:
+        m = changed_model(random_board(200), change)
+        raw = cp_model.CpSolver()
+        raw.parameters.max_time_in_seconds = textbook_seconds() / 2
+        raw.parameters.catch_sigint_signal = False
+        has_found = raw.solve(m.model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+        ours = m.solve(time_limit=textbook_seconds() / 2).objective
+        yield change.__name__, f"{ours} against {round(raw.objective_value) if has_found else None}"
+
+
 def rules_at_scale() -> Rows:
-    (textbook,) = race(lambda: solve(random_board(300), "cpsat-textbook"), turns=3)
+    textbook = textbook_seconds()
     yield "T, the textbook model on 300×300", shown(textbook)
     half = random_board(1000)
     weights = np.random.default_rng(0).integers(1, 1000, half.shape)
@@ -445,6 +515,10 @@ if __name__ == "__main__":
         by_hand,
         queens,
         rules_at_scale,
+        walls,
+        gap_by_limit,
+        open_model,
+        not_packings,
         weighted_matching,
         backtracking,
         start,

@@ -5,10 +5,12 @@ Each answer is compared with that of OR-Tools' own defaults. It prints the kinds
 
 from itertools import islice
 from random import Random
+from unittest.mock import patch
 
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Rules, random_board
+from cpmodel.cpsat import search
 
 
 def constraint_makers(model, booleans, random):
@@ -83,10 +85,13 @@ def check(seed, kinds):
     solver.parameters.num_workers = 1
     is_feasible = solver.solve(m.model) == cp_model.OPTIMAL
     result = m.solve()
-    assert result.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)
-    if is_feasible:
-        value = result.count if result.objective is None else result.objective
-        assert value == solver.objective_value, (seed, kinds)
+    with patch.object(search, "QUICK_MODEL", -1):  # Even this small board is sifted.
+        sifted = m.solve()
+    for each in (result, sifted):
+        assert each.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)
+        if is_feasible:
+            value = each.count if each.objective is None else each.objective
+            assert value == solver.objective_value, (seed, kinds)
     if seed % 3 == 1:
         assert bool(list(islice(m.placements(), 3))) == is_feasible, (seed, kinds)
 

@@ -90,7 +90,7 @@ def test_hard_queens_at_a_time_limit(limit):
 
 def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(solvers, monkeypatch):
     monkeypatch.setattr(
-        "cpmodel.cpsat.search.with_short_budget",
+        "cpmodel.cpsat.phases.with_short_budget",
         lambda given, *_: given | {"max_deterministic_time": 0},
     )
     assert solve(empty(8), rules=Rules(per_row=2, symmetry="half-turn")).status == "optimal"

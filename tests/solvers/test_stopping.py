@@ -90,7 +90,7 @@ def test_a_huge_lp_runs_in_another_process_and_gives_the_same_bound(monkeypatch)
     board, engine, rules = PROBLEMS["large"]
     whole = solve(board, engine, rules=rules)
     monkeypatch.setattr(lp_solvers, "PDLP_FROM", 0)
-    monkeypatch.setattr(lp_solvers, "SLICE", 0)
+    monkeypatch.setattr(lp_solvers, "HUGE", 0)
     monkeypatch.setattr(lp_solvers, "LONG_SLICE", 100_000)
     result = solve(board, engine, rules=rules)
     assert result.objective == whole.objective and verify(board, result)
