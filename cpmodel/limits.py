@@ -128,3 +128,9 @@ WORKBOOK_CELLS = 4_000_000
 COUNTED_SQUARES = 1_000_000  # Planning the count takes seconds for this many.
 COUNTED_BISHOPS = 2_000  # Multiplying two polynomials takes the square of this many steps.
 COUNTING_WORK = 400_000_000  # This many additions take under a minute and about 2 GB.
+
+# Under rules, the work is known only as it is done. These keep it under half a minute and 4 GB.
+RULE_COUNTING_SQUARES = 20_000
+RULE_COUNTING_STATES = 30_000_000  # At one time.
+RULE_COUNTING_WORK = 700_000_000  # The states of all the steps together.
+RULE_COUNTING_PROOF_SECONDS = 8  # To find the maximum, if that is the size to count.

@@ -67,6 +67,6 @@ def only_board(boards: list[Board], name: str) -> Board:
         with naming(name):
             raise InputError(
                 f"holds {len(boards)} boards where one is needed "
-                "(solve, compare and read_all take several)"
+                "(solve, compare, count and read_all take several)"
             )
     return boards[0]

@@ -26,7 +26,9 @@ from cpmodel.errors import TooLargeError, require_whole
 from cpmodel.graph.alternating import groups
 from cpmodel.graph.lines import Graph, Lines, free_graph, members
 from cpmodel.limits import COUNTED_BISHOPS, COUNTED_SQUARES, COUNTING_WORK
+from cpmodel.rules import Rules, rules_for
 from cpmodel.solvers.optima import optimal_squares
+from cpmodel.solvers.rule_counting import count_under_rules
 
 Counts: TypeAlias = list[int]  # Item k is the number of placements of k bishops.
 Crossings: TypeAlias = list[int]  # One line, as the number of the crossing line at each square.
@@ -52,27 +54,48 @@ class _Plan(NamedTuple):
 
 
 @overload
-def count_placements(board: Board, *, bishops: None = None) -> list[int]: ...
+def count_placements(
+    board: Board, *, bishops: None = None, rules: Rules | None = None
+) -> list[int]: ...
 @overload
-def count_placements(board: Board, *, bishops: int | Literal["max"]) -> int: ...
-def count_placements(board: Board, *, bishops: int | str | None = None) -> list[int] | int:
+def count_placements(
+    board: Board, *, bishops: int | Literal["max"], rules: Rules | None = None
+) -> int: ...
+def count_placements(
+    board: Board, *, bishops: int | str | None = None, rules: Rules | None = None
+) -> list[int] | int:
     """Count the legal placements on a board exactly.
 
     Args:
         board: The board. Its fixed bishops are part of every placement and of its size.
         bishops: Count only the placements of this many bishops, or with "max" only the maximum
             placements. One count is often possible on a board that is too large for all.
+        rules: Count only the placements that keep these rules. They may not have weights.
 
     Returns:
         With `bishops`, that one count. Without, a list whose item k is the number of placements
         of k bishops. It ends at the maximum: [1, 4, 4] for the empty 2×2 board.
 
     Raises:
-        TooLargeError: If it would take too long. That is known before any counting starts.
+        TooLargeError: If it would take too long. Without rules, that is known before any counting
+            starts, and under rules within half a minute.
     """
+    return count_watched(board, bishops, rules, lambda done, total: None)
+
+
+def count_watched(
+    board: Board,
+    bishops: int | str | None,
+    rules: Rules | None,
+    on_progress: Callable[[int, int], None],
+) -> Counts | int:
+    """As `count_placements`. Under rules, `on_progress` hears how many of the steps are done."""
     require_board(board)
     if bishops is not None and bishops != "max":
         require_whole('bishops, if not "max",', bishops, least=0)
+    rules = rules_for(board, rules)
+    if rules:
+        return count_under_rules(board, rules, bishops, on_progress)
     fixed = len(board.fixed_array)
     if bishops is not None and bishops != "max" and int(bishops) - fixed <= 2:
         return _count_up_to_two(board, int(bishops) - fixed)

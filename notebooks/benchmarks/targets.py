@@ -481,6 +481,28 @@ def counting() -> Rows:
     )
 
 
+def counting_under_rules() -> Rows:
+    rules, ten = Rules(per_row=1, per_column=1), family_board("full", 10)
+    listing, ours = race(
+        lambda: len(list(BishopModel(ten, rules=rules).placements())),
+        lambda: count_placements(ten, bishops=10, rules=rules),
+        turns=3,
+        same=True,
+    )
+    yield "10 queens", f"{shown(ours)} against {shown(listing)} to list them: {listing / ours:.0f}×"
+    for size, bishops in ((13, 13), (14, 14), (15, 15), (12, None), (100, 100)):
+        started = time.perf_counter()
+        memory = peak_mb(
+            "from cpmodel import *\n"
+            f"board = family_board('full', {size})\n"
+            f"try: count_placements(board, bishops={bishops}, rules={rules!r})\n"
+            "except TooLargeError: pass"
+        )
+        took = time.perf_counter() - started
+        figure = f"{shown(took)}: {took / textbook_seconds():.2f} T, in {memory:.0f} MB"
+        yield f"counting or refusing {bishops or 'any number of'} queens on {size}×{size}", figure
+
+
 def overhead() -> Rows:
     for count in (1000, 10_000):
         boards = [random_board(3, seed=seed) for seed in range(count)]
@@ -526,6 +548,7 @@ if __name__ == "__main__":
         reading,
         weights_files,
         counting,
+        counting_under_rules,
         overhead,
         stress,
     ]
