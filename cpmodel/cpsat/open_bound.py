@@ -108,7 +108,7 @@ class LinearPart:
         return np.asarray(multipliers + is_broken * self._largest_value / 10**4)
 
     def rounded(self, in_order: Ints) -> Ints:
-        """A placement that takes each square in turn, unless it is attacked or overfills a row."""
+        """A placement of each square in turn that fits, unless it costs and no row needs it."""
         graph, columns = self.problem.graph, self.rows.tocsc()
         left, diagonals, antis = self.limits.copy(), set(), set()
         placed = []
@@ -117,7 +117,9 @@ class LinearPart:
                 continue
             entries = slice(*columns.indptr[square : square + 2])
             rows, uses = columns.indices[entries], columns.data[entries]
-            if self.is_forced[square] or (uses <= np.maximum(0, left[rows])).all():
+            fits = (uses <= np.maximum(0, left[rows])).all()
+            is_of_use = self.values[square] >= 0 or (uses[left[rows] < 0] < 0).any()
+            if self.is_forced[square] or (fits and is_of_use):
                 left[rows] -= uses
                 diagonals.add(graph.diagonal[square])
                 antis.add(graph.anti[square])

@@ -20,7 +20,7 @@ def search_to_the_end(problem: Problem, request: Request, best: Best) -> Best:
     if problem.suits_an_lp:
         # Our own phases were tuned on packings. Any other model keeps most of its time for
         # OR-Tools' defaults, so that it never does much worse than without us.
-        ours = request if problem.is_packing else with_share_of_time(request, 1 / 10)
+        ours = request if problem.is_packing else with_share_of_time(request, 1 / 20)
         for phase in (_fill_every_row, _try_the_root_lp):
             if not should_stop(best, ours):
                 best = phase(problem, ours, best)
@@ -111,9 +111,10 @@ def _try_the_root_lp(problem: Problem, request: Request, best: Best) -> Best:
 
 
 def _run_the_portfolio(problem: Problem, request: Request, best: Best) -> Best:
-    """CP-SAT's full search, with presolve and all its subsolvers, from the best solution so far."""
+    """CP-SAT's full search, with presolve and all its subsolvers."""
     model = problem.model
-    if best.solution is not None and not protos.has_hint(model):
+    # With helpers, a poor start holds CP-SAT's own heuristics back.
+    if best.solution is not None and not (problem.has_helpers or protos.has_hint(model)):
         model = model.clone()
         protos.set_hint(model, best.solution)
     choose = parameters.portfolio if problem.is_packing else parameters.defaults

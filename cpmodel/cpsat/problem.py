@@ -58,9 +58,13 @@ class Problem:
     @property
     def is_packing(self) -> bool:
         """Whether it is like the models that we tuned on: linear, maximising, with no helpers."""
-        has_helpers = protos.variable_count(self.model) > len(self.graph)
         maximises = self.objective is not None and self.objective.maximises
-        return self.suits_an_lp and maximises and not has_helpers
+        return self.suits_an_lp and maximises and not self.has_helpers
+
+    @property
+    def has_helpers(self) -> bool:
+        """Whether the user added variables."""
+        return protos.variable_count(self.model) > len(self.graph)
 
     @property
     def free_variable_count(self) -> int:

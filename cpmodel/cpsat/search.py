@@ -78,15 +78,24 @@ def search_the_model(problem: Problem, request: Request, may_sift: bool = False)
         return once.solve_once(problem, request, choose(request.threads))
     problem = with_objective(problem, request.deadline)
     best = once.bound_by_counting(problem, request)
-    is_large = len(problem.graph) > (QUICK_MODEL if problem.is_packing else QUICK_MODEL // 5)
-    if may_sift and is_large and not should_stop(best, request):
+    share = _share_for_sifting(problem, request) if may_sift else 0
+    if share and not should_stop(best, request):
         from cpmodel.cpsat.open_sifting import sift_open_model  # It loads SciPy, which is slow.
 
-        has_time_for_all = has_time_for_a_model(4 * len(problem.graph), request.deadline)
-        share = 1 / 5 if has_time_for_all and not problem.is_packing else 1
         best = sift_open_model(problem, phases.with_share_of_time(request, share), best)
     best = phases.search_to_the_end(problem, request, best)
     return once.fall_back_on_local_search(problem, request, best)
+
+
+def _share_for_sifting(problem: Problem, request: Request) -> float:
+    """How much of the time limit sifting may take from the search of the whole model."""
+    squares = len(problem.graph)
+    if squares <= (QUICK_MODEL if problem.is_packing else QUICK_MODEL // 5):
+        return 0
+    has_time_for_all = has_time_for_a_model(4 * squares, request.deadline)
+    if problem.is_packing or not has_time_for_all or math.isinf(request.deadline):
+        return 1
+    return 0 if problem.has_helpers else 1 / 2  # Its choice of squares knows nothing of helpers.
 
 
 # The phases that narrow a large board down. packing.py explains prices and slack.
