@@ -18,6 +18,7 @@ from .plotting.plots import (
     plot_time_by_share,
     plot_time_by_size,
 )
+from .plotting.winner_map import plot_winner_map
 from .result import Result
 from .rules import Rules
 from .solvers.counting import count_placements
@@ -47,6 +48,7 @@ __all__ = [
     "plot_nodes_by_size",
     "plot_time_by_share",
     "plot_time_by_size",
+    "plot_winner_map",
     "random_board",
     "read",
     "read_all",

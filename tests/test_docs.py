@@ -102,9 +102,10 @@ def test_the_readmes_first_comparison_prints_these_boards_and_counts(shell):
 def test_the_readmes_comparison_leaves_a_report(shell):
     [block] = [block for block in blocks(PAGES[0], "sh") if "cpmodel compare" in block]
     shortened = block.replace("--time-limit 1", "--time-limit 0.02").replace("--boards 3", "")
+    shortened = shortened.replace("4-20:2", "4,6")
     for line in shortened.splitlines():
         assert shell(line).returncode == 0
-    assert "backtracking-diagonal" in Path("report.html").read_text("utf-8")
+    assert "Who is faster" in Path("report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

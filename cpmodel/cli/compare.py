@@ -28,6 +28,7 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
 from cpmodel.errors import printable
+from cpmodel.experiments.sources import is_source_file, language_of
 from cpmodel.wording import duration, gap, plural
 
 if TYPE_CHECKING:
@@ -45,16 +46,28 @@ _SHELL_SYNTAX = re.compile(r"[&|;<>`$]+|(?<!\S)~|^\s*\w+=")
 
 def _parse_programs(
     context: Any, option: Any, values: tuple[str, ...]
-) -> list[tuple[str, list[str]]]:
-    """Split each NAME=COMMAND into the name and the words of the command."""
-    programs = []
+) -> list[tuple[str, list[str] | Path]]:
+    """Split each NAME=COMMAND into the name and the words of the command. A path needs no name."""
+    programs: list[tuple[str, list[str] | Path]] = []
     for value in values:
         name, _, command = value.partition("=")
+        if os.path.exists(value):  # noqa: PTH110 (pathlib raises on a name that is too long)
+            programs.append((value, Path(value)))
+            continue
+        if (
+            name
+            and (os.path.isdir(command) or is_source_file(command))
+            and not shutil.which(command)
+        ):
+            programs.append((name, Path(command)))
+            continue
         try:
             # On Windows a backslash is part of a path, not an escape.
             words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise click.BadParameter(f"{value!r}: {error}") from None
+        if "=" not in value and " " not in value and (language_of(Path(value)) or os.sep in value):
+            raise click.BadParameter(f"there is no file or folder {value!r}")
         if "=" not in value:
             raise click.BadParameter(f"{value!r} has no name; {_form_that_works('mine', value)}")
         if not (name and words):
@@ -86,6 +99,15 @@ def _form_that_works(name: str, command: str) -> str:
     return f"try --program {printable(quoted)}"
 
 
+def _hint_at_missing_quotes(programs: list[tuple[str, Any]], paths: tuple[Path, ...]) -> None:
+    """In `--program mine=python3 mine.py`, the second word of the command passes for a board."""
+    strays = [path for path in paths if language_of(path) or not os.path.lexists(path)]
+    for name, words in programs:
+        if strays and isinstance(words, list) and len(words) == 1 and os.sep not in words[0]:
+            form = _form_that_works(name, f"{words[0]} {strays[0]}")
+            _hint(f"{printable(str(strays[0]))} is taken for a board; {form}")
+
+
 def _hint(message: str) -> None:
     click.echo(f"hint: {message}", err=True)
 
@@ -106,9 +128,10 @@ def _hint(message: str) -> None:
     "programs",
     multiple=True,
     callback=_parse_programs,
-    metavar="NAME=COMMAND",
-    help="Time your own program, as in mine=./a.out; repeat the option for more. It is run "
-    "without a shell, gets the board on standard input, and must print the count.",
+    metavar="FILE|FOLDER|NAME=COMMAND",
+    help="Time your own program; repeat the option for more. Give a source file such as mine.cpp, "
+    "a folder of them, or a command such as mine=./a.out, which is run without a shell. It gets "
+    "the board on standard input, and must print the count.",
 )
 @click.option("--time-limit", type=SECONDS, default=10, help="Stop each run after this long.")
 @click.option(
@@ -148,7 +171,7 @@ def _hint(message: str) -> None:
 def command(
     paths: tuple[Path, ...],
     engines: tuple[str, ...],
-    programs: list[tuple[str, list[str]]],
+    programs: list[tuple[str, list[str] | Path]],
     rules: RuleOptions,
     format: str,
     blocked: str | None,
@@ -171,23 +194,26 @@ def command(
     from cpmodel.experiments.contestants import by_name
     from cpmodel.experiments.instances import board_for_weights, read_instances
     from cpmodel.experiments.table import remarks
+    from cpmodel.plotting.sentences import older_runs_note
 
+    _hint_at_missing_quotes(programs, paths)
     contestants = by_name([*((engine, engine) for engine in engines), *programs])
     with Progress("reading"):
         instances = read_instances(paths, format, blocked, out, rules.weights)
         chosen_rules = rules.without_weights
         if rules.weights:
             chosen_rules = rules.on(board_for_weights(instances))
-        comparison = Comparison(instances, contestants or None, chosen_rules, **options)
+        comparison = Comparison(instances, contestants or None, chosen_rules, out, **options)
 
-    lists_boards = len(instances) <= MOST_BOARDS_LISTED and len(programs) <= MOST_LISTED_PROGRAMS
+    program_count = sum(each.kind == "program" for each in comparison.contestants)
+    lists_boards = len(instances) <= MOST_BOARDS_LISTED and program_count <= MOST_LISTED_PROGRAMS
     if sys.stderr.isatty() and sys.stdout.isatty() and options["repeat"] == 1:
         lists_boards = False  # Each row is on the screen already.
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     try:
         with Progress("comparing") as progress:
             rows = _LiveRows(comparison, progress)
-            comparison.run(out, jobs, lambda *counts: progress.update(None, *counts), rows.add)
+            comparison.run(jobs, lambda *counts: progress.update(None, *counts), rows.add)
     except KeyboardInterrupt:
         runs = comparison.frame()
         if len(runs):
@@ -201,6 +227,8 @@ def command(
     if comparison.reused:
         reused = f"{comparison.reused} of {plural(len(comparison.plan), 'run')}"
         click.echo(f"reused {reused} from {printable(str(out))}", err=True)
+    if comparison.older:
+        click.echo(older_runs_note(comparison.older), err=True)
     runs = comparison.frame()
     _print_results(runs, lists_boards)
     exit_code = announce_disagreements(remarks(runs, "disagreement"))
@@ -254,9 +282,9 @@ def _ends(run: Run) -> tuple[float | None, float | None]:
 
 
 def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
-    from cpmodel.experiments.failures import NOT_READING
     from cpmodel.plotting import text_tables
-    from cpmodel.plotting.sentences import conclusions, failed_programs
+    from cpmodel.plotting.sentences import failed_programs
+    from cpmodel.plotting.winners import conclusions
 
     if lists_boards:
         click.echo(aligned(text_tables.board_table(runs)) + "\n")
@@ -277,7 +305,7 @@ def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
         if program.failure.stderr:
             click.echo(f"\nOn {program.instance}, {program.label}'s standard error ended with:")
             click.echo(indent(program.failure.stderr, "    "))
-        if program.may_not_read_input:
-            _hint(f"{program.label} {NOT_READING}")
+        if program.likely_cause:
+            _hint(f"{program.label} {program.likely_cause}")
     for sentence in conclusions(runs):
         click.echo("\n" + fill(sentence, 100, break_long_words=False, break_on_hyphens=False))

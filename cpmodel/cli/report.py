@@ -32,15 +32,15 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
 
     RUNS is the CSV file that compare --out wrote. This command needs matplotlib.
     """
-    from cpmodel.experiments.table import read_runs, remarks
+    from cpmodel.experiments.table import read_latest_runs, remarks
     from cpmodel.plotting.boards import figure_bytes
     from cpmodel.plotting.report import draw_figures, report_html
 
     require_not_an_input(out, path)
     with Progress("drawing"):
-        runs = read_runs(path)
+        runs, older_runs = read_latest_runs(path)
         figures = draw_figures(runs, each_pair=bool(plots))
-        write_file(out, report_html(runs, figures))
+        write_file(out, report_html(runs, figures, older_runs))
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
             for stem, figure in figures.items():

@@ -13,8 +13,7 @@ from cpmodel.board.arrays import Mask
 from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
-from cpmodel.errors import InputError
-from cpmodel.experiments.failures import NOT_READING
+from cpmodel.errors import InputError, printable
 from cpmodel.wording import duration, plural
 
 if TYPE_CHECKING:
@@ -32,8 +31,24 @@ EXTENTS = {
 }
 
 
-@click.command("stress", context_settings={"allow_interspersed_args": False})
-@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+class _StressCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Point out any of our options after the command, unless a -- shows that this is meant."""
+        has_separator = "--" in args
+        rest = super().parse_args(ctx, args)
+        ours = {name for option in self.params for name in option.opts if name.startswith("--")}
+        misplaced = [word for word in ctx.params["words"] or () if word.partition("=")[0] in ours]
+        if misplaced and not has_separator:
+            click.echo(
+                f"hint: {printable(misplaced[0])} comes after the command, so your program gets "
+                "it; put cpmodel's own options first",
+                err=True,
+            )
+        return rest
+
+
+@click.command("stress", cls=_StressCommand, context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="FILE | -- COMMAND...", nargs=-1, required=True)
 @click.option(
     "--format",
     type=click.Choice(list(LARGEST)),
@@ -81,6 +96,7 @@ EXTENTS = {
     type=SECONDS,
     help="If the program passes, search this long for the board on which it is slowest.",
 )
+@click.option("--first", is_flag=True, help="Stop once the first failure has been shrunk.")
 @click.option("--jobs", type=COUNT, default=1, metavar="N", help="Make N runs at a time.")
 @click.option(
     "--out",
@@ -97,15 +113,17 @@ def command(
     out: Path | None,
     **options: Any,
 ) -> int:
-    """Find the smallest boards on which your program fails.
+    """Find small boards on which your program fails.
 
     \b
     Example, with a "solution" that always prints 0:
       cpmodel stress -- echo 0
 
-    COMMAND, such as python3 mine.py, is run without a shell, on hundreds of boards. It gets each on
-    standard input, and must print the most bishops that fit. Any failure exits 1: a wrong answer, a
-    crash or a run past the time limit.
+    FILE is a source file in C, C++, Python, Java, JavaScript or Rust, which is compiled as at a
+    judge. COMMAND, such as ./a.out, is run without a shell. The program gets hundreds of boards on
+    standard input, one in each run, and must print the most bishops that fit. Any failure exits 1:
+    a wrong answer, a crash or a run past the time limit. The failing board is then shrunk, and the
+    last line says whether it is the smallest.
     """
     from cpmodel.experiments.stress.testing import StressSettings, StressTest
 
@@ -133,8 +151,8 @@ def command(
         with progress:
             for finding in test.unannounced():
                 show(finding)
-        if test.may_not_read_input():
-            click.echo(f"hint: your program {NOT_READING}", err=True)
+        if cause := test.likely_cause():
+            click.echo(f"hint: your program {cause}", err=True)
     if passed is None:
         return CHECK_FAILED
     _show_pass(test, passed, out)

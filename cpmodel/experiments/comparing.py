@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
@@ -27,6 +27,7 @@ from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES
 from cpmodel.solvers.solving import optimum
 
+CHECKED_BOARDS = 3
 PROOF_SECONDS = 60  # Under rules, we allow at least this long to prove a user's answer.
 
 
@@ -50,9 +51,9 @@ def compare(
     Args:
         boards: A Board, a file or a folder; a list of those; or a dict from names to Boards.
         engines: The contestants, as a list, or as a dict that names them. Each is an engine's
-            name; a function from a Board to a count, a placement or a Result; or a program's
-            command as a list of words. The default is cpsat and backtracking, or under rules
-            cpsat and cpsat-textbook.
+            name; a function from a Board to a count, a placement or a Result; a program's command
+            as a list of words; or the `Path` of a source file, or of a folder of them. The
+            default is cpsat and backtracking, or under rules cpsat and cpsat-textbook.
         rules: Side constraints, the same for every board.
         time_limit: The seconds allowed for each run.
         memory_limit: The MB allowed for each run. By default the jobs share 80% of what is free.
@@ -77,9 +78,11 @@ def compare(
     """
     out_path = None if out is None else Path(out)
     instances = read_instances(boards, format, blocked, out_path)
-    comparison = Comparison(instances, engines, rules, time_limit, memory_limit, repeat, scheduler)
+    comparison = Comparison(
+        instances, engines, rules, out_path, time_limit, memory_limit, repeat, scheduler
+    )
     try:
-        comparison.run(out_path, jobs, progress or (lambda done, total: None))
+        comparison.run(jobs, progress or (lambda done, total: None))
     except KeyboardInterrupt as interrupt:
         interrupt.result = comparison.frame()  # type: ignore[attr-defined]
         raise
@@ -101,6 +104,7 @@ class Comparison:
         instances: list[Instance],
         engines: Iterable[Spec] | Mapping[str, Spec] | None,
         rules: Rules | None,
+        out: Path | None,
         time_limit: float,
         memory_limit: int | None,
         repeat: int,
@@ -120,7 +124,7 @@ class Comparison:
             engines = CP_SAT_ENGINES if rules else ("cpsat", "backtracking")
 
         self.instances = instances
-        self.contestants = make_contestants(engines, rules.names, local=not scheduler)
+        self.contestants = make_contestants(engines, rules.names, not scheduler, out is not None)
         # Contestants take turns, so that a slow spell of the machine affects all of them alike.
         self.plan = [
             Job(instance.name, instance.board, contestant, rules, turn, seconds, memory_mb)
@@ -129,36 +133,33 @@ class Comparison:
             for contestant in self.contestants
         ]
         self.reused = 0  # How many runs came from the run file.
+        self.older = 0  # How many runs of these contestants it holds from before a change of code.
+        self._out = out
         self._scheduler = scheduler
         self._run_of: dict[tuple[object, ...], Run] = {}  # By the key of its job.
         self._optimum_of = cache(partial(_optimum_between, rules=rules, time_limit=seconds))
 
     def run(
         self,
-        out: Path | None,
         at_once: int | None,
         progress: Callable[[int, int], None],
         on_run: Callable[[Run], None] = lambda run: None,
     ) -> None:
         """Make, check and save the runs that `out` does not hold yet. `on_run` hears of all."""
         _require_count_or_none("jobs", at_once)
-        with open_store(out) as (stored, save):
+        with open_store(self._out) as (stored, save):
             self._run_of = {run.key: run for run in stored}
+            self._notice_hidden_changes(stored, at_once)
+            current = {job.contestant.name: job.contestant.identity.hash for job in self.plan}
+            self.older = sum(current.get(r.engine, r.engine_hash) != r.engine_hash for r in stored)
             left = [job for job in self.plan if job.key not in self._run_of]
             self.reused = len(self.plan) - len(left)
             for run in self.runs():
                 on_run(run)
             progress(self.reused, len(self.plan))
-            if not left:
-                return
 
-            if self._scheduler:
-                finished = run_on_cluster(left, at_once, self._scheduler)
-            else:
-                finished = run_locally(left, at_once or 1)
-            with closing(finished):
+            with closing(self._make(left, at_once)) as finished:
                 for done, (job, run) in enumerate(finished, self.reused + 1):
-                    run = self._checked(job, run).as_stored()
                     save(run)
                     self._run_of[job.key] = run
                     on_run(run)
@@ -177,6 +178,53 @@ class Comparison:
         """A message for each program that could not be started."""
         notes = {run.engine: run.note for run in self.runs() if run.never_started}
         return [f"{name}: {note}" for name, note in notes.items()]
+
+    def _make(self, jobs: list[Job], at_once: int | None) -> Generator[tuple[Job, Run], None, None]:
+        if not jobs:
+            return
+        if self._scheduler:
+            finished = run_on_cluster(jobs, at_once, self._scheduler)
+        else:
+            finished = run_locally(jobs, at_once or 1)
+        with closing(finished):
+            for job, run in finished:
+                yield job, self._checked(job, run).as_stored()
+
+    def _notice_hidden_changes(self, stored: list[Run], at_once: int | None) -> None:
+        """Try each command and function on its quickest stored boards, before any run is reused.
+
+        One whose answers differ has changed, though its hash has not. Its hash then gets one more
+        "+", so that its runs from before and after the change stay apart in the file.
+        """
+        checks = []
+        for contestant in self.contestants:
+            if contestant.kind == "engine" or contestant.source:
+                continue
+            hashes = {run.engine_hash for run in stored if run.engine == contestant.name}
+            own = [each for each in hashes if each.rstrip("+") == contestant.identity.hash]
+            self._set_hash(contestant.name, max(own, default=contestant.identity.hash))
+            jobs = [job for job in self.plan if job.contestant.name == contestant.name]
+            runs = {job: self._run_of.get(job.key) for job in jobs if job.repeat == 1}
+            times = {
+                job: run.solve_seconds for job, run in runs.items() if run and run.solve_seconds
+            }
+            checks += sorted(times, key=times.__getitem__)[:CHECKED_BOARDS]
+
+        with closing(self._make(checks, at_once)) as finished:
+            changed = {
+                job.contestant
+                for job, run in finished
+                if not run.agrees_with(self._run_of[job.key])
+            }
+        for contestant in changed:
+            self._set_hash(contestant.name, contestant.identity.hash + "+")
+
+    def _set_hash(self, name: str, new_hash: str) -> None:
+        old = next(job.contestant for job in self.plan if job.contestant.name == name)
+        new = replace(old, identity=old.identity._replace(hash=new_hash))
+        self.plan = [
+            replace(job, contestant=new) if job.contestant is old else job for job in self.plan
+        ]
 
     def _checked(self, job: Job, run: Run) -> Run:
         failure = Failure.from_note(run.note)

@@ -19,12 +19,20 @@ from cpmodel.experiments.fingerprint import (
     of_program,
     unknown_identity,
 )
+from cpmodel.experiments.sources import SourceProgram, is_source_file, programs_in, read_program
 from cpmodel.solvers.engines import find_engine
 
-# A contestant as the user gives it: an engine's name, a function, or the words of a command.
-Spec: TypeAlias = str | Callable[..., Any] | Sequence[str | os.PathLike[str]]
+# A contestant as the user gives it: an engine's name, a function, the words of a command, or the
+# path of a source file or of a folder of them.
+Spec: TypeAlias = str | Callable[..., Any] | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
-_TO_COMPILE = {".c", ".cc", ".cpp", ".cxx", ".c++", ".cs", ".go", ".java", ".kt", ".pas", ".rs"}
+_TO_COMPILE = {
+    ".c++",
+    ".cs",
+    ".go",
+    ".kt",
+    ".pas",
+}  # We compile the more usual languages ourselves.
 
 
 @dataclass(frozen=True)
@@ -42,27 +50,35 @@ class Contestant:
     # For a program:
     command: tuple[str, ...] = ()
     folder: str = ""  # Where the command was given.
+    # For a program that is given as source, instead:
+    source: SourceProgram | None = None
 
 
 def make_contestants(
-    specs: Iterable[Spec] | Mapping[str, Spec], rules: list[str], local: bool
+    specs: Iterable[Spec] | Mapping[str, Spec], rules: list[str], local: bool, is_saved: bool
 ) -> list[Contestant]:
-    """Name and check the contestants. `rules` has the names of the rules that apply."""
-    if isinstance(specs, str) or callable(specs):
+    """Name and check the contestants. `rules` has the names of the rules that apply.
+
+    Files are looked at for changes only if the runs are to be saved.
+    """
+    if isinstance(specs, str | os.PathLike) or callable(specs):
         specs = [specs]
     if isinstance(specs, Mapping):
-        named = by_name(specs.items())
+        given = list(specs.items())
     else:
-        named = by_name((_default_name(spec), spec) for spec in specs)
+        given = [(_default_name(spec), spec) for spec in specs]
+    named = by_name(pair for name, spec in given for pair in _with_folders_opened(name, spec))
     if not named:
         raise InputError("there is no engine to run")
 
     contestants = []
     for name, spec in named.items():
-        if isinstance(spec, list | tuple):
-            contestants.append(_program(name, spec, local))
+        if isinstance(spec, Path):
+            contestants.append(_source(name, read_program(spec)))
+        elif isinstance(spec, list | tuple):
+            contestants.append(_program(name, spec, local, is_saved))
         elif callable(spec):
-            contestants.append(_function(name, spec))
+            contestants.append(_function(name, spec, is_saved))
         else:
             contestants.append(_engine(name, spec, rules))
 
@@ -83,6 +99,15 @@ def by_name(pairs: Iterable[tuple[str, Spec]]) -> dict[str, Spec]:
             raise InputError(f"the engine {name!r} is given twice")
         named[name] = spec
     return named
+
+
+def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec]]:
+    """A folder stands for each program in it. Any other path is a command of one word."""
+    if not isinstance(spec, os.PathLike):
+        return [(name, spec)]
+    if not os.path.isdir(spec):
+        return [(name, [Path(spec)])]
+    return [(str(Path(name, path.name)), path) for path in programs_in(Path(spec))]
 
 
 def stored_name(name: object) -> str:
@@ -136,17 +161,18 @@ def _engine(name: str, engine: Any, rules: list[str]) -> Contestant:
     return Contestant(name, "engine", identity, engine=engine)
 
 
-def _function(name: str, function: Callable[..., Any]) -> Contestant:
+def _function(name: str, function: Callable[..., Any], is_saved: bool) -> Contestant:
     try:
         pickled = pickling.to_send(function)
     except Exception as error:
         raise InputError(f"{name} cannot be sent to a worker process: {error}") from None
-    identity = of_function(*pickling.to_compare(function))
+    steady, strings = pickling.to_compare(function)
+    identity = of_function(steady, strings) if is_saved else Identity(digest(steady))
     limit = sys.getrecursionlimit()
     return Contestant(name, "function", identity, pickled=pickled, recursion_limit=limit)
 
 
-def _program(name: str, words: Sequence[Any], local: bool) -> Contestant:
+def _program(name: str, words: Sequence[Any], local: bool, is_saved: bool) -> Contestant:
     are_words = all(isinstance(word, str | os.PathLike) and "\0" not in str(word) for word in words)
     if not words or not are_words:
         raise InputError(f"the program {name!r} needs a command, as a list of words")
@@ -154,7 +180,19 @@ def _program(name: str, words: Sequence[Any], local: bool) -> Contestant:
     if isinstance(first, Path) and first.is_file():
         first = first.absolute()  # Path("./a.out") drops the "./" that it needs to be found.
     command = tuple(map(os.fspath, (first, *arguments)))
+    if is_source_file(command[0]):
+        return _source(name, read_program(Path(command[0]), command[1:]))
 
-    # A program that is not here may still be on a cluster, where we cannot see whether it changed.
-    identity = of_program(command) if local or shutil.which(command[0]) else unknown_identity()
+    if not is_saved:
+        identity = Identity(digest(command))
+    elif local or shutil.which(command[0]):
+        identity = of_program(command)
+    else:  # It may still be on the cluster, where we cannot see whether it changed.
+        identity = unknown_identity()
     return Contestant(name, "program", identity, command=command, folder=str(Path.cwd()))
+
+
+def _source(name: str, program: SourceProgram) -> Contestant:
+    # Once a missing compiler has been installed, the program must get another try.
+    compiler = [shutil.which(word) for word in program.compile[:1]]
+    return Contestant(name, "program", Identity(digest((program, compiler))), source=program)

@@ -8,6 +8,10 @@ NOT_READING = (
     "may not be reading standard input. It may have stopped before it got that far, or it may "
     "read a file instead, as public solutions often do unless ONLINE_JUDGE is defined"
 )
+SEGMENTATION_FAULT = (
+    "had a segmentation fault. It may have overflowed its stack, by deep recursion or a large "
+    "local array, or it may have gone outside an array"
+)
 LARGEST_KEPT = 900  # A note holds a board of up to this many squares.
 
 _NOTE = re.compile(
@@ -52,14 +56,22 @@ class Failure(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """One run of a program, for `may_not_read_input`."""
+    """One run of a program, for `likely_cause`."""
 
     ignored_input: bool
     printed: object  # None if it gave no answer.
     right_answer: object  # None if that is not known.
+    ending: str = ""  # Such as "killed by SIGSEGV".
 
 
-def may_not_read_input(trials: Collection[Trial]) -> bool:
+def likely_cause(trials: Collection[Trial]) -> str:
+    """A hint for the author of a failing program, to follow its name; or "" if we have none."""
+    if any("killed by SIGSEGV" in trial.ending for trial in trials):
+        return SEGMENTATION_FAULT
+    return NOT_READING if _may_not_read_input(trials) else ""
+
+
+def _may_not_read_input(trials: Collection[Trial]) -> bool:
     """Whether a failing program never read its input, or printed the same for different answers."""
     answered = [trial for trial in trials if trial.printed is not None]
     if len({trial.printed for trial in answered}) > 1:

@@ -1,23 +1,20 @@
 """A hash of what a function or a program would do, so that a changed one is run again.
 
-The hash covers the pickle or the command, and every source file and executable under the working
-folder. It also covers every file, module and environment variable whose name appears in the pickle,
-in the command, or in a text file that is itself so named, and the source files beside such code.
-
-It looks only for names, so it needs to understand no language, and it errs towards running again.
+The hash covers the pickle or the command, each file that it names directly, and every source file
+and executable under the working folder. For a function, it also covers the user's own modules.
+comparing.py adds a safety net for what this misses.
 """
 
 import hashlib
 import os
-import re
 import shutil
 import sys
 import uuid
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from importlib.machinery import PathFinder
 from importlib.metadata import version
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,11 +27,8 @@ SOURCE_SUFFIXES = {
 }
 MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
 LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
-LARGEST_DATA_FOLLOWED = 1_000_000  # No names are looked for in a larger file that is not code.
-_STANDARD_LIBRARY = Path(os.__file__).resolve().parent
-_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).resolve().parents[1]}{os.sep}")
-_WORD = re.compile(r"[\w./+-]+")
-_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,200})["'])""")
+_STANDARD_LIBRARY = Path(os.__file__).parent
+_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}")
 
 
 def digest(value: object) -> str:
@@ -53,31 +47,25 @@ class Identity(NamedTuple):
         return any(_stamp(path) != then for path, then in self.stamps)
 
 
-def of_function(pickled: bytes, strings: Iterable[str]) -> Identity:
+def of_function(pickled: bytes, strings: set[str]) -> Identity:
     """The identity of a function, from its pickle and the strings in that."""
     setting = sys.version_info[:3], sys.getrecursionlimit(), version("ortools"), version("numpy")
+    modules = [
+        getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]
+    ]
+    # A module that the function imports when it is called may not have been loaded yet.
+    specs = map(PathFinder.find_spec, filter(str.isidentifier, strings))
+    modules += [spec.origin for spec in specs if spec]
+    own_modules = {path for path in modules if isinstance(path, str) and not _is_library(path)}
     # The pickle holds all that the function uses of the script that calls `compare`.
     script = getattr(sys.modules["__main__"], "__file__", "")
-    names = [string for string in strings if string != script]
-    return _identity((pickled, setting), names, sys.path, [], leave_out=Path(script).resolve())
+    return _identity((pickled, setting), strings | own_modules, leave_out=Path(script).resolve())
 
 
 def of_program(command: Sequence[str]) -> Identity:
-    """The identity of a program. Only in a command do folders, and names on the PATH, count."""
-    words = {word for text in command for word in _words(text)}
-    folders = [Path(word) for word in words if os.path.isdir(word) and word != "/"]
-    executables = list(filter(None, map(shutil.which, words)))
-    module_path = [*sys.path, *_module_path_of(executables)]
-    return _identity(command, [*command, *executables], module_path, folders)
-
-
-def _module_path_of(executables: list[str]) -> Iterator[str]:
-    """Where the virtual environment of a program finds its modules, editable installs included."""
-    for executable in executables:
-        for packages in Path(executable).parent.parent.glob("lib/python*/site-packages"):
-            yield str(packages)
-            for links in packages.glob("*.pth"):
-                yield from filter(os.path.isdir, links.read_text(errors="replace").splitlines())
+    """The identity of a command. The value of an option such as --table=k.txt is a name too."""
+    values = [word.partition("=")[2] for word in command]
+    return _identity(command, {*command, *values, shutil.which(command[0]) or ""})
 
 
 def unknown_identity() -> Identity:
@@ -85,109 +73,16 @@ def unknown_identity() -> Identity:
     return Identity("unique-" + uuid.uuid4().hex[:12])
 
 
-def _identity(
-    own: object,
-    texts: list[str],
-    module_path: list[str],
-    folders: list[Path],
-    leave_out: Path | None = None,
-) -> Identity:
+def _identity(own: object, names: set[str], leave_out: Path | None = None) -> Identity:
     here = Path.cwd()
     try:
-        named, variables = _follow_names(texts, here, module_path)
-        beside = {path.parent for path in named if _is_code(path) and not _is_installed(path)}
-        nearby = {path for folder in {here, *folders} for path in _code_under(folder.resolve())}
-        nearby |= {path for folder in beside for path in folder.iterdir() if _is_code(path)}
-        files = sorted(named | (nearby - {leave_out}))
-        stamps = tuple((path, _stamp(path)) for path in files if path.is_file())
+        named = {Path(name).resolve() for name in names if os.path.isfile(name)}
+        files = sorted({*filterfalse(_is_our_output, named), *_code_under(here)} - {leave_out})
+        stamps = tuple((path, _stamp(path)) for path in files)
         contents = [(str(path).removeprefix(str(here)), _contents(path)) for path in files]
     except OSError:
         return unknown_identity()
-    return Identity(digest((own, contents, sorted(variables.items()))), stamps)
-
-
-def _follow_names(
-    texts: list[str], here: Path, module_path: list[str]
-) -> tuple[set[Path], dict[str, str]]:
-    """The files and the environment variables that `texts` name, and that those files name."""
-    module_folders = {Path(entry).resolve() for entry in module_path} - {_STANDARD_LIBRARY}
-    listing = cache(_by_module_name)
-    files: set[Path] = set()
-    variables: dict[str, str] = {}
-    waiting = [(set().union(*map(_words, texts)), here)]
-    while waiting:
-        words, folder = waiting.pop()
-        # The shell changes the variable `_` with every command.
-        variables |= {word: os.environ[word] for word in words & os.environ.keys() - {"_"}}
-        found = _existing(words, (here, folder), os.path.isfile)
-
-        # A path may be put together from parts, as in `Path("data") / "table.txt"`.
-        folder_names = {word for word in words if word.strip("./")}
-        named_folders = _existing(folder_names, (here, folder, folder.parent), os.path.isdir)
-        named_folders = set(filter(_may_hold_code, named_folders))
-        for base in named_folders:
-            found.update(entry for entry in base.iterdir() if entry.name in words)
-
-        for entry in _modules(words, (here, folder), named_folders | module_folders, listing):
-            if not entry.is_dir():
-                found.add(entry)
-            elif _is_library(entry / "__init__.py"):
-                files.add(entry)  # No names are looked for in an installed package.
-            else:
-                found.update(_code_under(entry))
-
-        for file in {path.resolve() for path in found if os.path.isfile(path)} - files:
-            if file.parts[1] not in ("proc", "sys") and not _is_our_output(file):
-                files.add(file)
-                waiting.append((_words(_text_to_follow(file)), file.parent))
-    return files, variables
-
-
-def _modules(
-    words: set[str],
-    bases: Sequence[Path],
-    module_folders: set[Path],
-    listing: Callable[[Path], dict[str, list[Path]]],
-) -> Iterator[Path]:
-    """The code that words name without a suffix, as in `import aid` or `require("./lib/h")`."""
-    names_by_path = defaultdict(set)
-    for word in words:
-        path, _, module = word.rpartition("/")
-        names_by_path[path].add(module.partition(".")[0])
-    for path, names in names_by_path.items():
-        folders = _existing({path}, bases, os.path.isdir) if path else {*bases, *module_folders}
-        for folder in folders:
-            entries = listing(folder)
-            for name in names & entries.keys():
-                yield from entries.pop(name)  # Each is wanted only once.
-
-
-def _existing(words: set[str], bases: Iterable[Path], exists: Callable[[str], bool]) -> set[Path]:
-    """The paths that the words name, as they stand or within one of the folders `bases`."""
-    places = [word for word in words if os.sep in word]  # These may be absolute.
-    for base in set(bases):
-        with suppress(OSError):  # One listing is far quicker than a look for every word.
-            starts = {"", ".", "..", *(entry.name.lower() for entry in base.iterdir())}
-            places += [f"{base}/{word}" for word in words if word.split("/")[0].lower() in starts]
-    return {Path(place).absolute() for place in places if exists(place)}
-
-
-def _words(text: str) -> set[str]:
-    """Whatever in `text` could be a name: its words, what it quotes, and all of it."""
-    option_value = text.partition("=")[2]
-    words = {text, option_value, *_WORD.findall(text), *_QUOTED.findall(text)}
-    return {word for word in words if 0 < len(word) < 1000 and word.isprintable()}
-
-
-def _by_module_name(folder: Path) -> dict[str, list[Path]]:
-    """The source files and the folders in a folder, under their names without any suffix."""
-    entries: dict[str, list[Path]] = {}
-    with suppress(OSError):
-        for path in folder.iterdir():
-            name = path.name.partition(".")[0]
-            if name.isidentifier() and (path.suffix in SOURCE_SUFFIXES or _may_hold_code(path)):
-                entries.setdefault(name, []).append(path)
-    return entries
+    return Identity(digest((own, contents)), stamps)
 
 
 def _code_under(folder: Path) -> Iterator[Path]:
@@ -212,15 +107,9 @@ def _is_code(path: Path) -> bool:
     return (path.suffix.lower() in SOURCE_SUFFIXES or is_executable) and os.path.isfile(path)
 
 
-def _is_library(path: Path) -> bool:
+def _is_library(path: str) -> bool:
     """Whether a file belongs to Python, or to an installed package."""
-    is_in_package = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return is_in_package or str(path).startswith(_LIBRARIES)
-
-
-def _is_installed(path: Path) -> bool:
-    """Whether a file is of a library, or of a folder such as /usr/bin with many unrelated ones."""
-    return _is_library(path) or path.parent.name in ("bin", "sbin", "Scripts")
+    return "site-packages" in path or "dist-packages" in path or path.startswith(_LIBRARIES)
 
 
 def _is_our_output(path: Path) -> bool:
@@ -232,31 +121,15 @@ def _is_our_output(path: Path) -> bool:
     return path.suffix not in SOURCE_SUFFIXES and path.stat().st_size > 0 and is_run_file(path)
 
 
-def _text_to_follow(path: Path) -> str:
-    """The text of a file in which to look for further names, or "" if it is no user's text."""
-    largest = LARGEST_READ if path.suffix in SOURCE_SUFFIXES else LARGEST_DATA_FOLLOWED
-    if (_is_library(path) and path.suffix == ".py") or not 0 < path.stat().st_size < largest:
-        return ""
-    with suppress(PermissionError):
-        data = path.read_bytes()
-        return "" if b"\0" in data else data.decode(errors="replace")
-    return ""
-
-
 def _contents(path: Path) -> object:
-    if path.is_dir():  # An installed package goes by the sizes and the dates of its files.
-        folders = (entry for entry in os.walk(path) if not entry[0].endswith("__pycache__"))
-        return digest(
-            [_stamp(f"{folder}/{name}") for folder, _, names in folders for name in names]
-        )
     size, _, mode = _stamp(path)
-    if size > LARGEST_READ or _is_installed(path) or not os.access(path, os.R_OK):
+    if size > LARGEST_READ or not os.access(path, os.R_OK):
         return _stamp(path)
     return mode, size and hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def _stamp(path: Path | str) -> tuple[int, int, int]:
+def _stamp(path: Path) -> tuple[int, int, int]:
     with suppress(OSError):
-        stat = os.stat(path)  # noqa: PTH116 (pathlib is slow for thousands of files)
+        stat = path.stat()
         return stat.st_size, stat.st_mtime_ns, stat.st_mode
     return 0, 0, 0

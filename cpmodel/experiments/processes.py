@@ -26,6 +26,8 @@ import psutil
 TAG = "CPMODEL_PROCESS_TAG"
 EXITED = object()  # The message that a child has ended.
 POLL_SECONDS = 0.05  # How often a child's memory is measured.
+# These make a program colour its output even into a pipe. Jupyter sets some of them.
+_FORCE_COLOUR = {"FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "PY_COLORS", "PYTHON_COLORS"}
 
 # Children are detached from the terminal, so that Ctrl-C reaches only us.
 if sys.platform == "win32":
@@ -69,7 +71,8 @@ class Supervisor:
             if self._closed:
                 raise CancelledError
             started = perf_counter()
-            env = {**os.environ, **environment, TAG: tag}
+            env = {name: value for name, value in os.environ.items() if name not in _FORCE_COLOUR}
+            env |= {**environment, TAG: tag}
             process = subprocess.Popen(command, env=env, **_DETACHED, **options)
             self._leaders[tag] = process.pid
             self._tell_watchdog()

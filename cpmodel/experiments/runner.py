@@ -9,7 +9,7 @@ import pickle
 import platform
 import subprocess
 import sys
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -23,11 +23,12 @@ from time import perf_counter
 import psutil
 
 from cpmodel.errors import InputError
+from cpmodel.experiments.building import Builder
 from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.judging import judge
 from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit, Supervisor
-from cpmodel.experiments.programs import run_program
+from cpmodel.experiments.programs import Outcome, run_program
 from cpmodel.experiments.runs import VERDICTS, Job, Run, RunStatus
 from cpmodel.experiments.worker import Reply, Step
 from cpmodel.limits import usable_cores
@@ -62,6 +63,7 @@ class Runner:
     def __init__(self, at_once: int) -> None:
         self._default_memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
         self._supervisor = Supervisor()
+        self._builder = Builder(self._supervisor)
         self._lock = Lock()
         self._idle: list[_WorkerProcess] = []
         self._failed_warm_up: set[Contestant] = set()
@@ -79,6 +81,7 @@ class Runner:
     def close(self) -> None:
         """Kill every process. The records of runs that are under way mean nothing."""
         self._supervisor.close()
+        self._builder.close()
         for worker in self._idle:
             worker.close()
 
@@ -128,14 +131,16 @@ class Runner:
         if board.shape[0] != board.shape[1] or board.wall_count or len(board.fixed_array):
             note = "BOJ form holds only square boards without walls or fixed bishops"
             return job.record(RunStatus.REFUSED, note)
-        run_on = partial(
-            run_program,
-            self._supervisor,
-            contestant.command,
-            memory_mb=memory_mb,
-            folder=contestant.folder if os.path.isdir(contestant.folder) else None,
-            decimals=job.rules.has_weights,
-        )
+
+        def run_on(text: str, seconds: float) -> Outcome:
+            command: Sequence[str] = contestant.command
+            folder = contestant.folder if os.path.isdir(contestant.folder) else None
+            if contestant.source:
+                command, folder = self._builder.command_and_folder(contestant.source)
+            decimals = job.rules.has_weights
+            return run_program(
+                self._supervisor, command, text, seconds, memory_mb, folder, decimals
+            )
 
         def measure_startup() -> float | None:
             """The best of three times on the 1×1 board, after one to fill the disk's cache."""

@@ -95,6 +95,12 @@ class Run:
         is_failed_program = self.kind == "program" and self.status is RunStatus.ERROR
         return is_failed_program and self.solve_seconds is None
 
+    def agrees_with(self, other: "Run") -> bool:
+        """Whether the two ended in the same way and, unless they timed out, with one answer."""
+        if self.status is other.status is RunStatus.TIMEOUT:
+            return True
+        return all(vars(self)[key] == vars(other)[key] for key in ("status", "count", "objective"))
+
     def cells(self) -> dict[str, Any]:
         """The value in each column, with the status as a plain string."""
         return vars(self) | {"status": self.status.value}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import NamedTuple, TypeAlias
 
@@ -43,11 +44,27 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
     Raises:
         ValueError: The file cannot be read, is damaged, or holds no runs.
     """
+    return as_frame(_stored_runs(path))
+
+
+def read_latest_runs(path: str | PathLike[str]) -> tuple[pd.DataFrame, int]:
+    """The runs of each contestant's latest code, and the number of older runs."""
+    # A run during which the code changed belongs to the code that it started with.
+    runs = [
+        replace(run, engine_hash=run.engine_hash.removesuffix("-changed"))
+        for run in _stored_runs(path)
+    ]
+    latest = {run.engine: run.engine_hash for run in runs}
+    kept = [run for run in runs if run.engine_hash == latest[run.engine]]
+    return as_frame(kept), len(runs) - len(kept)
+
+
+def _stored_runs(path: str | PathLike[str]) -> list[Run]:
     with naming(str(path)), open_input(path) as stream:
         runs = parse_runs(stream)
         if not runs:
             raise InputError("it holds no runs yet")
-    return as_frame(runs)
+    return runs
 
 
 def as_frame(runs: list[Run], known: Iterable[tuple[str, Answer]] = ()) -> pd.DataFrame:

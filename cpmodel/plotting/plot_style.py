@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.lines import Line2D
 
-LineStyle: TypeAlias = dict[str, Any]  # A contestant's "color" and "marker", for `Axes.plot`.
+LineStyle: TypeAlias = dict[str, Any]  # A contestant's colour, marker and dashes, for `Axes.plot`.
 LegendEntry: TypeAlias = tuple["Line2D", str]
 
 # These come from the palettes of Okabe and Ito and of Paul Tol, which are made for colour
-# blindness. Markers differ as well.
+# blindness. Markers differ as well, and after five contestants so do the dashes.
 ENGINE_COLOURS = dict(
     zip(ENGINES, cycle(["#0072b2", "#d55e00", "#332288", "#009e73", "#cc79a7", "#56b4e9"]))
 )
@@ -37,8 +37,14 @@ OTHER_COLOURS = [
     "#117733",
     "#882255",
     "#44aa99",
+    "#6699cc",
+    "#997700",
+    "#888888",
+    "#ee3377",
+    "#004488",
 ]
-MARKERS = ["o", "s", "D", "v", "P", "p", "h", "<", "*"]
+MARKERS = ["o", "s", "D", "v", "P", "p", "h", "<", "*", ">", "d", "X", "1"]
+DASHES = ["-"] * 5 + [(0, (4, 1.5))] * 4 + [(0, (5, 1, 1, 1))] * 5
 TIMEOUT_MARKER = "^"
 FAILURE_MARKER = "x"
 GREY = "#555555"
@@ -48,11 +54,15 @@ SHORTEST_TIME = 1e-6  # The resolution of a stored time. A log scale has no plac
 
 
 def line_styles(boards: pd.DataFrame) -> dict[str, LineStyle]:
-    """A colour and a marker for each label. Each of our engines always has the same colour."""
+    """A line style for each label. Each of our engines always has the same colour."""
     other_colours = cycle(OTHER_COLOURS)
     return {
-        label: {"color": ENGINE_COLOURS.get(label) or next(other_colours), "marker": marker}
-        for label, marker in zip(boards["label"].unique(), cycle(MARKERS))
+        label: {
+            "color": ENGINE_COLOURS.get(label) or next(other_colours),
+            "marker": marker,
+            "linestyle": dashes,
+        }
+        for label, marker, dashes in zip(boards["label"].unique(), cycle(MARKERS), cycle(DASHES))
     }
 
 
@@ -74,7 +84,8 @@ def draw_medians(ax: Axes, x: pd.Series[float], y: pd.Series[float], style: Line
 
     An infinite `y` stands for an unsolved board. It gets no mark, but counts towards the median.
     """
-    ax.plot(x, y.replace(np.inf, np.nan), linestyle="", markersize=3.5, alpha=0.35, **style)
+    marks: LineStyle = style | {"linestyle": "", "markersize": 3.5, "alpha": 0.35}
+    ax.plot(x, y.replace(np.inf, np.nan), **marks)
     medians = y.groupby(x).median().replace(np.inf, np.nan)
     [line] = ax.plot(medians.index, medians, markersize=4.5, **style)
     return line
@@ -132,14 +143,15 @@ def reference_line_entries(ax: Axes, with_startup: bool) -> list[LegendEntry]:
     return entries
 
 
-def draw_legend(ax: Axes, entries: list[LegendEntry]) -> None:
+def draw_legend(ax: Axes, entries: list[LegendEntry], below: bool = False) -> None:
     """Draw the legend to the right of the axes or, where it would squeeze them, below."""
     samples = [sample for sample, _ in entries]
     texts = [text for _, text in entries]
     longest = max(len(line) for text in texts for line in text.splitlines())
     figure: Any = ax.figure
     options: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
-    if longest > 0.35 * letters_across(ax) or len(entries) > MOST_ENTRIES_BESIDE:
+    is_narrow = letters_across(ax) < max(50, longest / 0.35)
+    if below or is_narrow or len(entries) > MOST_ENTRIES_BESIDE:
         texts = [wrapped(text.replace(":\n", "\n").replace("\n", ": "), ax) for text in texts]
         longest = max(len(line) for text in texts for line in text.splitlines())
         columns = max(1, letters_across(ax) // (longest + 4))
@@ -151,7 +163,9 @@ def draw_legend(ax: Axes, entries: list[LegendEntry]) -> None:
             lines = sum(text.count("\n") + 1 for text in texts)
             figure.set_figheight(figure.get_figheight() + 0.17 * math.ceil(lines / columns))
 
-    legend = ax.legend(samples, ["?"] * len(entries), frameon=False, fontsize="small", **options)
+    legend = ax.legend(
+        samples, ["?"] * len(entries), frameon=False, fontsize="small", handlelength=2.6, **options
+    )
     # The texts are set afterwards, so that a name with `$` or a leading `_` is shown as it is.
     for shown, text in zip(legend.get_texts(), texts, strict=True):
         shown.set(text=text, parse_math=False)

@@ -7,6 +7,7 @@ times: it is marked past the time limit, or counted in the legend.
 from __future__ import annotations
 
 import math
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -211,7 +212,7 @@ def plot_head_to_head(
         The axes.
     """
     boards = by_board(runs)
-    pair = _choose_pair(list(boards["label"].unique()), first, second)
+    pair = choose_pair(list(boards["label"].unique()), first, second)
     styles = line_styles(boards)
     tables = [boards[boards["label"] == label].set_index(BOARD_KEY) for label in pair]
     limits = [float(table["time_limit"].max()) for table in tables]
@@ -246,10 +247,10 @@ def plot_head_to_head(
     return ax
 
 
-def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure) -> None:
+def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure, most_columns: int) -> None:
     """The first contestant against each of the others, as a grid of small plots."""
     first, *others = by_board(runs)["label"].unique()
-    columns = min(3, len(others))
+    columns = min(most_columns, len(others))
     rows = math.ceil(len(others) / columns)
     figure.set_size_inches(3.1 * columns, 3.1 * rows + 0.5)
     grid = figure.subplots(rows, columns, squeeze=False).ravel()
@@ -260,10 +261,11 @@ def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure) -> None:
     for ax in grid[len(others) :]:
         ax.remove()
     title = "A mark has the colour of the faster one; △ is a timeout, and × another failure"
-    figure.suptitle(title, fontsize="medium")
+    figure.suptitle(fill(title, 40 * columns), fontsize="medium")
 
 
-def _choose_pair(labels: list[str], first: str | None, second: str | None) -> tuple[str, str]:
+def choose_pair(labels: list[str], first: str | None, second: str | None) -> tuple[str, str]:
+    """The two contestants to compare. One that is not given is the first that will do."""
     if len(labels) < 2:
         raise InputError("engine against engine needs runs of two engines")
     if first is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -11,14 +12,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cpmodel.errors import import_extra
-from cpmodel.experiments.failures import NOT_READING, Failure
+from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED
 from cpmodel.experiments.summary import BOARD_KEY, by_board
 from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
-from cpmodel.plotting.sentences import conclusions, failed_programs
+from cpmodel.plotting.sentences import failed_programs, older_runs_note
 from cpmodel.plotting.text_tables import (
     FLOOR_NOTE,
     SUMMARY_NOTE,
@@ -28,6 +29,8 @@ from cpmodel.plotting.text_tables import (
     grade_table,
     summary_table,
 )
+from cpmodel.plotting.winner_map import plot_winner_map
+from cpmodel.plotting.winners import conclusions, wrong_contestants
 from cpmodel.wording import plural
 
 if TYPE_CHECKING:
@@ -36,11 +39,13 @@ if TYPE_CHECKING:
 
 MOST_BOARDS_UNFOLDED = 40  # A longer table of boards starts folded away.
 MOST_SHARE_PLOTS = 3
+PHONE_SIZE = (3.6, 3.2)  # In inches. At this width, a phone shows the text at its full size.
 
 CSS = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h2 { margin-top: 2.2rem } img { max-width: 100% } .scroll { overflow-x: auto }
+h2 { margin-top: 2.2rem } h2:first-of-type + p { font-weight: bold }
+ img { max-width: 100% } .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: right;
          white-space: nowrap }
@@ -49,6 +54,11 @@ th:first-child, td:first-child { text-align: left; padding-left: 0; white-space:
 pre { background: #f4f5f7; padding: .6rem .8rem; overflow-x: auto; font-size: .85rem }
 .grades td:last-child, .grades th:last-child { text-align: left; white-space: normal }
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
+@media (max-width: 600px) {
+  th, td { padding: .25rem .35rem } th:first-child, td:first-child { min-width: 7rem }
+  .summary tr > :is(:nth-child(3), :nth-child(4), :nth-child(6), :nth-child(7)) { display: none }
+  .grades tr > :nth-child(4) { display: none } .grades th { white-space: normal }
+}
 """
 METHOD = """A worker process made one run at a time, and was warmed up before the clock started. A
 run's time is the wall time to build and to solve; imports, reading and checking are left out.
@@ -62,6 +72,7 @@ DIFFERENCE_NOTE = (
 
 # The heading and the note above the figures whose names start with each key.
 PLOT_SECTIONS = {
+    "winner-map": ("Who is faster", "Each cell is decided by the median of its boards."),
     "time-by-size": (
         "Time against board size",
         "A faint mark is one board, at the median of its repeats. Lines join the median of each "
@@ -83,11 +94,14 @@ PLOT_SECTIONS = {
 }
 
 
-def draw_figures(runs: pd.DataFrame, each_pair: bool = False) -> dict[str, Figure]:
+def draw_figures(
+    runs: pd.DataFrame, each_pair: bool = False, for_a_phone: bool = False
+) -> dict[str, Figure]:
     """Draw every plot of the report. Each one's name also serves as the stem of its file.
 
     Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
     """
+    options = FIGURE_OPTIONS | ({"figsize": PHONE_SIZE} if for_a_phone else {})
     figure_module = import_extra("matplotlib.figure")
     boards = by_board(runs)
     wanted: dict[str, Callable[..., Axes]] = {
@@ -97,34 +111,44 @@ def draw_figures(runs: pd.DataFrame, each_pair: bool = False) -> dict[str, Figur
     if (boards["nodes"] > 0).any():
         wanted["nodes-by-size"] = plots.plot_nodes_by_size
     largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
-    for number, size in enumerate(largest_sizes, 1):
-        wanted[f"time-by-share-{number}"] = partial(plots.plot_time_by_share, size=size)
+    for size in largest_sizes:
+        wanted[f"time-by-share-at-size-{size:.4g}"] = partial(plots.plot_time_by_share, size=size)
     first, *others = boards["label"].unique()
-    for number, other in enumerate(others if each_pair or len(others) == 1 else [], 1):
-        wanted[f"head-to-head-{number}"] = partial(
-            plots.plot_head_to_head, first=first, second=other
-        )
+    for other in others if each_pair or len(others) == 1 else []:
+        name = f"head-to-head-{_for_a_file_name(first)}-vs-{_for_a_file_name(other)}"
+        while name in wanted:
+            name += "_"
+        wanted[name] = partial(plots.plot_head_to_head, first=first, second=other)
+    wrong = wrong_contestants(runs)
+    right = [label for label in (first, *others) if label not in wrong]
+    if len(right) > 1 and len(plots.sizes_with_several_shares(boards)) > 1:
+        wanted["winner-map"] = partial(plot_winner_map, first=right[0], second=right[1])
 
     figures = {}
     for name, plot in wanted.items():
-        figures[name] = figure_module.Figure(**FIGURE_OPTIONS)
+        figures[name] = figure_module.Figure(**options)
         plot(runs, ax=figures[name].subplots())
     if len(others) > 1:
-        figures["head-to-head"] = figure_module.Figure(**FIGURE_OPTIONS)
-        plots.draw_all_head_to_heads(runs, figures["head-to-head"])
+        figures["head-to-head"] = figure_module.Figure(**options)
+        plots.draw_all_head_to_heads(runs, figures["head-to-head"], 1 if for_a_phone else 3)
     return figures
 
 
-def report_html(runs: pd.DataFrame, figures: dict[str, Figure]) -> str:
-    """The whole page, with the `figures` from `draw_figures` embedded in it."""
+def _for_a_file_name(label: str) -> str:
+    return re.sub(r"\W+", "-", label).strip("-")[:30]
+
+
+def report_html(runs: pd.DataFrame, figures: dict[str, Figure], older_runs: int) -> str:
+    """The whole page, with the `figures` from `draw_figures` and their twins for a phone."""
     boards = by_board(runs)
     board_count = len(boards.drop_duplicates(BOARD_KEY))
     parts = [
         *_introduction(runs, board_count),
+        f"<p>{older_runs_note(older_runs)}</p>" if older_runs else "",
         *_alerts(runs, boards, board_count),
         *_summary(runs),
         *_failed_programs(runs),
-        *_plot_sections(figures),
+        *_plot_sections(figures, draw_figures(runs, for_a_phone=True)),
         *_each_board(runs, board_count),
         *_failed_runs(runs),
         *_method_and_machine(runs),
@@ -167,8 +191,8 @@ def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[
 
 
 def _summary(runs: pd.DataFrame) -> list[str]:
-    parts = ["<h2>Summary</h2>", _table(summary_table(runs)), f"<p>{TABLE_NOTE}</p>"]
-    parts += [f"<p><strong>{escape(sentence)}</strong></p>" for sentence in conclusions(runs)]
+    parts = ["<h2>Summary</h2>", *(f"<p>{escape(text)}</p>" for text in conclusions(runs))]
+    parts += [f'<div class="summary">{_table(summary_table(runs))}</div>', f"<p>{TABLE_NOTE}</p>"]
     grades = grade_table(runs)
     if len(grades) > 1:  # It has more than its headings.
         parts += [
@@ -194,8 +218,8 @@ def _failed_programs(runs: pd.DataFrame) -> list[str]:
         lines = [f"Its answer: {program.answer or 'none'} ({failure.cause})"]
         if failure.right_answer:
             lines.insert(0, f"Right answer: {failure.right_answer}")
-        if program.may_not_read_input:
-            lines.append(f"It {NOT_READING}.")
+        if program.likely_cause:
+            lines.append(f"It {program.likely_cause}.")
         parts.append(_list(lines))
         if failure.stderr:
             parts.append(
@@ -204,12 +228,13 @@ def _failed_programs(runs: pd.DataFrame) -> list[str]:
     return parts
 
 
-def _plot_sections(figures: dict[str, Figure]) -> list[str]:
+def _plot_sections(figures: dict[str, Figure], for_a_phone: dict[str, Figure]) -> list[str]:
     parts = []
     for prefix, (heading, note) in PLOT_SECTIONS.items():
         names = [name for name in figures if name.startswith(prefix)]
         images = [
-            _image(figures[name], heading) for name in ([prefix] if prefix in names else names)
+            _image(figures[name], for_a_phone[name], heading)
+            for name in ([prefix] if prefix in names else names)
         ]
         if images:
             parts += [f"<h2>{heading}</h2><p>{note}</p>", *images]
@@ -253,9 +278,13 @@ def _method_and_machine(runs: pd.DataFrame) -> list[str]:
     return ["<h2>Method and machine</h2>", f"<p>{METHOD}</p>", _list(lines)]
 
 
-def _image(figure: Figure, description: str) -> str:
-    data = base64.b64encode(figure_bytes(figure, "svg")).decode()
-    return f'<img alt="{description}" src="data:image/svg+xml;base64,{data}">'
+def _image(figure: Figure, for_a_phone: Figure, description: str) -> str:
+    wide, narrow = (
+        "data:image/svg+xml;base64," + base64.b64encode(figure_bytes(each, "svg")).decode()
+        for each in (figure, for_a_phone)
+    )
+    source = f'<source media="(max-width: 600px)" srcset="{narrow}">'
+    return f'<picture>{source}<img alt="{description}" src="{wide}"></picture>'
 
 
 def _list(lines: list[str]) -> str:

@@ -1,17 +1,16 @@
-"""Resuming reuses a run only if it can be shown to be the same run."""
+"""Which changes make `compare` run a contestant again."""
 
 import os
 import py_compile
-import shlex
 import sys
 import types
 from pathlib import Path
 
 import pytest
-from helpers import empty, posix_only, python
+from helpers import cpmodel, empty, posix_only, python, script
 
-from cpmodel import Rules, compare, read_runs
-from cpmodel.experiments import comparing
+from cpmodel import Rules, compare, read_runs, summarise
+from cpmodel.experiments import comparing, fingerprint
 from cpmodel.experiments.runs import RunStatus
 
 
@@ -121,16 +120,19 @@ def test_code_that_nothing_names_counts_if_it_is_under_the_working_folder(is_run
     assert is_run(mine) and not is_run(mine)
 
 
-def test_a_module_elsewhere_on_the_path_counts_with_its_data(is_run, tmp_path_factory, monkeypatch):
+@pytest.mark.parametrize(
+    "source", ["import far_away\nmine = lambda board: 1", "def mine(board):\n import far_away"]
+)
+def test_a_module_elsewhere_on_the_path_counts(source, is_run, tmp_path_factory, monkeypatch):
     library = tmp_path_factory.mktemp("library")
     monkeypatch.syspath_prepend(library)
-    (library / "far_away.py").write_text("K = open('my table.txt'), os.environ['DEPTH']")
-    mine = from_a_cell("def mine(board):\n    import far_away")
-    assert is_run(mine) and not is_run(mine)
-    (library / "my table.txt").write_text("1")
-    assert is_run(mine) and not is_run(mine)
-    monkeypatch.setenv("DEPTH", "3")
-    assert is_run(mine) and not is_run(mine)
+    monkeypatch.setitem(sys.modules, "far_away", types)
+    del sys.modules["far_away"]
+    seen = []
+    for k in (6, 6, 55):
+        (library / "far_away.py").write_text(f"K = {k}")
+        seen.append(is_run(from_a_cell(source)))
+    assert seen == [True, False, True]
 
 
 @posix_only
@@ -182,77 +184,32 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
     assert list(read_runs(tmp_path / "runs.csv")["engine"]) == ["mine(kind='a')"] * 2
 
 
-@posix_only
-@pytest.mark.parametrize(
-    ("command", "files"),
-    [
-        ("env -cp out:lib boj.Main", {"out/boj/Main.class": ""}),
-        ("env boj.Main", {"boj/Main.class": "", "boj/Aid.class": ""}),
-        ("env -m pack.main", {"pack/main.py": "from . import aid\n", "pack/aid.py": ""}),
-        ("env -m pack", {"pack/__main__.py": ""}),
-        ("./solve", {"solve": "#!/usr/bin/env python3\nimport graphlib\n", "graphlib.py": ""}),
-        (
-            "in/run",
-            {"in/run": '#!/bin/sh\nexec python3 "$(dirname "$0")/real.py"\n', "in/real.py": ""},
-        ),
-        ("env node a.js", {"a.js": 'require("./h.js")', "h.js": ""}),
-        ("sh run", {"run": "python3 sol.py", "sol.py": ""}),
-        ("sh -c 'cd sub && ./s'", {"sub/s": ""}),
-        ("env mine", {"bin/mine": ""}),
-        ("env bin/sol.py", {"bin/sol.py": "open('k.txt')", "k.txt": ""}),
-        ("env my-packages/s.py", {"my-packages/s.py": "open('k.txt')", "k.txt": ""}),
-        ("env s.py", {"s.py": "1, " * 400_000 + "open('k.txt')", "k.txt": ""}),
-        ("env --table=a@b/k(1).txt", {"a@b/k(1).txt": ""}),
-        (
-            "env .a/src/s.py",
-            {".a/src/s.py": "path.append(up / 'lib')\nimport h", ".a/lib/h.py": ""},
-        ),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_files_that_a_command_reaches_indirectly_count_too(
-    command, files, is_run, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
-    for name, text in files.items():
-        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        path.chmod(0o755)
-    assert is_run(shlex.split(command)) and not is_run(shlex.split(command))
-    path.write_text("K = 5\n")
-    assert is_run(shlex.split(command))
+def test_without_a_run_file_nothing_is_scanned(monkeypatch):
+    monkeypatch.delattr(fingerprint, "_identity")
+    runs = compare(empty(1), {"function": lambda board: 1, "command": script("print(1)")})
+    assert list(runs["status"]) == ["optimal"] * 2
 
 
 @posix_only
-def test_an_editable_install_in_the_programs_environment_counts(is_run, tmp_path):
-    packages, library = tmp_path / ".v/lib/python3.11/site-packages", tmp_path / ".elsewhere"
-    for folder in (packages, library, tmp_path / ".v/bin"):
-        folder.mkdir(parents=True)
-    (tmp_path / ".v/bin/python").symlink_to(sys.executable)
-    (packages / "mine.pth").write_text(f"{library}\n")
-    (library / "aid.py").write_text("")
-    command = [".v/bin/python", "-c", "import aid"]
-    assert is_run(command) and not is_run(command)
-    (library / "aid.py").write_text("K = 5")
-    assert is_run(command)
+def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path):
+    """The command reads a file that it does not name as a word of its own."""
+    for seed in range(5):
+        (tmp_path / f"{seed}.in").write_text("1\n1\n")
+    command = ["compare", ".", "--program", "mine=sh -c 'cat .answer'", "--out", "runs.csv"]
+    outcomes = []
+    for answer in "0011":
+        (tmp_path / ".answer").write_text(answer)
+        done = cpmodel(*command, cwd=tmp_path)
+        outcomes.append(
+            (done.returncode, "reused 5" in done.stderr, len(read_runs(tmp_path / "runs.csv")))
+        )
+    assert outcomes == [(1, False, 5), (1, True, 5), (0, False, 10), (0, True, 10)]
+    assert "5 runs of older code" in done.stderr
 
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "from pathlib import Path\nK = Path('.data/k.txt')\ndef mine(board): return K.read_text()",
-        "import os\ndef mine(board): return open(os.path.join('data', 'k.txt')).read()",
-    ],
-)
-def test_a_data_file_counts_if_its_path_is_made_of_parts(source, is_run, tmp_path):
-    tables = [tmp_path / folder / "k.txt" for folder in ("data", ".data")]
-    made = []
-    for text in ("2", "2", "3"):
-        for table in tables:
-            table.parent.mkdir(exist_ok=True)
-            table.write_text(text)
-        made.append(is_run(from_a_cell(source)))
-    assert made == [True, False, True]
+    assert cpmodel("report", "runs.csv", cwd=tmp_path).returncode == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "5 runs of older code" in page and "sha256" not in page and "wrong answer" not in page
+    assert len(summarise(read_runs(tmp_path / "runs.csv"))) == 2
 
 
 def test_neither_the_run_file_nor_a_global_named_like_an_attribute_is_part_of_a_function(is_run):

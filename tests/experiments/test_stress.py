@@ -199,10 +199,10 @@ def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, surv
 
 @pytest.mark.parametrize(
     ("name", "advice"),
-    [("missing", "No such file"), ("x.cpp", "compile it"), ("x.py", "; put its interpreter")],
+    [("missing", "No such file"), ("x.go", "compile it"), ("x.rb", "; put its interpreter")],
 )
 def test_a_command_that_cannot_run_gets_the_right_advice(name, advice, tmp_path):
-    for source in ("x.cpp", "x.py"):
+    for source in ("x.go", "x.rb"):
         (tmp_path / source).write_text("code")
     done = cpmodel("stress", "--", tmp_path / name)
     assert done.returncode == 2 and advice in done.stderr and "./" not in done.stderr

@@ -4,6 +4,7 @@ import functools
 import io
 import math
 import re
+import shutil
 
 import pytest
 from helpers import cpmodel, empty
@@ -16,9 +17,11 @@ from cpmodel import (
     plot_nodes_by_size,
     plot_time_by_share,
     plot_time_by_size,
+    plot_winner_map,
     read_runs,
     summarise,
 )
+from cpmodel.plotting.winners import conclusions
 
 # Format version 1, which every later release must read.
 HEADER = (
@@ -58,7 +61,7 @@ def load(tmp_path):
 @pytest.fixture
 def without_plots(monkeypatch):
     """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
-    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, each_pair: {})
+    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +176,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;x" in page and "<script" not in page and "<b>" not in page
     images = [base64.b64decode(data).decode() for data in re.findall(r'base64,([^"]+)', page)]
-    assert len(images) == len(re.findall(r"src=|href=|url\(", page)) == 4
+    assert len(images) == len(re.findall(r"src=|srcset=|href=|url\(", page)) == 8
     assert all("&lt;b&gt;$\\oops$" in image and "_hidden" in image for image in images)
 
 
@@ -182,7 +185,8 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
 )
 def test_the_plots_can_be_saved(report_in, format, start):
     plots = report_in(format).glob("plots/*")
-    assert [path.read_bytes().startswith(start) for path in plots] == [True] * 4
+    stems = ["cactus", "head-to-head-quick-vs-slow", "nodes-by-size", "time-by-size"]
+    assert sorted(path.stem for path in plots if path.read_bytes().startswith(start)) == stems
 
 
 @pytest.mark.usefixtures("without_plots")
@@ -281,3 +285,105 @@ def test_the_first_two_contestants_are_compared_even_if_another_is_fastest(
     cpmodel("report", "runs.csv", cwd=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "solver was faster than search" in page and "flow was faster than solver" in page
+
+
+def timed(load, **times):
+    """Runs on boards from 3×3 up. A time is a number of seconds, or else a status."""
+    rows = [
+        run(size, name, *(("optimal", time) if not isinstance(time, str) else (time, 10.1)))
+        for name, own in times.items()
+        for size, time in enumerate(own, 3)
+    ]
+    return load(HEADER + "".join(rows))
+
+
+def test_the_winner_is_decided_by_boards_solved_and_then_by_time(load):
+    runs = timed(load, hasty=[0.01] * 6 + ["timeout"] * 2, steady=[1] * 8)
+    overall, detail = conclusions(runs)
+    assert overall == "steady won: it solved 8 of 8 boards, and hasty solved 6."
+    assert detail.startswith("steady was faster than hasty on 2 of 8")
+    assert conclusions(timed(load, a=[3, 3], b=[1, 1]))[0].startswith(
+        "b won: it and a each solved 2"
+    )
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"a": [1, 1.4, 1, 1.1], "b": [1.3, 1, 1.4, 1.2]},
+        {"a": [1], "b": [1.6]},
+        {"a": [1, 9.5], "b": [1, "timeout"]},
+    ],
+)
+def test_no_winner_is_named_on_noise(load, times):
+    [sentence] = conclusions(timed(load, **times))
+    assert sentence.startswith("There is no clear winner")
+
+
+def test_no_winner_is_named_on_start_up_time(load):
+    runs = timed(load, c=[0.001] * 9, java=[0.06] * 9, slow=[3] * 9)
+    runs["floor_seconds"] = runs["engine"].map({"c": 0.0009, "java": 0.055, "slow": 0.02})
+    overall, detail = conclusions(runs)
+    assert overall.startswith("There is no clear winner")
+    assert detail.startswith("c was faster than slow on 9")
+
+
+def test_nothing_is_said_of_the_speed_of_a_wrong_program(load):
+    *others, last = conclusions(timed(load, cheat=[0.01, "wrong"], a=[1, 1], b=[5, 5]))
+    assert others[0].startswith("a won") and "cheat" not in "".join(others)
+    assert last == "Speed is not judged after a wrong answer, as from cheat."
+
+
+def sweep(load):
+    """The solver overtakes the search at size 8 with a share of 0.2, and at 6 with 0.8."""
+    rows = [
+        run(size, name, "optimal", time).replace(f"é{size}", f"random-{size}-u{share}-s0")
+        for share, crossing in ((0.2, 7.5), (0.8, 5.5))
+        for size in range(4, 10)
+        for name, time in (("solver", 0.01), ("search", 0.01 * 4 ** (size - crossing)))
+    ]
+    return load(HEADER + "".join(rows))
+
+
+def test_the_size_at_which_the_lead_changes_is_given_and_drawn_for_each_share(load):
+    runs = sweep(load)
+    text = conclusions(runs)[1]
+    assert "At 20% usable and from 8×8 up, solver" in text
+    assert "At 80% usable and from 6×6 up, solver" in text
+    cells = plot_winner_map(runs).patches
+    is_solvers = [cell.get_facecolor()[:3] == cells[-1].get_facecolor()[:3] for cell in cells]
+    assert is_solvers[0::2] == [False] * 4 + [True] * 2
+    assert is_solvers[1::2] == [False] * 2 + [True] * 4
+
+
+def test_thirteen_contestants_differ_in_colour_and_in_marker(load):
+    ax = plot_cactus(timed(load, **{f"p{number}": [1, 2] for number in range(13)}))
+    lines = ax.get_legend().legend_handles[:13]
+    assert (
+        len({line.get_color() for line in lines})
+        == len({line.get_marker() for line in lines})
+        == 13
+    )
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_the_report_can_be_read_on_a_phone(load, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    sweep(load)
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        for heading in ("median", "PAR-2"):
+            box = page.locator(".summary th", has_text=heading).bounding_box()
+            assert box["x"] + box["width"] <= 390
+        images = page.evaluate("[...document.images].map((each) => [each.currentSrc, each.width])")
+    assert len(images) > 5
+    for source, pixels in images:
+        svg = base64.b64decode(source.partition(",")[2]).decode()
+        scale = pixels / float(re.search(r'width="([\d.]+)pt"', svg)[1])
+        sizes = re.findall(r'<text style="font(?:-size)?: ([\d.]+)px', svg)
+        assert min(map(float, sizes)) * scale >= 10

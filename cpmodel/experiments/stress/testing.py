@@ -1,4 +1,4 @@
-"""`stress`: finds the smallest boards on which a program fails, or else its slowest board.
+"""`stress`: finds small boards on which a program fails, or else its slowest board.
 
 A board is a square mask of its usable squares. The others are holes, or for some judges walls.
 """
@@ -14,10 +14,13 @@ from typing import NamedTuple, TypeAlias
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
-from cpmodel.experiments.failures import Trial, may_not_read_input
+from cpmodel.errors import naming
+from cpmodel.experiments.building import Builder
+from cpmodel.experiments.failures import Trial, likely_cause
 from cpmodel.experiments.processes import Supervisor
 from cpmodel.experiments.programs import Outcome, run_program
 from cpmodel.experiments.runs import VERDICTS, RunStatus
+from cpmodel.experiments.sources import is_source_file, read_program
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
@@ -43,6 +46,7 @@ class StressSettings:
     shrink_time: float
     slowest: float | None  # The seconds to spend searching for a slower board.
     jobs: int
+    first: bool  # Whether to stop after one finding.
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,8 @@ class StressTest:
         self.settings = settings
         self._on_finding = on_finding
         self._supervisor = Supervisor()
+        self._builder = Builder(self._supervisor)
+        self._folder: str | None = None
         self._threads = ThreadPoolExecutor(settings.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
@@ -93,13 +99,19 @@ class StressTest:
         """The findings that `on_finding` has yet to get, the most important first."""
         return [self._found[failure] for failure in self._unshrunk()]
 
-    def may_not_read_input(self) -> bool:
-        """Whether the program has failed, and seems not to read its standard input."""
-        return bool(self._found) and may_not_read_input(self._trials)
+    def likely_cause(self) -> str:
+        """A hint at why the program has failed, or "" if it has not or we have none."""
+        return likely_cause(self._trials) if self._found else ""
 
     def run(self, on_progress: OnProgress) -> Passed | None:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
         settings = self.settings
+        first, *arguments = self.command
+        if is_source_file(first):
+            on_progress("compiling", 0, None)
+            program = read_program(Path(first), arguments)
+            with naming(first):
+                self.command, self._folder = self._builder.command_and_folder(program)
         masks = trial_boards(settings.min_size, settings.max_size, settings.boards, settings.seed)
         self._try_boards(masks, on_progress)
         if not self._found:
@@ -114,6 +126,7 @@ class StressTest:
         """Kill whatever is still running."""
         self._supervisor.close()
         self._threads.shutdown(cancel_futures=True)
+        self._builder.close()
 
     def solved(self, mask: Mask) -> Result:
         """The right answer for a board."""
@@ -124,8 +137,12 @@ class StressTest:
         """Run the program on one board, and compare what it prints with the right answer."""
         result = self.solved(mask)
         text = result.board.to_text(self.settings.format)
-        outcome = run_program(self._supervisor, self.command, text, self.settings.time_limit)
-        self._trials.append(Trial(outcome.ignored_input, outcome.answer, result.count))
+        outcome = run_program(
+            self._supervisor, self.command, text, self.settings.time_limit, folder=self._folder
+        )
+        self._trials.append(
+            Trial(outcome.ignored_input, outcome.answer, result.count, outcome.detail)
+        )
         if outcome.failure is None and outcome.answer != result.count:
             return replace(outcome, failure=RunStatus.WRONG)
         return outcome
@@ -159,12 +176,14 @@ class StressTest:
 
     def _unshrunk(self) -> list[RunStatus]:
         """The failures that are new, or that have since shown on a smaller board."""
+        if self.settings.first:
+            return [] if self._announced else list(self._found)[:1]
         failures = (failure for failure in VERDICTS if failure in self._found)
         return [each for each in failures if self._found[each] is not self._announced.get(each)]
 
     def _is_worth_trying(self, mask: Mask) -> bool:
         """A timeout costs the whole time limit, so after one only smaller boards are tried."""
-        if mask.tobytes() in self._outcomes:
+        if mask.tobytes() in self._outcomes or (self.settings.first and self._found):
             return False
         timeout = self._found.get(RunStatus.TIMEOUT)
         return timeout is None or len(mask) < len(timeout.mask)
