@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from cpmodel import plot_board
+from cpmodel.plotting.stills import show_with_still
 
 
 class Node(NamedTuple):
@@ -18,7 +19,7 @@ class Node(NamedTuple):
     parent: int | None  # Its position in the list of nodes.
     decided: list  # The squares that have been given a bishop, or left empty.
     placed: list  # Those of them that have a bishop.
-    best: int  # The most bishops so far, those on a colour that is finished included.
+    best: list  # The best placement so far, with that of a colour that is finished.
 
 
 def search_nodes(board, split):
@@ -26,13 +27,13 @@ def search_nodes(board, split):
     nodes = []
 
     def search(squares, on_other_colour):
-        best = 0
+        best = []
 
         def visit(parent, depth, placed):
             nonlocal best
-            can_improve = len(placed) + len(squares) - depth > best
+            can_improve = len(placed) + len(squares) - depth > len(best)
             if can_improve and depth == len(squares):
-                best = len(placed)
+                best = placed
             nodes.append(Node(parent, squares[:depth], placed, on_other_colour + best))
             position = len(nodes) - 1
             if can_improve and depth < len(squares):
@@ -46,10 +47,10 @@ def search_nodes(board, split):
 
     squares = usable_squares(board)
     if split:
-        on_light = search([square for square in squares if colour_of(square) == 0], 0)
+        on_light = search([square for square in squares if colour_of(square) == 0], [])
         search([square for square in squares if colour_of(square) == 1], on_light)
     else:
-        search(squares, 0)
+        search(squares, [])
     return nodes
 
 
@@ -86,17 +87,18 @@ def draw_tree(ax, nodes, visited):
 
 
 def picture_of_step(board, searches, step):
-    """A PNG with a row for each search: its board and its tree, after `step` nodes."""
-    figure = Figure(figsize=(10, 5.6), layout="constrained")
-    axes = figure.subplots(2, 2, width_ratios=[1, 3])
-    axes[1, 1].sharex(axes[0, 1])
-    for (name, nodes), (board_ax, tree_ax) in zip(searches.items(), axes, strict=True):
+    """A PNG with a row for each search, after `step` nodes: its board, its best, and its tree."""
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    axes = figure.subplots(2, 3, width_ratios=[1, 1, 3])
+    axes[1, 2].sharex(axes[0, 2])
+    for (name, nodes), (board_ax, best_ax, tree_ax) in zip(searches.items(), axes, strict=True):
         visited = min(step, len(nodes))
         node = nodes[visited - 1]
         decided = np.zeros(board.shape, bool)
         for square in node.decided:
             decided[square] = True
-        plot_board(board, node.placed, decided, ax=board_ax).set_title(f"best so far: {node.best}")
+        plot_board(board, node.placed, decided, ax=board_ax).set_title(f"now: {len(node.placed)}")
+        plot_board(board, node.best, ax=best_ax).set_title(f"best so far: {len(node.best)}")
         draw_tree(tree_ax, nodes, visited)
         progress = f"node {visited} of" if visited < len(nodes) else "finished after"
         tree_ax.set(title=f"{name}: {progress} {len(nodes)}", ylim=(board.usable_count + 1, -1))
@@ -117,8 +119,9 @@ class SearchSlider(ipywidgets.VBox):
         slider = ipywidgets.IntSlider(
             step, min=1, max=last, description="node", continuous_update=False
         )
-        slider.layout.width = "900px"
+        slider.layout = {"width": "95%", "max_width": "900px"}
         self.image = ipywidgets.Image(value=picture_of_step(board, searches, step))
+        self.image.layout.max_width = "100%"
 
         def redraw(change):
             self.image.value = picture_of_step(board, searches, change.new)
@@ -126,7 +129,6 @@ class SearchSlider(ipywidgets.VBox):
         slider.observe(redraw, "value")
         super().__init__([slider, self.image], layout={"align_items": "flex-start"})
 
-    def _repr_mimebundle_(self, **options):
+    def _ipython_display_(self):
         """Add a still picture, which a saved notebook shows until its cell is run."""
-        widget = super()._repr_mimebundle_(**options)
-        return widget | {"image/png": bytes(self.image.value), "text/plain": "SearchSlider"}
+        show_with_still(self, bytes(self.image.value), "Run this cell to move the slider.")

@@ -20,6 +20,7 @@ def explore(board: Board) -> BoardWidget:
 
     Returns:
         The widget. Its `board` can be read and set, and its `result` is the `Result` on show.
+        Both can be watched with `observe`.
     """
     require_board(board)
     import_extra("anywidget")

@@ -91,12 +91,18 @@ def _draw_every_square(
 
     one_square = np.array([[0, 0]])
     legend = {kind: _draw_kind(kind, one_square) for kind in squares if len(squares[kind])}
+    captions = [caption]
     if cover:
         legend["cover"] = f'<path d="M2 2L18 18" {COVER_STYLE}/>'
+    if cover and len(board.fixed_array):
+        captions.append(
+            f"{plural(len(cover), 'line')} + {len(board.fixed_array):,} fixed = {len(bishops):,}."
+        )
+        captions += ["A fixed bishop needs no line,", "and nor do the squares it attacks."]
 
     size = square_size(board)
     body = f'<g transform="scale({size / CELL})">{"".join(layers)}</g>'
-    return _frame(body, columns * size, rows * size, [caption], legend)
+    return _frame(body, columns * size, rows * size, captions, legend)
 
 
 def _draw_kind(kind: str, squares: Ints) -> str:
@@ -181,16 +187,18 @@ def _frame(body: str, width: int, height: int, captions: list[str], legend: dict
     for caption in captions:
         y += LINE_HEIGHT
         parts.append(f'<text y="{y - 4}">{escape(caption)}</text>')
+    width = round(max(width, *(LETTER_WIDTH * len(text) for text in captions)))
     x = 0.0
     for word, symbol in legend.items():
+        if x and x + 20 + LETTER_WIDTH * len(word) > width:  # The legend wraps.
+            x, y = 0, y + LINE_HEIGHT
         parts.append(f'<g transform="translate({x:.0f} {y + 3}) scale(.8)">{symbol}</g>')
         parts.append(f'<text x="{x + 20:.0f}" y="{y + 16}">{word}</text>')
         x += 30 + LETTER_WIDTH * len(word)
     if legend:
         y += LINE_HEIGHT
 
-    caption_width = LETTER_WIDTH * max(map(len, captions))
-    full_width = round(max(width, x, caption_width)) + 2 * MARGIN
+    full_width = width + 2 * MARGIN
     full_height = y + 2 * MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{full_width}" height="{full_height}" '

@@ -4,20 +4,37 @@
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
 
+// Plain keys belong to the widget. Shift+Enter, Escape and keys such as Ctrl+S are the notebook's.
+function isOurs(event) {
+  const isModified = event.ctrlKey || event.metaKey || event.altKey;
+  return !isModified && event.key !== "Escape" && !(event.shiftKey && event.key === "Enter");
+}
+
 function render({ model, el }) {
-  // Whatever changes in size comes after the board, so that the board never moves under the mouse.
+  // JupyterLab leaves a key alone only if the focused element has this attribute. So it is set for
+  // each key, before JupyterLab can look.
+  function claimKey(event) {
+    if (!el.contains(event.target)) return;
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", isOurs(event));
+  }
+  window.addEventListener("keydown", claimKey, true);
+
+  // Nothing above the board changes in height, so that the board never moves under the mouse.
   el.innerHTML = `
-    <div class="cpmodel" data-lm-suppress-shortcuts="true">
+    <div class="cpmodel">
       <div class="controls">
         <label>A click makes a square <select class="kind"></select></label>
         <label>Overlay <select class="overlay"></select></label>
-        <p class="help">A second click undoes the first. With the keyboard, move by the arrows,
-          and press Enter, or U, H, W or F.</p>
+      </div>
+      <div class="status">
+        <p><b class="caption" aria-live="polite"></b> <span class="busy">solving…</span></p>
+        <p class="message" role="alert"></p>
       </div>
       <div class="board"><div class="picture"></div><div class="squares"></div></div>
       <div class="panel">
-        <table aria-live="polite"></table>
-        <p class="message" role="alert"></p>
+        <table></table>
+        <p class="help">A second click undoes the first. With the keyboard, move by the arrows,
+          and press Enter, or U, H, W or F.</p>
       </div>
     </div>`;
   const part = (selector) => el.querySelector(selector);
@@ -31,20 +48,51 @@ function render({ model, el }) {
   };
 
   let buttons = [];
+  // The kernel gets one batch of edits at a time, and solves only the board that it ends in.
+  let sent = [];
+  let waiting = [];
+
+  function sendWaiting() {
+    [sent, waiting] = [waiting, []];
+    if (sent.length) model.send(sent);
+  }
+
+  function edit(row, column, kind) {
+    waiting.push([row, column, kind]);
+    if (!sent.length) sendWaiting();
+    drawUnsolvedEdits();
+  }
+
+  function drawUnsolvedEdits() {
+    for (const button of part(".squares").querySelectorAll("[data-edit]")) {
+      delete button.dataset.edit;
+    }
+    for (const [row, column, kind] of [...sent, ...waiting]) {
+      const button = buttons[row]?.[column];
+      if (button) button.dataset.edit = kind;
+    }
+    part(".busy").hidden = !sent.length;
+  }
 
   function makeButton(row, column) {
     const button = document.createElement("button");
+    if (column === 0) button.dataset.row = row; // The style sheet shows these two numbers.
+    if (row === 0) button.dataset.column = column;
     button.tabIndex = row === 0 && column === 0 ? 0 : -1; // Tab stops only once on the board.
     button.onfocus = () => {
       for (const each of buttons.flat()) each.tabIndex = each === button ? 0 : -1;
     };
-    button.onclick = () => model.send({ row, column, kind: part(".kind").value });
+    button.onclick = (event) => {
+      const isFromAKey = event.detail === 0;
+      if (isFromAKey && (event.shiftKey || event.ctrlKey || event.metaKey)) return;
+      edit(row, column, part(".kind").value);
+    };
     button.onkeydown = (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!isOurs(event)) return;
       const step = STEPS[event.key];
       const kind = KIND_OF_KEY[event.key.toLowerCase()];
       if (step) buttons[row + step[0]]?.[column + step[1]]?.focus();
-      if (kind) model.send({ row, column, kind });
+      if (kind) edit(row, column, kind);
       if (step || kind) event.preventDefault();
     };
     return button;
@@ -58,19 +106,27 @@ function render({ model, el }) {
     if (labels.length !== buttons.length || columns !== buttons[0]?.length) {
       buttons = labels.map((names, row) => names.map((_, column) => makeButton(row, column)));
       part(".squares").replaceChildren(...buttons.flat());
-      part(".squares").style = `top: ${margin}px; left: ${margin}px;
-        grid: auto-flow ${size}px / repeat(${columns}, ${size}px)`;
     }
+    // The picture shrinks to fit the window, so the squares are placed in shares of its width.
+    const width = part(".picture svg").viewBox.baseVal.width;
+    part(".board").style = `--width: ${width}; --margin: ${margin}; --size: ${size};
+      --columns: ${columns ?? 1}; --rows: ${labels.length || 1}`;
     labels.forEach((names, row) =>
       names.forEach((name, column) => {
         buttons[row][column].ariaLabel = `row ${row}, column ${column}: ${name}`;
+        buttons[row][column].className = "";
       }),
     );
+    for (const [row, column] of model.get("in_the_way")) {
+      buttons[row][column].className = "in-the-way";
+    }
+    drawUnsolvedEdits();
   }
 
   function draw() {
     part(".picture").innerHTML = model.get("picture");
     part(".overlay").value = model.get("overlay");
+    part(".caption").textContent = model.get("caption");
     part(".message").textContent = model.get("message");
     part("table").replaceChildren();
     for (const cells of model.get("timings")) {
@@ -81,7 +137,12 @@ function render({ model, el }) {
   }
 
   model.on("change", draw);
+  model.on("msg:custom", () => {
+    sendWaiting();
+    drawUnsolvedEdits();
+  });
   draw();
+  return () => window.removeEventListener("keydown", claimKey, true);
 }
 
 export default { render };

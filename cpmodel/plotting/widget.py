@@ -8,9 +8,11 @@ import traitlets
 
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
 from cpmodel.board.arrays import Square, locate
+from cpmodel.board.attacks import first_attack
 from cpmodel.errors import InputError
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
+from cpmodel.plotting.stills import show_with_still
 from cpmodel.plotting.svg import MARGIN, draw_svg, square_size
 from cpmodel.result import Result
 from cpmodel.solvers.optima import optimal_squares
@@ -37,29 +39,28 @@ class BoardWidget(anywidget.AnyWidget):
     picture = traitlets.Unicode().tag(sync=True)  # As SVG.
     grid = traitlets.Dict().tag(sync=True)  # Where the squares are in the picture, and their names.
     timings = traitlets.List[list[str]]().tag(sync=True)  # The rows of a table.
+    caption = traitlets.Unicode().tag(sync=True)
     message = traitlets.Unicode().tag(sync=True)
+    in_the_way = traitlets.List[list[int]]().tag(sync=True)  # The bishops that an edit ran into.
+
+    board: Any = traitlets.Any(help="The board with the edits so far. Set it to show another.")
+    result: Any = traitlets.Any(read_only=True, help="The best placement on `board`.")
 
     def __init__(self, board: Board) -> None:
         super().__init__()
         self.board = board
         self.observe(lambda change: self._draw(), "overlay")
-        self.on_msg(lambda widget, click, buffers: self.paint(**click))
+        self.on_msg(lambda widget, edits, buffers: self._take_edits(edits))
 
-    @property
-    def result(self) -> Result:
-        """The best placement on `board`."""
-        return self._result
+    @traitlets.validate("board")
+    def _require_board(self, proposal: Any) -> Any:
+        require_board(proposal.value)
+        return proposal.value
 
-    @property
-    def board(self) -> Board:
-        """The board with the edits so far. Set it to show another."""
-        return self._result.board
-
-    @board.setter
-    def board(self, board: Board) -> None:
-        require_board(board)
-        self._solve(board)
+    @traitlets.observe("board")
+    def _start_afresh(self, change: Any) -> None:
         self._painted_over: dict[Square, int] = {}  # What each edited square was before.
+        self._solve(change.new)
 
     def _solve(self, board: Board) -> None:
         if max(board.shape) > LONGEST_SIDE:
@@ -75,25 +76,41 @@ class BoardWidget(anywidget.AnyWidget):
 
     def paint(self, row: int, column: int, kind: str) -> None:
         """What a click does: give a square this kind or, if it has it already, take that back."""
-        squares, square = self.board.squares.copy(), (row, column)
-        before = int(squares[square])
-        squares[square] = KINDS[kind]
-        if before == KINDS[kind]:
-            squares[square] = self._painted_over.get(square, USABLE)
+        self._paint_all([(row, column, kind)])
+
+    def _take_edits(self, edits: list[tuple[int, int, str]]) -> None:
+        """The browser collects clicks until it hears that those before have been dealt with."""
         try:
-            edited = Board(squares, name=self.board.name)
-        except InputError as error:
-            self.message = f"Nothing was changed, because {error}."
-            return
-        self._painted_over[square] = USABLE if before == KINDS[kind] else before
-        self._solve(edited)
+            self._paint_all(edits)
+        finally:
+            self.send("done")
+
+    def _paint_all(self, edits: list[tuple[int, int, str]]) -> None:
+        """Make each edit that is legal, and solve only the board that they end in."""
+        board, painted_over = self.board, self._painted_over.copy()
+        message, in_the_way = "", []
+        for row, column, kind in edits:
+            squares, square = board.squares.copy(), (row, column)
+            before = int(squares[square])
+            is_undone = before == KINDS[kind]
+            squares[square] = painted_over.get(square, USABLE) if is_undone else KINDS[kind]
+            try:
+                board = Board(squares, name=board.name)
+                painted_over[square] = USABLE if is_undone else before
+            except InputError as error:
+                message = f"That click changed nothing, because {error}."
+                attackers = first_attack(locate(squares == FIXED), squares == WALL) or ()
+                in_the_way = [list(at) for at in attackers if at != square]
+        self.board = board
+        self._painted_over = painted_over
+        self.message, self.in_the_way = message, in_the_way
 
     def _show(self, result: Result, message: str = "") -> None:
-        self._result = result
         with self.hold_sync():
             self.grid = _grid(result)
             self.timings = [["engine", "bishops", "time", "nodes"], _timing(result)]
-            self.message = message
+            self.message, self.in_the_way = message, []
+            self.set_trait("result", result)
             self._draw()
 
     def _draw(self) -> None:
@@ -107,16 +124,12 @@ class BoardWidget(anywidget.AnyWidget):
                 "in every optimum": locate(squares.always),
                 "in no optimum": locate(squares.never),
             }
-        caption = result_caption(self.result)
-        self.picture = draw_svg(board, self.result.placement_array, caption, cover, marks)
+        self.caption = result_caption(self.result)
+        self.picture = draw_svg(board, self.result.placement_array, self.caption, cover, marks)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """Add a still picture, which a saved notebook shows until its cell is run."""
-        bundle = super()._repr_mimebundle_(**options)
-        png = notebook_png(self.result, footnote="Run this cell to click on the squares.")
-        if bundle and png:
-            bundle[0]["image/png"] = png
-        return bundle
+    def _ipython_display_(self) -> None:
+        advice = "Run this cell to click on the squares."
+        show_with_still(self, notebook_png(self.result, advice) or self.picture, advice)
 
     def __repr__(self) -> str:
         return f"explore({self.board!r})"

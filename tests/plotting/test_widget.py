@@ -9,6 +9,7 @@ import sys
 import nbformat
 import pytest
 from helpers import SAMPLE, brute_force, empty, eventually
+from playwright.sync_api import expect, sync_playwright
 
 from cpmodel import Board, InputError, explore, random_board, read, solve
 
@@ -59,6 +60,19 @@ def test_the_board_can_be_set_but_only_to_a_board():
     assert widget.board == read(SAMPLE)
 
 
+def test_the_board_and_the_result_can_be_observed():
+    widget, seen = explore(empty(3)), []
+    widget.observe(lambda change: seen.append(change.new), ["board", "result"])
+    widget.paint(1, 1, "wall")
+    assert seen == [widget.result, widget.board] and widget.result.count == 6
+
+
+def test_the_caption_explains_a_cover_with_fewer_lines_than_bishops():
+    widget = explore(Board.parse("B..\n...\n..."))
+    widget.overlay = "the cover"
+    assert "3 lines + 1 fixed = 4." in widget.picture and "needs no line" in widget.picture
+
+
 def test_backtracking_is_shown_beside_cpsat_and_is_stopped_on_a_hard_board():
     _, cpsat, backtracking = explore(read(SAMPLE)).timings
     assert cpsat[:2] == ["cpsat", "7"] and backtracking[:2] == ["backtracking", "7"]
@@ -89,10 +103,9 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
         explore(empty(2))
 
 
-def test_a_saved_notebook_gets_a_png_of_boards_results_and_widgets(monkeypatch):
+def test_a_saved_notebook_gets_a_png_of_boards_and_results(monkeypatch):
     board = read(SAMPLE)
     assert board._repr_png_().startswith(PNG) and solve(board)._repr_png_().startswith(PNG)
-    assert explore(board)._repr_mimebundle_()[0]["image/png"].startswith(PNG)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert board._repr_png_() is None
 
@@ -100,11 +113,15 @@ def test_a_saved_notebook_gets_a_png_of_boards_results_and_widgets(monkeypatch):
 @pytest.fixture
 def lab(tmp_path):
     """The address of a notebook that calls `explore`, in a JupyterLab of its own."""
-    cell = nbformat.v4.new_code_cell(
-        "from cpmodel import explore, family_board\nexplore(family_board('full', 3))"
-    )
+    sources = [
+        "from cpmodel import explore, family_board\nexplore(family_board('full', 3))",
+        "solved = []\nlarge = explore(family_board('full', 14))\n"
+        "large.observe(solved.append, 'result')\nlarge",
+        "print('solves:', len(solved))",
+    ]
+    cells = list(map(nbformat.v4.new_code_cell, sources))
     kernel = {"name": "python3", "display_name": "Python 3"}
-    notebook = nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel})
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
     nbformat.write(notebook, tmp_path / "play.ipynb")
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
     options = [
@@ -130,43 +147,89 @@ def lab(tmp_path):
         server.wait()
 
 
-@pytest.mark.skipif(not BROWSER, reason="the widget's browser test needs chromium on the PATH")
-def test_clicks_and_keys_change_the_count_in_jupyterlab(lab):
-    from playwright.sync_api import expect, sync_playwright
-
+@pytest.fixture
+def page(lab):
+    """That notebook in a window of 1280×720, with every cell run."""
+    if not BROWSER:
+        pytest.skip("the widget's browser tests need chromium on the PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=BROWSER).new_page()
         page.set_default_timeout(60_000)
         page.goto(lab)
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
+        page.wait_for_function(IS_IDLE)
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        picture = page.locator(".cpmodel .picture")
-        expect(picture).to_contain_text("4 bishops")
+        expect(page.get_by_text("solves: 0")).to_be_attached()
+        yield page
 
-        page.get_by_label("A click makes a square").select_option("wall")
-        page.get_by_label("row 1, column 1").click()
-        expect(picture).to_contain_text("6 bishops")
 
-        # Two fixed bishops hide from each other behind the wall, which then cannot be taken away.
-        for key in [
-            "ArrowUp",
-            "ArrowLeft",
-            "f",
-            "ArrowDown",
-            "ArrowDown",
-            "ArrowRight",
-            "ArrowRight",
-            "f",
-        ]:
-            page.keyboard.press(key)
-        expect(page.get_by_label("row 2, column 2: fixed bishop")).to_be_focused()
-        for key in ("ArrowUp", "ArrowLeft", "Enter"):
-            page.keyboard.press(key)
-        expect(page.locator(".cpmodel .message")).to_contain_text("attack each other")
+IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+NOTEBOOK = "jupyterapp.shell.currentWidget.content"
 
-        page.get_by_label("Overlay").select_option("the cover")
-        expect(picture).to_contain_text("cover")
-        expect(page.locator(".cpmodel table")).to_contain_text("backtracking")
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def test_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path):
+    small = page.locator(".cpmodel").first
+    expect(small.locator(".caption")).to_contain_text("4 bishops")
+    small.get_by_label("A click makes a square").focus()
+    press(page, "ArrowDown")
+    expect(small.locator(".kind")).to_have_value("wall")
+    small.get_by_label("row 1, column 1").click()
+    expect(small.locator(".caption")).to_contain_text("6 bishops")
+
+    # In JupyterLab, these would cut, delete, convert and insert a cell.
+    press(page, "x d d m b")
+    # Two fixed bishops hide from each other behind the wall, which then cannot be taken away.
+    press(page, "ArrowUp ArrowLeft f ArrowDown ArrowDown ArrowRight ArrowRight f")
+    expect(small.get_by_label("row 2, column 2: fixed bishop")).to_be_focused()
+    press(page, "ArrowUp ArrowLeft Enter")
+    expect(small.locator(".message")).to_contain_text("attack each other")
+    assert page.evaluate(f"{NOTEBOOK}.widgets.map((cell) => cell.model.type)") == ["code"] * 3
+
+    press(page, "Control+s")
+    eventually(lambda: nbformat.read(tmp_path / "play.ipynb", 4).cells[0].outputs)
+    small.get_by_label("row 0, column 1").focus()
+    press(page, "Shift+Enter")
+    page.wait_for_function(f"{NOTEBOOK}.activeCellIndex == 1")
+
+
+def test_the_board_answers_on_the_screen_and_outlives_its_kernel(page):
+    large = page.locator(".cpmodel").last
+    large.locator(".kind").select_option("fixed bishop")
+    for square in ("row 1, column 1:", "row 5, column 5:"):
+        large.get_by_label(square).click()
+    expect(large.locator(".message")).to_contain_text("attack each other")
+    expect(large.locator(".message")).to_be_in_viewport()
+    expect(large.locator(".in-the-way")).to_have_accessible_name("row 1, column 1: fixed bishop")
+
+    # Twenty clicks show at once, and cost two solves: one of the first, and one of all the rest.
+    large.locator(".kind").select_option("hole")
+    shown = large.evaluate(
+        """(board) => {
+            [...board.querySelectorAll("button")].slice(100, 120).forEach((each) => each.click());
+            const edits = board.querySelectorAll("[data-edit]");
+            return [edits.length, board.querySelector(".busy").hidden];
+        }"""
+    )
+    assert shown == [20, False]
+    expect(large.locator(".busy")).to_be_hidden()
+    expect(large.get_by_label(": hole")).to_have_count(20)
+    page.evaluate(
+        f"{NOTEBOOK}.activeCellIndex = 2; jupyterapp.commands.execute('notebook:run-cell')"
+    )
+    expect(page.get_by_text("solves: 3")).to_be_attached()
+
+    still = page.get_by_alt_text("Run this cell").first
+    expect(still).to_be_hidden()
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.reload()
+    page.wait_for_function(IS_IDLE)
+    error = page.get_by_text("Error displaying widget").first
+    expect(error).to_be_attached()
+    expect(still).to_be_visible()
+    expect(error).to_be_hidden()
