@@ -9,7 +9,6 @@ import traitlets
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
 from cpmodel.board.arrays import Square, locate
 from cpmodel.board.attacks import first_attack
-from cpmodel.errors import InputError
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
 from cpmodel.plotting.stills import show_with_still
@@ -94,13 +93,12 @@ class BoardWidget(anywidget.AnyWidget):
             before = int(squares[square])
             is_undone = before == KINDS[kind]
             squares[square] = painted_over.get(square, USABLE) if is_undone else KINDS[kind]
-            try:
+            if attack := first_attack(locate(squares == FIXED), squares == WALL):
+                message = "Refused: {} and {} would attack each other.".format(*attack)
+                in_the_way = [list(at) for at in attack if at != square]
+            else:
                 board = Board(squares, name=board.name)
                 painted_over[square] = USABLE if is_undone else before
-            except InputError as error:
-                message = f"That click changed nothing, because {error}."
-                attackers = first_attack(locate(squares == FIXED), squares == WALL) or ()
-                in_the_way = [list(at) for at in attackers if at != square]
         self.board = board
         self._painted_over = painted_over
         self.message, self.in_the_way = message, in_the_way
