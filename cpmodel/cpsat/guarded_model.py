@@ -27,7 +27,8 @@ class GuardedModel(cp_model.CpModel):
 
     def __init__(self, source: cp_model.CpModel, squares: Ints) -> None:
         super().__init__()
-        self.proto.copy_from(source.proto)
+        self._own_proto = self.proto
+        self._own_proto.copy_from(source.proto)
         self.name = self._board_name = NAME_PREFIX + sha256(squares.tobytes()).hexdigest()[:16]
         self._names_so_far.add(self._board_name)
 
@@ -60,10 +61,9 @@ class GuardedModel(cp_model.CpModel):
         self.proto.objective.scaling_factor = sign
 
     def _require_own(self, variables: Iterable[cp_model.IntVar]) -> None:
-        own = self.proto
         for variable in variables:
             maker = variable.model_proto
-            if maker is own:
+            if maker is self._own_proto:
                 continue
             if maker.name.startswith(NAME_PREFIX) and maker.name != self._board_name:
                 raise InputError(

@@ -20,16 +20,19 @@ class NoVariableError(InputError, KeyError):
 
 
 class SquareVariables(Mapping[Square, cp_model.IntVar]):
-    """Makes each variable's Python object on request, so that a large model builds quickly."""
+    """Makes each variable's Python object when it is first asked for, so that building is quick."""
 
     def __init__(self, model: cp_model.CpModel, board: Board, squares: Ints) -> None:
         self._proto = model.proto
         self._board = board
         self._index = {square: index for index, square in enumerate(as_tuples(squares))}
+        self._made: dict[Square, cp_model.IntVar] = {}
 
     def __getitem__(self, square: Square) -> cp_model.IntVar:
         try:
-            return cp_model.IntVar(self._proto, self._index[square])
+            if square not in self._made:
+                self._made[square] = cp_model.IntVar(self._proto, self._index[square])
+            return self._made[square]
         except (KeyError, TypeError):
             raise NoVariableError(self._why_not(square)) from None
 
