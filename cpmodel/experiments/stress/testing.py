@@ -35,7 +35,7 @@ OnProgress: TypeAlias = Callable[[str, int, int | None], None]
 
 @dataclass(frozen=True)
 class StressSettings:
-    """The options of `cpmodel stress`, as docs/stress.md describes them."""
+    """The options of `cpmodel stress`, as its --help describes them."""
 
     format: str
     min_size: int
