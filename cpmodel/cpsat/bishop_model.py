@@ -14,7 +14,7 @@ from ortools.sat.python import cp_model
 from cpmodel.board import Board, require_board
 from cpmodel.board.arrays import Ints, Square, as_tuples
 from cpmodel.checking import checked_placement, checked_result
-from cpmodel.checking.legality import require_possible
+from cpmodel.checking.legality import placement_fault, require_possible, score
 from cpmodel.checking.watching import run_watched
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.conflict import find_conflict
@@ -33,7 +33,7 @@ from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
 from cpmodel.limits import QUICK_MODEL, allowed_seconds
 from cpmodel.result import Proposal, Request, Result
-from cpmodel.rules import Rules, rules_for
+from cpmodel.rules import Rules, as_number, rules_for
 
 SECONDS_TO_READ = 2e-6  # Reading the objective takes this long for each square, and has no clock.
 
@@ -104,9 +104,7 @@ class BishopModel:
             nonlocal is_changed
             problem = self._snapshot()
             is_changed = problem.is_changed_by_hand
-            if hinted is not None:
-                protos.set_hint(problem.model, hinted)
-            return _solve(problem, request)
+            return _solve(problem, request, hinted)
 
         def checked(proposal: Proposal) -> Result:
             result = checked_result(self.board, self.rules, proposal, "cpsat", started, is_changed)
@@ -193,13 +191,17 @@ class BishopModel:
         return replace(self._as_built, model=model, is_changed_by_hand=is_changed)
 
 
-def _solve(problem: Problem, request: Request) -> Proposal:
+def _solve(problem: Problem, request: Request, hinted: Ints | None) -> Proposal:
     """A large model is sifted, unless the user's parameters choose the search."""
-    if chooses_the_search(request.parameters):
-        return find_best(problem, request)
     is_as_built = not (problem.is_changed_by_hand or protos.has_advice(problem.model))
-    if is_as_built and len(problem.graph) > QUICK_MODEL:
-        return _solve_as_built(problem, request)
+    is_one_call = chooses_the_search(request.parameters)
+    if is_as_built and len(problem.graph) > QUICK_MODEL and not is_one_call:
+        found = _solve_as_built(problem, request)
+        return found if hinted is None else _no_worse_than(hinted, problem, found)
+    if hinted is not None:
+        protos.set_hint(problem.model, hinted)
+    if is_one_call:
+        return find_best(problem, request)
     if perf_counter() + len(problem.graph) * SECONDS_TO_READ > request.deadline + 0.5:
         return _nothing_found(problem)
     return find_best(problem, request, may_sift=True)
@@ -216,6 +218,18 @@ def _solve_as_built(problem: Problem, request: Request) -> Proposal:
     engine = solve_under_rules if problem.rules else solve_plain
     inner = replace(request, on_progress=lambda found: request.on_progress(with_solution(found)))
     return with_solution(engine(problem.board, inner))
+
+
+def _no_worse_than(hinted: Ints, problem: Problem, found: Proposal) -> Proposal:
+    """`found`, with the hint in place of its placement if the hint is legal and better."""
+    board, rules = problem.board, problem.rules
+    bishops, own = problem.graph.squares[hinted == 1], problem.graph.squares[found.solution == 1]
+    if placement_fault(board, rules, bishops) or score(rules, bishops) <= score(rules, own):
+        return found
+    total = as_number(score(rules, bishops)) if rules.has_weights else None
+    placed = bishops[board.usable[*bishops.T]]
+    is_optimal = False if rules.has_weights else None
+    return replace(found, squares=placed, solution=hinted, objective=total, is_optimal=is_optimal)
 
 
 def _nothing_found(problem: Problem) -> Proposal:

@@ -31,11 +31,18 @@ def sift_open_model(problem: Problem, request: Request, best: Best) -> Best:
     linear = read_linear_part(problem, request.deadline)
     if linear is None:
         return best
+    # Only the whole model can be proven infeasible, so it gets its turn if no part has a solution.
+    until_a_solution = request
+    if problem.is_packing and has_time_for_a_model(2 * len(problem.graph), request.deadline):
+        until_a_solution = phases.with_share_of_time(request, 1 / 3)
     for step in _parts_and_bounds(linear, request):
+        allowed = until_a_solution if best.placement is None else request
+        if should_stop(best, allowed):
+            break
         if isinstance(step, Relaxed):
             best = _with_bound(step, problem, request, best)
         else:
-            best = _solve_part(step, problem, request, best)
+            best = _solve_part(step, problem, allowed, best)
         if should_stop(best, request):
             break
     return best
@@ -58,6 +65,8 @@ def _parts_and_bounds(linear: LinearPart, request: Request) -> Iterator[_Part | 
     hinted = protos.hinted_true(problem.model, len(problem.graph))
     chosen = np.unique(np.concatenate([plain, hinted, relaxed.placed]))
     yield _Part(chosen)
+    if not len(plain):  # Every square is banned.
+        return
 
     # A board has many optima, and another may well keep the rows that this one breaks.
     nudged = linear.nudged(multipliers, relaxed.placed)

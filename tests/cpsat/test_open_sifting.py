@@ -103,3 +103,17 @@ def test_a_hint_is_where_the_search_starts():
     assert m.solve(hint=fixed).count == m.solve(hint=[]).count == 14
     with pytest.raises(InputError, match="pair"):
         m.solve(hint=[1, 2])
+
+
+def test_a_model_that_bans_every_square_and_asks_for_some_is_infeasible(always_sift):
+    m = BishopModel(empty(6))
+    m.model.add(sum(m.has_bishop.values()) == 0)
+    m.model.add(sum(m.has_bishop[0, column] for column in range(6)) >= 2)
+    assert m.solve().status == "infeasible"
+
+
+@pytest.mark.parametrize("rules", [None, Rules(symmetry="mirror")])
+def test_a_legal_hint_is_not_lost_at_a_time_limit(rules):
+    m = BishopModel(random_board(260), rules=rules)
+    best, hurried = m.solve(), m.solve(time_limit=1e-9)
+    assert hurried.count < best.count == m.solve(hint=best, time_limit=1e-9).count
