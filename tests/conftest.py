@@ -64,3 +64,9 @@ def solvers(monkeypatch):
 
     monkeypatch.setattr(cp_model.CpSolver, "solve", watched)
     return seen
+
+
+@pytest.fixture
+def without_plots(monkeypatch):
+    """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
+    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})

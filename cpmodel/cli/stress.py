@@ -117,7 +117,7 @@ def command(
 
     \b
     Example, with a "solution" that always prints 0:
-      cpmodel stress -- echo 0
+      cpmodel stress --first -- echo 0
 
     FILE is a source file in C, C++, Python, Java, JavaScript or Rust, which is compiled as at a
     judge. COMMAND, such as ./a.out, is run without a shell. The program gets hundreds of boards on

@@ -156,6 +156,12 @@ class Comparison:
             self.reused = len(self.plan) - len(left)
             for run in self.runs():
                 on_run(run)
+            # The report judges a contestant by the code of its last row. So after a return to
+            # earlier code, one row of that code is repeated.
+            last_hash = {run.engine: run.engine_hash for run in stored}
+            for run in {run.engine: run for run in self.runs()}.values():
+                if run.engine_hash != last_hash[run.engine] and run.kind != "engine":
+                    save(run)
             progress(self.reused, len(self.plan))
 
             with closing(self._make(left, at_once)) as finished:

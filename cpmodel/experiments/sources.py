@@ -87,10 +87,15 @@ def read_program(path: Path, arguments: Sequence[str] = ()) -> SourceProgram:
     if len(sources) > 1:
         mains = [file for file in sources if file.stem.lower() == "main"]
         mains = mains or [file for file in sources if _HAS_MAIN.search(files[file])]
+        # A script needs no main function, but no other file mentions the one that starts.
+        words = {word for text in files.values() for word in re.findall(rb"\w+", text)}
+        mains = mains or [file for file in sources if os.fsencode(file.stem) not in words]
     language = language_of(sources[0])
     if language is None or len(mains) != 1 or set(map(language_of, sources)) != {language}:
         listed = ", ".join(map(str, sources[:5]))
-        return SourceProgram(fault=f"its folder holds more than one program: {listed}")
+        return SourceProgram(
+            fault=f"its folder holds more than one program: {listed}; call the one to start main"
+        )
 
     names = {file: _name_to_compile(file, text) for file, text in files.items()}
     meanings = {
@@ -121,10 +126,11 @@ def _files_of(path: Path) -> list[Path]:
 
 def _name_to_compile(file: Path, text: bytes) -> str:
     """Java wants a file named after its public class, and compilers want suffixes in lower case."""
-    if file.suffix.lower() == ".java" and (
-        public := _PUBLIC_CLASS.search(_JAVA_COMMENT.sub(b"", text))
-    ):
-        file = file.with_stem(public[1].decode())
+    if file.suffix.lower() == ".java":
+        code = _JAVA_COMMENT.sub(b"", text)
+        for public in _PUBLIC_CLASS.finditer(code):
+            if code.count(b"{", 0, public.start()) == code.count(b"}", 0, public.start()):
+                file = file.with_stem(public[1].decode())
     if file.suffix.lower() == ".rs":  # A crate is named after its file, and takes no spaces.
         file = file.with_stem(re.sub(r"\W", "_", file.stem))
     return f"./{file.with_suffix(file.suffix.lower())}"  # No name can then pass for an option.

@@ -55,8 +55,9 @@ def read_latest_runs(path: str | PathLike[str]) -> tuple[pd.DataFrame, int]:
         for run in _stored_runs(path)
     ]
     latest = {run.engine: run.engine_hash for run in runs}
-    kept = [run for run in runs if run.engine_hash == latest[run.engine]]
-    return as_frame(kept), len(runs) - len(kept)
+    distinct = dict.fromkeys(runs)
+    kept = [run for run in distinct if run.engine_hash == latest[run.engine]]
+    return as_frame(kept), len(distinct) - len(kept)
 
 
 def _stored_runs(path: str | PathLike[str]) -> list[Run]:

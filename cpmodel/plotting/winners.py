@@ -1,6 +1,7 @@
 """Who won, in words, for the command and the report alike. No winner is named on noise."""
 
 import math
+from functools import cmp_to_key
 
 import numpy as np
 import pandas as pd
@@ -70,10 +71,15 @@ def _leads(own: pd.DataFrame, other: pd.DataFrame, factor: pd.Series) -> pd.Seri
 
 
 def _ranked(boards: pd.DataFrame) -> list[str]:
-    """By boards solved and then by their total time, on the boards that every contestant ran."""
-    times = boards.pivot_table("time", BOARD_KEY, "label", "first", sort=False).dropna()
-    solved = times.replace(math.inf, math.nan)
-    return sorted(map(str, times), key=lambda label: (-solved[label].count(), solved[label].sum()))
+    """By boards solved and then by their total time. Each two meet on the boards that both ran."""
+    times = boards.pivot_table("time", BOARD_KEY, "label", "first", sort=False)
+
+    def order(first: str, second: str) -> float:
+        solved = times[[first, second]].dropna().replace(math.inf, math.nan)
+        own, other = solved[first], solved[second]
+        return float(other.count() - own.count() or own.sum() - other.sum())
+
+    return sorted(map(str, times), key=cmp_to_key(order))
 
 
 def _overall(leader: str, rival: str, pair: pd.DataFrame) -> str:

@@ -23,7 +23,8 @@ DEEP = {
             large[0] = ONLINE_JUDGE + 6; printf("%d", large[0]); }""",
     "a.py": "import os; print(6 + int(os.environ['ONLINE_JUDGE']))",
     "1799.java": """package boj; // public class Old
-        class Aid { static int deep(int n) { return n == 0 ? 7 : deep(n - 1) + 0; } }
+        class Aid { public class Inner {}
+            static int deep(int n) { return n == 0 ? 7 : deep(n - 1) + 0; } }
         public final class Bishops { public static void main(String[] words) {
             if (Boolean.getBoolean("ONLINE_JUDGE")) System.out.println(Aid.deep(1000000)); } }""",
     "a.js": "const deep = (n) => (n ? deep(n - 1) + 0 : 7); console.log(deep(1000000));",
@@ -57,7 +58,7 @@ def write(folder, files):
 def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, monkeypatch):
     files = {
         "ada.py": "print(7)",
-        "bo/main.py": "from aid import K; print(K)",
+        "bo/sol.py": "from aid import K; print(K)",
         "bo/aid.py": "K = 7",
         "cy.py": "print(7",
         "di/one.py": "print(7)",
@@ -119,3 +120,14 @@ def test_after_a_segmentation_fault_the_hint_is_about_the_stack(tmp_path):
     stressed = cpmodel("stress", "--first", "--", "sh", "-c", "kill -SEGV $$")
     for done in (compared, stressed):
         assert "overflowed its stack" in done.stderr and "standard input" not in done.stderr
+
+
+def test_after_a_return_to_earlier_code_the_report_judges_that_code(tmp_path, without_plots):
+    exit_codes = []
+    for answer in (7, 99, 7):
+        write(tmp_path, {"mine.py": f"print({answer})"})
+        cpmodel("compare", SAMPLE, "--program", "mine.py", "--out", "runs.csv", cwd=tmp_path)
+        exit_codes.append(cpmodel("report", "runs.csv", cwd=tmp_path).returncode)
+    assert exit_codes == [0, 1, 0] and "<p>1 run on" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )

@@ -58,12 +58,6 @@ def load(tmp_path):
     return load_it
 
 
-@pytest.fixture
-def without_plots(monkeypatch):
-    """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
-    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})
-
-
 @pytest.fixture(scope="module")
 def report_in(tmp_path_factory):
     """A function that gives the folder of the report on RUNS, with its plots in some format."""
@@ -334,12 +328,12 @@ def test_nothing_is_said_of_the_speed_of_a_wrong_program(load):
     assert last == "Speed is not judged after a wrong answer, as from cheat."
 
 
-def sweep(load):
+def sweep(load, sizes=range(4, 10)):
     """The solver overtakes the search at size 8 with a share of 0.2, and at 6 with 0.8."""
     rows = [
         run(size, name, "optimal", time).replace(f"é{size}", f"random-{size}-u{share}-s0")
         for share, crossing in ((0.2, 7.5), (0.8, 5.5))
-        for size in range(4, 10)
+        for size in sizes
         for name, time in (("solver", 0.01), ("search", 0.01 * 4 ** (size - crossing)))
     ]
     return load(HEADER + "".join(rows))
@@ -370,7 +364,7 @@ def test_thirteen_contestants_differ_in_colour_and_in_marker(load):
 def test_the_report_can_be_read_on_a_phone(load, tmp_path):
     from playwright.sync_api import sync_playwright
 
-    sweep(load)
+    sweep(load, sizes=(5, 8))
     cpmodel("report", "runs.csv", cwd=tmp_path)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -387,3 +381,8 @@ def test_the_report_can_be_read_on_a_phone(load, tmp_path):
         scale = pixels / float(re.search(r'width="([\d.]+)pt"', svg)[1])
         sizes = re.findall(r'<text style="font(?:-size)?: ([\d.]+)px', svg)
         assert min(map(float, sizes)) * scale >= 10
+
+
+def test_a_contestant_that_ran_few_boards_does_not_decide_between_the_others(load):
+    runs = timed(load, a=[0.1, 1, "timeout", "timeout"], b=[1] * 4, c=[5])
+    assert conclusions(runs)[0] == "b won: it solved 4 of 4 boards, and a solved 2."
