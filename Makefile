@@ -34,7 +34,8 @@ $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
-# One stamp for each extra, so that a target installs only what it needs.
+# One stamp for each extra, so that a target installs only what it needs. Compiling every module
+# of every dependency would take most of the time, so Python compiles those that get imported.
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter-out core,$*),[$*])"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".$(if $(filter-out core,$*),[$*])"
 	touch $@
