@@ -74,10 +74,10 @@ def _ranked(boards: pd.DataFrame) -> list[str]:
     """By boards solved and then by their total time. Each two meet on the boards that both ran."""
     times = boards.pivot_table("time", BOARD_KEY, "label", "first", sort=False)
 
-    def order(first: str, second: str) -> float:
+    def order(first: str, second: str) -> int:
         solved = times[[first, second]].dropna().replace(math.inf, math.nan)
         own, other = solved[first], solved[second]
-        return float(other.count() - own.count() or own.sum() - other.sum())
+        return int(np.sign(other.count() - own.count() or own.sum() - other.sum()))
 
     return sorted(map(str, times), key=cmp_to_key(order))
 

@@ -144,6 +144,7 @@ def test_under_rules_every_answer_is_held_to_their_optimum():
     assert "row 1 holds 2" in runs["note"][5] and runs["rules"][0].startswith("per_row=1 weights=")
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_models_of_the_users_own_may_differ_and_none_is_wrong(tmp_path):
     def capped(board, most):
         m = BishopModel(board)

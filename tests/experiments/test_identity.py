@@ -191,6 +191,7 @@ def test_without_a_run_file_nothing_is_scanned(monkeypatch):
 
 
 @posix_only
+@pytest.mark.usefixtures("without_plots")
 def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path):
     """The command reads a file that it does not name as a word of its own."""
     for seed in range(5):

@@ -40,6 +40,7 @@ def test_programs_are_under_the_same_hard_limits(survivors):
 
 
 @posix_only
+@pytest.mark.usefixtures("without_plots")
 def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_path):
     for size, answer in ((1, 1), (2, 2), (3, 4)):
         save(empty(size), tmp_path / f"{size}.in")
@@ -103,6 +104,7 @@ def test_shell_syntax_or_a_missing_name_gets_the_form_that_works(given, works, t
 
 
 @posix_only
+@pytest.mark.usefixtures("without_plots")
 def test_a_failure_explains_itself_in_the_summary_and_the_report(tmp_path):
     for size in (3, 2, 1):
         save(empty(size), tmp_path / f"{4 - size}.txt")
