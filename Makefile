@@ -36,6 +36,8 @@ $(BIN)/python:
 
 # One stamp for each extra, so that a target installs only what it needs. Compiling every module
 # of every dependency would take most of the time, so Python compiles those that get imported.
+# For that it must be allowed to keep its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".$(if $(filter-out core,$*),[$*])"
 	touch $@
