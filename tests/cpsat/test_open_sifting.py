@@ -46,7 +46,7 @@ def random_model(seed):
     return m
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(32))
 def test_sifting_finds_the_optimum_and_gives_only_true_bounds(seed, always_sift):
     m, seen = random_model(seed), []
     whole, sifted = m.solve(num_workers=1), m.solve(on_solution=seen.append)

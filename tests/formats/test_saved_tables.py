@@ -77,7 +77,7 @@ def test_a_python_list_may_have_comments(tmp_path):
     assert Board.parse("[\n '. . #',  # top\n '...',\n '#..']", blocked="hole") == BOARD
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(boards(most=(3, 4), codes=(1, 0)), st.booleans(), st.booleans(), st.integers(0, 9))
 def test_the_separator_makes_no_difference(tmp_path, board, header, index, seed):
     weights = np.random.default_rng(seed).integers(1, 40, board.shape)

@@ -191,7 +191,7 @@ def test_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_pat
     assert page.evaluate(f"{NOTEBOOK}.widgets.map((cell) => cell.model.type)") == ["code"] * 3
 
     press(page, "Control+s")
-    eventually(lambda: nbformat.read(tmp_path / "play.ipynb", 4).cells[0].outputs)
+    eventually(lambda: "display_data" in (tmp_path / "play.ipynb").read_text("utf-8"))
     small.get_by_label("row 0, column 1").focus()
     press(page, "Shift+Enter")
     page.wait_for_function(f"{NOTEBOOK}.activeCellIndex == 1")

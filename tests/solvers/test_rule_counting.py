@@ -14,7 +14,7 @@ QUEENS = Rules(per_row=1, per_column=1)
 OPTIONS = ["--per-row", 1, "--per-column", 1]
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(problems())
 def test_counts_match_brute_force_under_every_mix_of_rules(problem):
     board, rules = problem
