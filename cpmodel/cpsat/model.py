@@ -5,23 +5,23 @@ they share a line. The board lists its lines, each as the (row, column) of its s
 hold a bishop.
 """
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Square
+from cpmodel.board.arrays import Square, as_tuples
 
 
 def build_model(board: Board) -> tuple[cp_model.CpModel, dict[Square, cp_model.IntVar]]:
     """The model of `board`, and the boolean of each (row, column)."""
     model = cp_model.CpModel()
-    lines = board.lines()
 
-    # One boolean for each square that may hold a bishop.
-    squares = sorted({square for line in lines for square in line})
+    # One boolean for each square that may hold a bishop, in reading order.
+    squares = as_tuples(np.argwhere(board.open_squares))
     has_bishop = {square: model.new_bool_var(variable_name(square)) for square in squares}
 
     # At most one bishop on each line.
-    for line in lines:
+    for line in board.lines():
         model.add_at_most_one(has_bishop[square] for square in line)
 
     # A fixed bishop is one that is already on the board, so its boolean must be true.
