@@ -224,9 +224,10 @@ def _no_worse_than(hinted: Ints, problem: Problem, found: Proposal) -> Proposal:
     """`found`, with the hint in place of its placement if the hint is legal and better."""
     board, rules = problem.board, problem.rules
     bishops, own = problem.graph.squares[hinted == 1], problem.graph.squares[found.solution == 1]
-    if placement_fault(board, rules, bishops) or score(rules, bishops) <= score(rules, own):
+    reached = score(rules, bishops)
+    if placement_fault(board, rules, bishops) or reached <= score(rules, own):
         return found
-    total = as_number(score(rules, bishops)) if rules.has_weights else None
+    total = as_number(reached) if rules.has_weights else None
     placed = bishops[board.usable[*bishops.T]]
     is_optimal = False if rules.has_weights else None
     return replace(found, squares=placed, solution=hinted, objective=total, is_optimal=is_optimal)

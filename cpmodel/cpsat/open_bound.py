@@ -8,6 +8,7 @@ Constraints that are left out, such as those with helper variables, only make th
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -102,10 +103,10 @@ class LinearPart:
             multipliers[kept] = dual[len(dual) - len(kept) :] / largest[kept] * self._largest_value
         return shares, multipliers
 
-    def nudged(self, multipliers: NDArray[Any], placed: Ints) -> NDArray[Any]:
-        """With a little more on each row that `placed` breaks, so that ties go the other way."""
+    def multipliers_against(self, placed: Ints) -> NDArray[Any]:
+        """A tiny multiplier for each row that `placed` breaks, so that ties go the other way."""
         is_broken = self.rows[:, placed].sum(axis=1) > self.limits
-        return np.asarray(multipliers + is_broken * self._largest_value / 10**4)
+        return np.asarray(is_broken * self._largest_value / 10**4)
 
     def rounded(self, in_order: Ints) -> Ints:
         """A placement of each square in turn that fits, unless it costs and no row needs it."""
@@ -130,7 +131,7 @@ class LinearPart:
         """With the value 1 on every square."""
         return replace(self, values=np.ones_like(self.values))
 
-    @property
+    @cached_property
     def _largest_value(self) -> int:
         return max(1, int(abs(self.values).max()))
 

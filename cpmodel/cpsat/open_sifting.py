@@ -69,7 +69,7 @@ def _parts_and_bounds(linear: LinearPart, request: Request) -> Iterator[_Part | 
         return
 
     # A board has many optima, and another may well keep the rows that this one breaks.
-    nudged = linear.nudged(multipliers, relaxed.placed)
+    nudged = linear.multipliers_against(relaxed.placed)
     if nudged.any():
         other = linear.relax(nudged, request.deadline).placed
         chosen = np.union1d(chosen, other)
