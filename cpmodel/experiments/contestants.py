@@ -26,13 +26,8 @@ from cpmodel.solvers.engines import find_engine
 # path of a source file or of a folder of them.
 Spec: TypeAlias = str | Callable[..., Any] | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
-_TO_COMPILE = {
-    ".c++",
-    ".cs",
-    ".go",
-    ".kt",
-    ".pas",
-}  # We compile the more usual languages ourselves.
+# Source files in languages that sources.py does not compile.
+_TO_COMPILE = {".c++", ".cs", ".go", ".kt", ".pas"}
 
 
 @dataclass(frozen=True)
