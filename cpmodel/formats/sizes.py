@@ -102,10 +102,8 @@ def read_sized(
         if not found:
             _take_squares(size, lines)  # This raises the error that says how many rows are missing.
         # After just one table of digits, a 0 could be its answer or a stray square.
-        if (len(found) == 1 and found[0][0].symbols[:1].isdigit()) or (size.rows, size.columns) != (
-            0,
-            0,
-        ):
+        is_lone_table = len(found) == 1 and found[0][0].symbols[:1].isdigit()
+        if is_lone_table or (size.rows, size.columns) != (0, 0):
             raise _after_a_board(rows)
     return [
         squares.board(size.columns, blocked, f"{name}#{number}" if len(found) > 1 else name)
