@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.formats.folders import is_run_file
+from cpmodel.formats.output import own_stream
 
 SOURCE_SUFFIXES = {
     *(".c", ".cc", ".cpp", ".h", ".hpp", ".go", ".rs", ".so", ".dll", ".dylib", ".pyd", ".wasm"),
@@ -114,10 +115,8 @@ def _is_library(path: str) -> bool:
 
 def _is_our_output(path: Path) -> bool:
     """A run file, or the file that our own messages go to, changes without changing anybody."""
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                return True
+    if own_stream(path) is not None:
+        return True
     return path.suffix not in SOURCE_SUFFIXES and path.stat().st_size > 0 and is_run_file(path)
 
 

@@ -29,7 +29,9 @@ def replace_file(path: Path, data: bytes) -> None:
 
     It writes in place where a rename would fail, or would change more than the contents.
     """
-    if (descriptor := _own_stream(path)) is not None:  # Opening it again would empty a log.
+    if (descriptor := own_stream(path)) is not None:  # Opening it again would empty a log.
+        if printed := (sys.stdout if descriptor == 1 else sys.stderr):
+            printed.flush()
         with os.fdopen(descriptor, "wb", closefd=False) as stream:
             stream.write(data)
         return
@@ -43,12 +45,11 @@ def replace_file(path: Path, data: bytes) -> None:
     path.write_bytes(data)
 
 
-def _own_stream(path: Path) -> int | None:
+def own_stream(path: Path) -> int | None:
     """The file descriptor, if `path` leads to this process's standard output or standard error."""
-    for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+    for descriptor in (1, 2):
         with suppress(OSError):
-            if stream and os.path.samestat(path.stat(), os.fstat(descriptor)):
-                stream.flush()
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
                 return descriptor
     return None
 
