@@ -55,11 +55,7 @@ def linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[Linea
     """The LP with a variable for each of these orbits, and the group of each of its constraints."""
     from scipy.sparse import csc_matrix  # This is slow to load, and most solves do not need it.
 
-    members, variables = [leaders], [np.arange(len(leaders))]
-    for image in packing.images:
-        variables.append(np.flatnonzero(image[leaders] != leaders))
-        members.append(image[leaders][variables[-1]])
-    squares, variable_of = np.concatenate(members), np.concatenate(variables)
+    squares, variable_of = packing.members_of(leaders)
     group_of = np.concatenate([kind.group_of[squares] for kind in packing.kinds])
     groups = np.flatnonzero(np.bincount(group_of))
     entries = renumber(group_of), np.tile(variable_of, len(packing.kinds))

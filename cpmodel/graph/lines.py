@@ -56,8 +56,12 @@ class Graph:
 
     def line_bound(self) -> int:
         """An upper bound: each colour has at most a bishop a diagonal, and one an anti-diagonal."""
-        colours = map(self.subset, self.colour_positions())
-        return sum(int(min(colour.diagonal.max(), colour.anti.max())) + 1 for colour in colours)
+        counts, is_dark = [], self.is_dark()
+        for lines in (self.diagonal, self.anti):
+            colours = np.zeros(lines.max(initial=-1) + 1, bool)
+            colours[lines] = is_dark
+            counts.append(np.bincount(colours, minlength=2))
+        return int(np.minimum(*counts).sum())
 
 
 class Lines:

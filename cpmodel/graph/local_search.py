@@ -1,5 +1,6 @@
 """A good placement under rules, quickly and without any proof."""
 
+import itertools
 import random
 from collections import defaultdict
 from time import perf_counter
@@ -17,6 +18,8 @@ LEAST_SECONDS, LEAST_BISHOPS = 0.2, 40_000
 MOST_BISHOPS = 10_000  # With more, moving them one at a time is too slow to be of use.
 # It gives up after this many moves without a gain: so many for each row, and at most so many.
 PATIENCE, MOST_PATIENCE = 10, 30_000
+# Where each square waits for its neighbour, a round places only one. Shuffling breaks such chains.
+ROUNDS_IN_ORDER = 30
 
 
 def local_search(packing: Packing, deadline: float, first: Ints | None = None) -> Ints:
@@ -55,7 +58,7 @@ def _greedy_placement(
     while len(untried):
         best = best_of_each_group(packing.kinds[-1:], untried, priority.take(untried), count)
         best = np.random.default_rng(0).permutation(best)
-        best = best[np.argsort(-priority[best], kind="stable")]
+        best = best[np.argsort(-priority[best])]
         if not place(best):
             break
         is_tried[best] = True
@@ -66,24 +69,35 @@ def _greedy_placement(
 
 
 def _place_those_that_fit(packing: Packing, batch: Ints, room: Ints, is_placed: Mask) -> None:
-    """Go through the positions in `batch` in order, and update `room` and `is_placed`."""
-    for kind in packing.kinds:  # Most no longer fit, and NumPy drops those far more quickly.
-        batch = batch[room[kind.group_of[batch]] > 0]
-    # Each of these two arrays has a row for each orbit of the batch.
-    orbits = np.column_stack([batch, *(image[batch] for image in packing.images)])
-    groups = np.hstack([kind.group_of[orbits] for kind in packing.kinds])
-    repeats = (batch == orbits.T).sum(axis=0)  # A square that is its own image is listed again.
-    left, has_bishop = room.data, is_placed.data  # These views are quick to index one at a time.
-    for orbit, listed, step in zip(orbits.tolist(), groups.tolist(), repeats.tolist(), strict=True):
-        needed = listed[::step]
-        for group in needed:
-            if left[group] < needed.count(group) or has_bishop[orbit[0]]:
-                break
-        else:
-            for group in needed:
-                left[group] -= 1
-            for position in orbit:
-                has_bishop[position] = True
+    """Go through the positions in `batch` in order, and update `room` and `is_placed`.
+
+    Each round places every orbit that would fit even if all those before it were placed too.
+    """
+    for number in itertools.count():
+        for kind in packing.kinds:
+            batch = batch[room[kind.group_of[batch]] > 0]
+        if not len(batch):
+            return
+        if number == ROUNDS_IN_ORDER:
+            batch = np.random.default_rng(0).permutation(batch)
+
+        # A square claims a place in each of its groups. Sorting puts each group's claims in order.
+        squares, orbit_of = packing.members_of(batch)
+        groups = np.stack([kind.group_of[squares] for kind in packing.kinds])
+        claims = np.sort(groups * len(batch) + orbit_of, axis=None)
+        group, orbit = np.divmod(claims, len(batch))
+        must_wait, never_fits = np.zeros((2, len(batch)), bool)
+        must_wait[orbit[_repeats_before(group) >= room[group]]] = True
+        never_fits[orbit[_repeats_before(claims) >= room[group]]] = True
+
+        is_placed[squares[~must_wait[orbit_of]]] = True
+        np.subtract.at(room, group[~must_wait[orbit]], 1)
+        batch = batch[must_wait & ~never_fits]
+
+
+def _repeats_before(ordered: Ints) -> Ints:
+    """For each number of a sorted array, how many before it are equal to it."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
 
 
 class _Placement:

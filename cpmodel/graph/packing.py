@@ -103,6 +103,14 @@ class Packing:
         """`positions` together with their images, in ascending order."""
         return np.unique(np.concatenate([positions, *(image[positions] for image in self.images)]))
 
+    def members_of(self, positions: Ints) -> tuple[Ints, Ints]:
+        """The squares of the orbit of each of `positions`, and for each, the index of its orbit."""
+        members, orbits = [positions], [np.arange(len(positions))]
+        for image in self.images:
+            orbits.append(np.flatnonzero(image[positions] != positions))
+            members.append(image[positions][orbits[-1]])
+        return np.concatenate(members), np.concatenate(orbits)
+
     def slack(self, prices: Ints) -> Ints:
         """For each square, its prices less its value. Under a symmetry, the mean for its orbit."""
         slack: Ints = -self.values
@@ -148,10 +156,8 @@ class Packing:
 
     def cost(self, prices: Ints) -> int:
         """What all the room costs at these prices."""
-        lines = self.kinds[1].groups.stop  # Only the rest can overflow 64 bits.
-        return int(prices[:lines] @ self.room[:lines]) + int(
-            prices[lines:].astype(object) @ self.room[lines:].astype(object)
-        )
+        # The sum could overflow 64 bits, so each half of the prices' bits is added up by itself.
+        return (int((prices >> 26) @ self.room) << 26) + int((prices & 2**26 - 1) @ self.room)
 
     def bound(self, cost: int) -> Exact:
         """The best total that is possible, in the user's terms, if the room costs this much."""
@@ -182,12 +188,12 @@ class Packing:
 
     def price_list(self, prices: NDArray[Any], unit: Fraction) -> Prices:
         """The prices that are not 0, each with a square that names its group."""
-        groups = np.flatnonzero((prices > 0) & (self._a_square_of >= 0))
+        prices = np.where((prices > 0) & (self._a_square_of >= 0), prices, 0)
+        groups = np.flatnonzero(prices)
         kinds = np.array([PRICE_KINDS.index(kind.name) for kind in self.kinds])
         kind_of = np.searchsorted([kind.groups.stop for kind in self.kinds], groups, side="right")
         squares = self.squares[self._a_square_of[groups]]
-        cost = prices[groups].astype(object) @ self.room[groups].astype(object)
-        total = self._forced_total + cost * unit
+        total = self._forced_total + self.cost(prices) * unit
         return Prices(kinds[kind_of], squares, prices[groups], unit, total)
 
     def without_misfits(self) -> "Packing":
@@ -274,8 +280,8 @@ def most_bishops(board: Board, rules: Rules) -> int:
     bounds = [free_graph(board).line_bound() + len(board.fixed_array)]
     for axis, most in ((1, rules.per_row), (0, rules.per_column)):
         if most is not None:
-            sizes = np.count_nonzero(board.open_squares, axis=axis).tolist()
-            bounds.append(sum(min(size, most) for size in sizes))
+            sizes = np.count_nonzero(board.open_squares, axis=axis)
+            bounds.append(int(sizes.clip(max=min(most, board.shape[axis])).sum()))
     return min(bounds)
 
 
