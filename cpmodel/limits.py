@@ -14,6 +14,7 @@ from cpmodel.errors import InputError, TooLargeError
 
 QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
 SECONDS_FOR_A_VARIABLE = 25e-6  # To build a model and load it. Solving it takes longer still.
+SECONDS_FOR_AN_EXACT_WEIGHT = 10e-6  # To test the prices of a square on all its weight's digits.
 SIFTING_DEPTH = 6  # Sifting starts with this many squares from each end of every row and column.
 
 
@@ -51,9 +52,9 @@ def _most_lines(board: Board) -> int:
     return 2 * min(sum(board.shape) - 1 + board.wall_count, board.usable_count)
 
 
-def seconds_kept_for_checking(board: Board) -> float:
-    """The part of a time limit to keep back, if checking prices takes over half a second."""
-    return max(0, 2e-6 * _most_lines(board) - 0.5)
+def seconds_kept_for_checking(board: Board, has_fractions: bool) -> float:
+    """The part of a time limit to keep back, if totals and their check take over half a second."""
+    return max(0, (4e-6 if has_fractions else 1.2e-6) * _most_lines(board) - 0.5)
 
 
 def sifted_size(board: Board) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Context, Decimal, localcontext
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
@@ -20,6 +20,7 @@ Exact: TypeAlias = int | Fraction
 Weights: TypeAlias = tuple[tuple[float, ...], ...]
 SYMMETRIES = ("mirror", "half-turn", "quarter-turn")
 MOST_WEIGHT = 10**18  # CP-SAT's numbers have 64 bits.
+UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX)  # Sums and products of Decimals are exact in it.
 
 _LAZY_TUPLES: Any = cached_property(lambda rules: _as_tuples(rules.weight_array))
 
@@ -160,12 +161,18 @@ def exact(number: float) -> Exact:
     return Fraction(Decimal(repr(float(number))))
 
 
-def exact_sum(numbers: list[float]) -> Exact:
-    """The sum of `exact` for each number. Decimals add up ten times as fast as fractions."""
-    if all(isinstance(number, int) for number in numbers):
-        return int(sum(numbers))
-    with localcontext(Context(prec=1_000)):
-        return Fraction(sum(map(Decimal, map(repr, numbers))))
+def exact_decimals(numbers: NDArray[Any]) -> NDArray[Any]:
+    """`exact` for each number, but as a Decimal, which is ten times as fast as a Fraction."""
+    distinct, index = np.unique(numbers, return_inverse=True)
+    return np.fromiter(map(Decimal, map(repr, distinct.tolist())), object)[index]
+
+
+def exact_sum(numbers: NDArray[Any]) -> Exact:
+    """The sum of `exact` for each number."""
+    if numbers.dtype.kind == "i":
+        return int(sum(numbers.tolist()))
+    with localcontext(UNROUNDED):
+        return Fraction(exact_decimals(numbers).sum())
 
 
 def as_number(number: Exact) -> float:

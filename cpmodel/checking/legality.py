@@ -37,9 +37,9 @@ def placement_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) ->
 
 def score(rules: Rules, bishops: Ints) -> Exact:
     """What is maximised: the exact total of the weights or, without weights, the count."""
-    if not rules.has_weights:
+    if rules.weight_array is None:
         return len(bishops)
-    return exact_sum(rules.weights_at(bishops))
+    return exact_sum(rules.weight_array[*bishops.T])
 
 
 def require_possible(board: Board, rules: Rules) -> None:

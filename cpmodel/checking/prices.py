@@ -1,20 +1,24 @@
 """Whether prices are true, and what bound they prove. All the arithmetic that decides is exact."""
 
 import math
+from decimal import localcontext
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.board import WALL, Board
-from cpmodel.board.arrays import Ints, Mask, as_tuples, locate
+from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import forced_bishops, images_of, off_board, score
 from cpmodel.result import PRICE_KINDS, Prices
-from cpmodel.rules import Exact, Rules, as_number, decimal_places, exact
+from cpmodel.rules import UNROUNDED, Exact, Rules, as_number, decimal_places, exact_decimals
 from cpmodel.wording import square_name
+
+# The price of each group of one kind, and for each square of the board, the number of its group.
+Table: TypeAlias = tuple[NDArray[Any], Ints]
 
 
 def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> Exact | Fault:
@@ -33,29 +37,20 @@ def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> E
     # The table of each kind holds the price of each of its lines, rows or columns.
     tables, total = [], 0
     for kind, most in enumerate([1, 1, rules.per_row, rules.per_column]):
-        squares, amounts = (
-            prices.squares[prices.kinds == kind],
-            prices.amounts[prices.kinds == kind],
-        )
-        if most is not None and len(squares):
-            table = np.zeros(group_at[kind].max() + 1, object)
-            np.add.at(table, group_at[kind][tuple(squares.T)], amounts.astype(object))
+        listed = np.flatnonzero(prices.kinds == kind)
+        if most is not None and len(listed):
+            amounts = _widened(prices.amounts[listed], factor=len(listed))
+            table = np.zeros(group_at[kind].max() + 1, amounts.dtype)
+            np.add.at(table, group_at[kind][*prices.squares[listed].T], amounts)
             tables.append((table, group_at[kind]))
-            total += most * table.sum() - table[group_at[kind][tuple(forced.T)]].sum()
+            total += most * int(amounts.sum()) - sum(table[group_at[kind][*forced.T]].tolist())
 
     weights = np.ones((1, 1), int) if rules.weight_array is None else rules.weight_array
     doubtful = needs_prices & _may_be_underpriced(rules, weights, tables, prices.unit, board.shape)
     weights = np.broadcast_to(weights, board.shape)
-    moved = list(zip(images_of(group_at[2], rules), images_of(group_at[3], rules), strict=True))
-    for square in as_tuples(locate(doubtful)):
-        orbit = {(rows.item(square), columns.item(square)) for rows, columns in moved}
-        weight = sum(exact(weights.item(at)) for at in orbit)
-        paid = sum(table[groups[at]] for table, groups in tables for at in orbit) * prices.unit
-        if paid < weight:
-            what = square_name(square, base) + (" and its images" if len(orbit) > 1 else "")
-            return _false(
-                f"the prices of {what} add up to {as_number(paid)}, not {as_number(weight)}"
-            )
+    for squares in np.array_split(locate(doubtful), 1 + np.count_nonzero(doubtful) // 2**14):
+        if fault := _underpricing_fault(rules, weights, tables, prices.unit, squares, base):
+            return fault
 
     # A total of whole numbers is whole, and likewise for tenths, so the bound may be rounded down.
     bound = total * prices.unit
@@ -67,6 +62,12 @@ def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> E
 
 def _false(message: str) -> Fault:
     return Fault(FaultKind.FALSE_PROOF, message)
+
+
+def _widened(numbers: NDArray[Any], factor: int) -> NDArray[Any]:
+    """As 64-bit integers if they can be multiplied by `factor`, and otherwise as Python's own."""
+    fits = max(1, int(numbers.max())) * factor < 2**63
+    return numbers.astype(int if fits else object)
 
 
 def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> Fault | None:
@@ -120,14 +121,14 @@ def _could_take_a_bishop(board: Board, rules: Rules, forced: Ints, group_at: lis
 def _may_be_underpriced(
     rules: Rules,
     weights: NDArray[Any],
-    tables: list[tuple[NDArray[Any], Ints]],
+    tables: list[Table],
     unit: Fraction,
     shape: tuple[int, int],
 ) -> Mask:
     """A quick test in 64-bit integers, which leaves any square in doubt to exact fractions.
 
-    Prices are only ever rounded down, in Python's integers, and weights are only ever rounded up.
-    So a square that passes here also passes the exact test.
+    Prices are only ever rounded down, and weights are only ever rounded up. So a square that
+    passes here also passes the exact test.
     """
     heaviest = max(1e-280, float(abs(weights).max()))
     digits = math.floor(15 - math.log10(heaviest) - 1e-9)  # Every scaled weight is below 10^15.
@@ -144,7 +145,37 @@ def _may_be_underpriced(
     surplus = -np.broadcast_to(ceilings, shape)
     factor = unit * scale
     for table, group_at in tables:
-        floors = table * factor.numerator // factor.denominator
+        numerator, denominator = factor.as_integer_ratio()
+        floors = _widened(table, numerator * denominator) * numerator // denominator
         # This much pays for any orbit, and the sixteen prices of an orbit cannot overflow.
         surplus += np.minimum(floors, 10**16).astype(int).take(group_at)
     return reduce(np.add, images_of(surplus, rules)) < 0
+
+
+def _underpricing_fault(
+    rules: Rules,
+    weights: NDArray[Any],
+    tables: list[Table],
+    unit: Fraction,
+    squares: Ints,
+    base: int,
+) -> Fault | None:
+    """The exact test, which names the first of `squares` whose orbit's prices fall short."""
+    rows, columns = np.broadcast_arrays(*np.indices(weights.shape, sparse=True))
+    moved = zip(images_of(rows, rules), images_of(columns, rules), strict=True)
+    images = [(rows[*squares.T], columns[*squares.T]) for rows, columns in moved]
+    paid = np.zeros(len(squares), object)
+    for table, group_at in tables:
+        paid += sum(table[group_at[image]].astype(object) for image in images)
+    with localcontext(UNROUNDED):
+        owed = reduce(np.add, (exact_decimals(weights[image]) for image in images))
+        short = np.flatnonzero(paid * unit.numerator < owed * unit.denominator)
+    if not len(short):
+        return None
+
+    first = short[0]
+    orbit = {(rows[first], columns[first]) for rows, columns in images}
+    share = Fraction(len(orbit), len(images))  # A square that is its own image was counted again.
+    what = square_name(squares[first], base) + (" and its images" if len(orbit) > 1 else "")
+    total, weight = as_number(paid[first] * unit * share), as_number(Fraction(owed[first]) * share)
+    return _false(f"the prices of {what} add up to {total}, not {weight}")

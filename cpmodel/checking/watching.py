@@ -25,6 +25,7 @@ def run_watched(
     StopIteration, that result is returned instead.
     """
     latest: Proposal | None = None
+    quick_to_check: Proposal | None = None  # The latest that Ctrl-C need not wait long for.
     announced: float | None = None
 
     def announce(proposal: Proposal) -> None:
@@ -36,19 +37,31 @@ def run_watched(
             except StopIteration:
                 raise _EndedByCallback from None
 
-    def on_progress(proposal: Proposal) -> None:
-        nonlocal latest
+    def keep(proposal: Proposal) -> Proposal:
+        nonlocal latest, quick_to_check
         latest = proposal
+        if not _is_slow_to_check(proposal):
+            quick_to_check = proposal
+        return proposal
+
+    def on_progress(proposal: Proposal) -> None:
+        keep(proposal)
         request.on_progress(proposal)
         announce(proposal)
 
     is_watched = request.is_watched or on_solution is not None
     try:
-        latest = run(replace(request, on_progress=on_progress, is_watched=is_watched))
-        announce(latest)
-        return check(latest)
+        final = keep(run(replace(request, on_progress=on_progress, is_watched=is_watched)))
+        announce(final)
+        return check(final)
     except _EndedByCallback:
         return check(after_interrupt(latest))
     except KeyboardInterrupt as interrupt:
-        interrupt.result = check(after_interrupt(latest))  # type: ignore[attr-defined]
+        interrupt.result = check(after_interrupt(quick_to_check))  # type: ignore[attr-defined]
         raise
+
+
+def _is_slow_to_check(proposal: Proposal) -> bool:
+    """Prices of over 64 bits can take seconds to check, and gain only a bound's last digits."""
+    prices = proposal.prices
+    return prices is not None and prices.amounts.dtype.hasobject

@@ -17,7 +17,7 @@ from time import perf_counter
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, positions_in
+from cpmodel.board.arrays import positions_in
 from cpmodel.cpsat import lp, once, parameters, phases
 from cpmodel.cpsat.attempts import with_own_time_limit
 from cpmodel.cpsat.best import Best
@@ -108,14 +108,8 @@ def _start_from_counting_and_local_search(packing: Packing, request: Request) ->
     if packing.rules.has_weights:
         best = replace(best, most_bishops=most_bishops(board, packing.rules), as_number=as_number)
     best = best.with_relaxation(packing, counted)
-    placement, value = packing.placement(_local_search(packing, request))
+    placement, value = packing.placement(local_search(packing, request.deadline))
     return announced(best.with_placement(placement, value), request)
-
-
-def _local_search(packing: Packing, request: Request, first: Ints | None = None) -> Ints:
-    if packing.has_short_lines():  # There it goes on gaining a little, and patches gain more.
-        request = phases.with_share_of_time(request, 1 / 10)
-    return local_search(packing, request.deadline, first)
 
 
 def _price_the_lines(packing: Packing, request: Request, best: Best) -> Best:
@@ -141,8 +135,10 @@ def _price_by_the_lp(packing: Packing, request: Request, best: Best) -> Best:
         return best
     halfway = phases.with_share_of_time(request, 1 / 2)  # This leaves time to use the prices.
     best = _run_the_lp(packing, halfway, best, lp.ROUGH, math.inf)
+    if perf_counter() >= request.deadline:
+        return best
     assert best.relaxation is not None
-    found = _local_search(packing, request, best.relaxation.support)
+    found = local_search(packing, request.deadline, best.relaxation.support)
     return announced(best.with_placement(*packing.placement(found)), request)
 
 

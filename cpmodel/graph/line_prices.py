@@ -6,6 +6,8 @@ values, so Bellman and Ford's method then reads the prices off it.
 """
 
 from collections.abc import Iterator
+from decimal import localcontext
+from fractions import Fraction
 from time import perf_counter
 
 import numpy as np
@@ -17,9 +19,9 @@ from cpmodel.graph.flow import heaviest_matching
 from cpmodel.graph.lines import renumber
 from cpmodel.graph.packing import Packing, Relaxation, largest_value
 from cpmodel.graph.sifting import Sieve, best_of_each_group
-from cpmodel.limits import SIFTING_DEPTH
+from cpmodel.limits import SECONDS_FOR_AN_EXACT_WEIGHT, SIFTING_DEPTH
 from cpmodel.result import Prices, Request
-from cpmodel.rules import exact
+from cpmodel.rules import UNROUNDED, exact_decimals
 
 
 def price_lines(packing: Packing, deadline: float) -> Iterator[Relaxation]:
@@ -48,7 +50,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
     lines, values = packing.kinds[:2], packing.values
     line_count = len(packing.room)
     # Random squares keep the first round from crowding where the weights are highest.
-    at_random = np.random.default_rng(0).integers(len(values), size=2 * line_count)
+    at_random = np.sort(np.random.default_rng(0).integers(len(values), size=2 * line_count))
     promising = best_of_each_group(lines, np.arange(len(values)), packing.promise(), SIFTING_DEPTH)
     sieve = Sieve(promising, at_random)
     if 3 * len(sieve.chosen) > len(values):  # Then a few rounds would cost more than one on all.
@@ -84,17 +86,15 @@ def make_exact(
     margin = 8 * len(rounded.support) + 8  # Rounding errors add up along an alternating path.
     settled = np.maximum(0, rounded.prices - margin)
     positions = np.flatnonzero(packing.slack(settled) < 0)
+    deadline -= len(positions) * SECONDS_FOR_AN_EXACT_WEIGHT
     if perf_counter() >= deadline:
         return None
 
-    weights = packing.rules.weights_at(packing.squares[positions])
-    fractions = {weight: exact(weight) for weight in set(weights)}
-    unit = packing.unit
-    for denominator in {fraction.denominator for fraction in fractions.values()}:
-        while (unit * denominator).numerator > 1:
-            unit /= 10
-    in_units = {weight: int(fraction / unit) for weight, fraction in fractions.items()}
-    whole = np.array([in_units[weight] for weight in weights], object)
+    assert packing.rules.weight_array is not None
+    weights = exact_decimals(packing.rules.weight_array[*packing.squares[positions].T])
+    with localcontext(UNROUNDED):  # A sum has as many decimal places as its longest term has.
+        unit = min(packing.unit, Fraction(10) ** min(0, weights.sum().as_tuple().exponent))
+        whole = np.fromiter(map(int, weights * unit.denominator), object)
     settled = settled.astype(object) * int(packing.unit / unit)
 
     diagonal, anti = (kind.group_of.take(positions) for kind in packing.kinds)

@@ -12,9 +12,9 @@ from cpmodel.graph.packing import Kind, Packing
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import DIRECTIONS
 
-# However short the time limit is, the search gets this long, and may place this many
-# bishops, so that there is a placement to show.
-LEAST_SECONDS, LEAST_BISHOPS = 0.2, 40_000
+# However short the time limit is, there must be a placement to show. So the greedy placement may
+# reach this many bishops, and moves that improve it may go on until this long after the start.
+LEAST_BISHOPS, LEAST_SECONDS = 10_000, 0.2
 MOST_BISHOPS = 10_000  # With more, moving them one at a time is too slow to be of use.
 # It gives up after this many moves without a gain: so many for each row, and at most so many.
 PATIENCE, MOST_PATIENCE = 10, 30_000
@@ -24,11 +24,14 @@ ROUNDS_IN_ORDER = 30
 
 def local_search(packing: Packing, deadline: float, first: Ints | None = None) -> Ints:
     """The positions of a legal placement. `first` has squares to try before any others."""
-    deadline = max(deadline, perf_counter() + LEAST_SECONDS)
+    started = perf_counter()
     scarcest = min(packing.kinds, key=lambda kind: packing.room[kind.groups].sum())
     # Where lines are what there is too little of, a square on short lines rules out fewer others.
     priority = packing.promise() if scarcest.name in DIRECTIONS else packing.values
     placed = _greedy_placement(packing, priority, first, deadline)
+    if packing.has_short_lines():  # There moves go on gaining a little, and patches gain more.
+        deadline = started + (deadline - started) / 10
+    deadline = max(deadline, started + LEAST_SECONDS)
     # Without limits, a flow does better.
     if not packing.has_limits or len(placed) > MOST_BISHOPS or perf_counter() > deadline:
         return placed
@@ -44,7 +47,7 @@ def _greedy_placement(
 
     def place(positions: Ints) -> bool:
         """Say whether there was time to try them all."""
-        for batch in np.array_split(positions, min(100, 1 + len(positions) // 100)):
+        for batch in np.array_split(positions, min(100, 1 + len(positions) // 500)):
             if perf_counter() > deadline and np.count_nonzero(is_placed) > LEAST_BISHOPS:
                 return False
             _place_those_that_fit(packing, batch, room, is_placed)
@@ -52,7 +55,9 @@ def _greedy_placement(
 
     if first is not None:
         place(first)
-    untried = np.arange(len(packing))
+    # Once the time is up, a sample of the squares is enough if most lines will stay empty anyway.
+    step = 1 + len(room) // (20 * LEAST_BISHOPS) if perf_counter() > deadline else 1
+    untried = np.arange(0, len(packing), step)
     # Where a row has room for many, a few at a time would take as many passes over the board.
     count = int(np.clip(room[packing.kinds[-1].groups].max() // 2, 3, 2**15))
     while len(untried):

@@ -223,9 +223,9 @@ class Packing:
         )
 
     def _total(self, squares: Ints) -> Exact:
-        if not self.rules.has_weights:
+        if self.rules.weight_array is None:
             return len(squares)
-        return exact_sum(self.rules.weights_at(squares))
+        return exact_sum(self.rules.weight_array[*squares.T])
 
     @cached_property
     def _forced_total(self) -> Exact:

@@ -1,7 +1,6 @@
 """The polynomial engine: a maximum matching between lines, proven by a cover or by prices."""
 
-import math
-from dataclasses import replace
+from collections.abc import Iterator
 from time import perf_counter
 
 from cpmodel.board import Board
@@ -9,9 +8,9 @@ from cpmodel.board.arrays import Ints
 from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import LEAST_BISHOPS, local_search
-from cpmodel.graph.packing import build_packing, most_bishops
+from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.result import Prices, Proposal, Request
-from cpmodel.rules import as_number
+from cpmodel.rules import Exact, as_number
 
 
 def match_lines(board: Board, request: Request) -> Proposal:
@@ -24,31 +23,39 @@ def match_lines(board: Board, request: Request) -> Proposal:
 def _match_by_weight(board: Board, request: Request) -> Proposal:
     """A heaviest matching by min-cost flow, with prices as its proof."""
     packing = build_packing(board, request.rules)
-    start = Proposal(None, most_bishops(board, request.rules) - len(packing.forced), perf_counter())
-
-    def propose(placed: Ints, prices: Prices) -> Proposal:
+    bound, built_at = most_bishops(board, request.rules) - len(packing.forced), perf_counter()
+    best_total: Exact | None = None
+    for placed, prices in _placements_and_prices(packing, request.deadline):
         _, total = packing.placement(placed)
-        return replace(
-            start,
-            squares=packing.squares[placed],
-            is_optimal=total == prices.total,
-            objective=as_number(total),
+        if best_total is None or total >= best_total:
+            best_total, squares = total, packing.squares[placed]
+        latest = Proposal(
+            squares,
+            bound,
+            built_at,
+            is_optimal=best_total == prices.total,
+            objective=as_number(best_total),
             objective_bound=as_number(prices.total),
             prices=prices,
         )
+        request.on_progress(latest)
+    return latest
+
+
+def _placements_and_prices(packing: Packing, deadline: float) -> Iterator[tuple[Ints, Prices]]:
+    """At least one placement with true prices, and then better ones for as long as time allows."""
+
+    def greedy() -> tuple[Ints, Prices]:
+        return local_search(packing, deadline), packing.proof(packing.by_counting().prices)
 
     # Where the lines are many, even a greedy placement is too slow to leave until the time is up.
-    quick = None
-    if len(packing.room) > LEAST_BISHOPS and math.isfinite(request.deadline):
-        quick = local_search(packing, request.deadline)
-
+    has_many_lines = len(packing.room) > 2 * LEAST_BISHOPS
+    if has_many_lines:
+        yield greedy()
     relaxation = None
-    for relaxation in price_lines(packing, request.deadline):
-        latest = propose(relaxation.support, packing.proof(relaxation.prices))
-        request.on_progress(latest)
-    if relaxation is None:
-        placed = local_search(packing, 0) if quick is None else quick
-        return propose(placed, packing.proof(packing.by_counting().prices))
-
-    proven = make_exact(packing, relaxation, request.deadline) if packing.is_rounded else None
-    return propose(*proven) if proven else latest
+    for relaxation in price_lines(packing, deadline):
+        yield relaxation.support, packing.proof(relaxation.prices)
+    if relaxation is None and not has_many_lines:
+        yield greedy()
+    if relaxation and packing.is_rounded and (proven := make_exact(packing, relaxation, deadline)):
+        yield proven

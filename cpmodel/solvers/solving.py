@@ -79,7 +79,8 @@ def solve_watched(
 
     started = perf_counter()
     if rules:
-        seconds -= seconds_kept_for_checking(board)
+        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
+        seconds -= seconds_kept_for_checking(board, has_fractions)
     request = Request(started + seconds, threads, rules, parameters)
     if on_progress:
         request = replace(request, on_progress=on_progress, is_watched=True)
