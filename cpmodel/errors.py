@@ -39,6 +39,10 @@ class CheckError(RuntimeError):
     """The checker rejected an engine's answer. That is a fault in cpmodel, not in the input."""
 
 
+class OutOfTimeError(TimeoutError):
+    """The time limit ran out while a model was being built or read."""
+
+
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 

@@ -28,7 +28,7 @@ def allowed_seconds(time_limit: object) -> float:
 
 
 def has_time_for_a_model(variables: int, deadline: float) -> bool:
-    """Whether a model can be built and loaded into CP-SAT, neither of which can be cut short."""
+    """Whether a model is likely to be built and loaded into CP-SAT with time to spare."""
     return perf_counter() + variables * SECONDS_FOR_A_VARIABLE < deadline
 
 

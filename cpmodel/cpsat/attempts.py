@@ -67,6 +67,7 @@ Message: TypeAlias = Report | _LogLine | Future[Report]
 
 # CP-SAT stops within moments, except while it loads a huge model. It then ends in the background.
 SECONDS_TO_STOP = 0.3
+SECONDS_TO_READ_A_VALUE = 1e-6  # CP-SAT must stop in time for its solution to be read.
 
 
 @contextmanager
@@ -205,6 +206,7 @@ class _Race:
         """Give an attempt its share of what is left of each limit; false if one is used up."""
         request = self._request
         seconds = request.deadline - perf_counter()
+        seconds -= protos.variable_count(attempt.model) * SECONDS_TO_READ_A_VALUE
         if seconds <= 0:
             return False
         solver.parameters.max_time_in_seconds = seconds
@@ -270,7 +272,8 @@ def _read_response(attempt: Attempt, response: Any, has_solution: bool, proves: 
     # Without a solution, CP-SAT's values are garbage and its bound can be a false 0.
     solution = inner_bound = None
     if has_solution:
-        solution = np.fromiter(response.solution, np.int64, protos.variable_count(attempt.model))
+        values = (value for value in response.solution)  # This lets other threads run meanwhile.
+        solution = np.fromiter(values, np.int64, protos.variable_count(attempt.model))
     if not proves:  # With the variables fixed to a hint, what CP-SAT proved is true only of that.
         return Report(attempt, solution, response=response)
     # OPTIMAL may mean "within the gap limit", so only the bound counts as proof of an optimum.

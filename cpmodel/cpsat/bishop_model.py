@@ -27,15 +27,14 @@ from cpmodel.cpsat.plain import solve_plain
 from cpmodel.cpsat.problem import Problem, build_problem
 from cpmodel.cpsat.search import find_best, solve_under_rules
 from cpmodel.cpsat.variables import ModelIdentity, SquareVariables
-from cpmodel.errors import InputError, naming, require_choice, require_whole
+from cpmodel.deadlines import stopping_at
+from cpmodel.errors import InputError, OutOfTimeError, naming, require_choice, require_whole
 from cpmodel.formats.claims import as_squares
 from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
 from cpmodel.limits import QUICK_MODEL, allowed_seconds
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Rules, as_number, rules_for
-
-SECONDS_TO_READ = 2e-6  # Reading the objective takes this long for each square, and has no clock.
 
 
 class BishopModel:
@@ -61,12 +60,13 @@ class BishopModel:
         self.board = board
         self.rules = rules_for(board, rules)
         require_possible(board, self.rules)
-        self._as_built = build_problem(board, self.rules)
+        self._problem = build_problem(board, self.rules)
         self.model: cp_model.CpModel = GuardedModel(
-            self._as_built.model, self._as_built.graph.squares
+            self._problem.model, self._problem.graph.squares
         )
         self.has_bishop: Mapping[Square, cp_model.IntVar]
-        self.has_bishop = SquareVariables(self.model, board, self._as_built.graph.squares)
+        self.has_bishop = SquareVariables(self.model, board, self._problem.graph.squares)
+        self._imprint = protos.Imprint(self.model)
         self._build_seconds = perf_counter() - started
 
     def solve(
@@ -102,9 +102,17 @@ class BishopModel:
 
         def run(request: Request) -> Proposal:
             nonlocal is_changed
-            problem = self._snapshot()
-            is_changed = problem.is_changed_by_hand
-            return _solve(problem, request, hinted)
+            is_changed = not self._imprint.matches(self.model)
+            is_as_built = not (is_changed or protos.has_advice(self.model))
+            may_sift = not chooses_the_search(parameters)
+            if is_as_built and may_sift and len(self.has_bishop) > QUICK_MODEL:
+                return _solve_as_built(self._problem, request, hinted)
+            if perf_counter() > deadline and len(self.has_bishop) > QUICK_MODEL:
+                raise OutOfTimeError  # Even a copy of so large a model takes long.
+            problem = self._snapshot(is_changed)
+            if hinted is not None:
+                protos.set_hint(problem.model, hinted)
+            return find_best(problem, request, may_sift)
 
         def checked(proposal: Proposal) -> Result:
             result = checked_result(self.board, self.rules, proposal, "cpsat", started, is_changed)
@@ -114,8 +122,8 @@ class BishopModel:
             if latest and latest.squares is not None:
                 return latest
             if is_changed:
-                return latest or _nothing_found(self._as_built)
-            return _solve_as_built(self._as_built, Request(deadline=0, rules=self.rules))
+                return latest or _nothing_found(self._problem)
+            return _solve_as_built(self._problem, Request(deadline=0, rules=self.rules), hinted)
 
         request = Request(deadline, rules=self.rules, parameters=parameters)
         return run_watched(run, request, checked, after_interrupt, on_solution)
@@ -157,7 +165,8 @@ class BishopModel:
             can. A feasible model gives ().
         """
         deadline = perf_counter() + allowed_seconds(time_limit)
-        return find_conflict(self._snapshot(), deadline)
+        with stopping_at(deadline):
+            return find_conflict(self._snapshot(), deadline)
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the model as it stands to a file, for another solver.
@@ -178,36 +187,21 @@ class BishopModel:
             return None
         bishops = hint.placement_array if isinstance(hint, Result) else as_squares(hint)
         on_the_board = ((bishops >= 0) & (bishops < self.board.shape)).all(axis=1)
-        return self._as_built.solution_for(bishops[on_the_board])
+        return self._problem.solution_for(bishops[on_the_board])
 
-    def _snapshot(self) -> Problem:
+    def _snapshot(self, is_changed: bool | None = None) -> Problem:
         """A copy of the model as it stands, which a search or an export is free to change."""
+        if is_changed is None:
+            is_changed = not self._imprint.matches(self.model)
         model = self.model.clone()
         if model.name.startswith(NAME_PREFIX):
             model.proto.clear_name()
-        is_changed = not protos.mean_the_same(model, self._as_built.model)
         if is_changed:
             protos.require_valid(model)
-        return replace(self._as_built, model=model, is_changed_by_hand=is_changed)
+        return replace(self._problem, model=model, is_changed_by_hand=is_changed)
 
 
-def _solve(problem: Problem, request: Request, hinted: Ints | None) -> Proposal:
-    """A large model is sifted, unless the user's parameters choose the search."""
-    is_as_built = not (problem.is_changed_by_hand or protos.has_advice(problem.model))
-    is_one_call = chooses_the_search(request.parameters)
-    if is_as_built and len(problem.graph) > QUICK_MODEL and not is_one_call:
-        found = _solve_as_built(problem, request)
-        return found if hinted is None else _no_worse_than(hinted, problem, found)
-    if hinted is not None:
-        protos.set_hint(problem.model, hinted)
-    if is_one_call:
-        return find_best(problem, request)
-    if perf_counter() + len(problem.graph) * SECONDS_TO_READ > request.deadline + 0.5:
-        return _nothing_found(problem)
-    return find_best(problem, request, may_sift=True)
-
-
-def _solve_as_built(problem: Problem, request: Request) -> Proposal:
+def _solve_as_built(problem: Problem, request: Request, hinted: Ints | None) -> Proposal:
     """Without changes, the `cpsat` engine can do the work. It has no need of the whole model."""
 
     def with_solution(proposal: Proposal) -> Proposal:
@@ -217,7 +211,8 @@ def _solve_as_built(problem: Problem, request: Request) -> Proposal:
 
     engine = solve_under_rules if problem.rules else solve_plain
     inner = replace(request, on_progress=lambda found: request.on_progress(with_solution(found)))
-    return with_solution(engine(problem.board, inner))
+    found = with_solution(engine(problem.board, inner))
+    return found if hinted is None else _no_worse_than(hinted, problem, found)
 
 
 def _no_worse_than(hinted: Ints, problem: Problem, found: Proposal) -> Proposal:

@@ -9,9 +9,12 @@ from ortools.sat.python import cp_model
 
 from cpmodel.board import FIXED, Board
 from cpmodel.cpsat.objective import divide_objective, scale_to_whole_numbers
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.graph.lines import Graph
 from cpmodel.graph.symmetry import image_of
 from cpmodel.rules import NO_RULES, Rules
+
+BOOLEANS_AT_ONCE = 32
 
 
 def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_model.CpModel:
@@ -19,7 +22,7 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
     model = boolean_model(len(graph))
     rows, columns = graph.squares.T
 
-    for line in graph.lines():
+    for line in until_the_deadline(graph.lines()):
         model.proto.constraints.add().at_most_one.literals.extend(line)
 
     for square in np.flatnonzero(board.squares[rows, columns] == FIXED).tolist():
@@ -30,7 +33,7 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
         ("per_column", rules.per_column, graph.columns),
     ):
         if most is not None:
-            for group in groups():
+            for group in until_the_deadline(groups()):
                 domain = [cp_model.INT_MIN, min(most, len(group))]
                 add_linear(model, name, dict.fromkeys(group, 1), domain)
 
@@ -42,16 +45,22 @@ def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_mod
     else:
         weights, scale = scale_to_whole_numbers(rules.weights_at(graph.squares))
         variables = np.flatnonzero(weights).tolist()
-        _maximize(model, variables, [weights[variable] for variable in variables])
+        _maximize(
+            model, variables, [weights[variable] for variable in until_the_deadline(variables)]
+        )
         divide_objective(model, scale)
     return model
 
 
 def boolean_model(count: int) -> cp_model.CpModel:
     """A model with `count` booleans and nothing else."""
-    model, one_boolean = cp_model.CpModel(), cp_model.CpModel()
-    one_boolean.new_bool_var("")
-    model.proto.variables.extend([one_boolean.proto.variables[0]] * count)
+    model, block = cp_model.CpModel(), cp_model.CpModel()
+    for _ in range(BOOLEANS_AT_ONCE):
+        block.new_bool_var("")
+    for _ in until_the_deadline(range(count // BOOLEANS_AT_ONCE)):
+        model.proto.merge_from(block.proto)
+    for _ in range(count % BOOLEANS_AT_ONCE):
+        model.new_bool_var("")
     return model
 
 
@@ -60,7 +69,7 @@ def _add_symmetry(model: cp_model.CpModel, board: Board, graph: Graph, symmetry:
     variable_at = np.full(board.shape, -1, np.int32)
     variable_at[rows, columns] = np.arange(len(graph))
     images = variable_at[image_of(rows, columns, symmetry, board.shape)]
-    for variable, image in enumerate(images.tolist()):
+    for variable, image in until_the_deadline(enumerate(images.tolist())):
         if image < 0:  # The image can take no bishop.
             add_linear(model, "symmetry", {variable: 1}, [0, 0])
         elif image != variable:
@@ -87,5 +96,7 @@ def _maximize(model: cp_model.CpModel, variables: list[int], weights: list[float
     else:
         # The protocol buffer only minimises, so it holds the negated sum and a factor of -1.
         model.proto.objective.vars.extend(variables)
-        model.proto.objective.coeffs.extend([-int(weight) for weight in weights])
+        model.proto.objective.coeffs.extend(
+            [-int(weight) for weight in until_the_deadline(weights)]
+        )
         model.proto.objective.scaling_factor = -1

@@ -8,6 +8,7 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.constraints import describe, variable_names
 from cpmodel.cpsat.problem import Problem
 from cpmodel.cpsat.search import find_best
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.result import Request
 
 
@@ -21,14 +22,15 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
     protos.clear_objective(problem.model)
     names = variable_names(problem)
     indices_by_name = defaultdict(list)
-    for index in range(problem.board_constraint_count, protos.constraint_count(problem.model)):
+    indices = range(problem.board_constraint_count, protos.constraint_count(problem.model))
+    for index in until_the_deadline(indices):
         name = protos.constraint_name(problem.model, index) or describe(problem, index, names)
         indices_by_name[name].append(index)
 
     def can_hold(kept: list[str]) -> bool:
         model = problem.model.clone()
         for name in indices_by_name.keys() - kept:
-            for index in indices_by_name[name]:
+            for index in until_the_deadline(indices_by_name[name]):
                 protos.remove_constraint(model, index)
         found = find_best(replace(problem, model=model, is_changed_by_hand=True), Request(deadline))
         if found.squares is None and not found.is_infeasible:

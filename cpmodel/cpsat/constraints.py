@@ -10,6 +10,7 @@ from ortools.sat.python import cp_model
 from cpmodel.board.arrays import as_tuples
 from cpmodel.cpsat.model import variable_name
 from cpmodel.cpsat.problem import Problem
+from cpmodel.deadlines import until_the_deadline
 
 # For each kind of clause, the fewest and the most of its literals that may be true.
 _CLAUSES = {"at_most_one": (-math.inf, 1), "exactly_one": (1, 1), "bool_or": (1, math.inf)}
@@ -32,7 +33,7 @@ class Row(NamedTuple):
 def variable_names(problem: Problem) -> list[str]:
     """The name of every variable: x_2_3 for a square, and v7 for a user's that has no name."""
     variables = problem.model.proto.variables
-    names = list(map(variable_name, as_tuples(problem.graph.squares)))
+    names = list(map(variable_name, until_the_deadline(as_tuples(problem.graph.squares))))
     return names + [variables[i].name or f"v{i}" for i in range(len(names), len(variables))]
 
 

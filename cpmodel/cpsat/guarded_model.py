@@ -26,9 +26,8 @@ class GuardedModel(cp_model.CpModel):
     _names_so_far: ClassVar[set[str]] = set()
 
     def __init__(self, source: cp_model.CpModel, squares: Ints) -> None:
-        super().__init__()
+        super().__init__(source.proto)  # This takes the protocol buffer over, without a copy.
         self._own_proto = self.proto
-        self._own_proto.copy_from(source.proto)
         self.name = self._board_name = NAME_PREFIX + sha256(squares.tobytes()).hexdigest()[:16]
         self._names_so_far.add(self._board_name)
 

@@ -17,6 +17,7 @@ from cpmodel.cpsat.attempts import Attempt, running
 from cpmodel.cpsat.bulk import add_linear, boolean_model
 from cpmodel.cpsat.lp import linear_program
 from cpmodel.cpsat.objective import write_costs
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.graph.packing import Packing
 from cpmodel.result import Request
 
@@ -92,7 +93,8 @@ def _model_of(packing: Packing, leaders: Ints, room: Ints) -> cp_model.CpModel:
     model = boolean_model(len(leaders))
     matrix = program.matrix.tocsr().astype(int)
     variables, uses, ends = matrix.indices.tolist(), matrix.data.tolist(), matrix.indptr.tolist()
-    for start, end, most in zip(ends[:-1], ends[1:], room[groups].tolist(), strict=True):
+    rows = zip(ends[:-1], ends[1:], room[groups].tolist(), strict=True)
+    for start, end, most in until_the_deadline(rows):
         if sum(uses[start:end]) > most:
             terms = dict(zip(variables[start:end], uses[start:end], strict=True))
             add_linear(model, "", terms, [0, most])

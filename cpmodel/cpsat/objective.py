@@ -8,11 +8,13 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.errors import InputError
 from cpmodel.rules import Exact, as_number, exact
 
@@ -91,6 +93,7 @@ class Objective:
         used = np.flatnonzero(solution).tolist()
         return inner_bound == sum(self.whole_costs.get(i, 0) * int(solution[i]) for i in used)
 
+    @cached_property
     def outgrows_doubles(self) -> bool:
         """Whether exact totals are wanted, with more digits than an LP solver's doubles have."""
         return not self.is_rounded and sum(map(abs, self.whole_costs.values())) > 2**56
@@ -98,7 +101,8 @@ class Objective:
     def counts_bishops(self, squares: int) -> bool:
         """Whether it maximises the number of true variables among the first `squares`."""
         maximises = self.scale == -1 or not squares  # OR-Tools minimises an empty sum.
-        return maximises and not self.offset and self.costs == dict.fromkeys(range(squares), -1)
+        is_each_once = len(self.costs) == squares == max(self.costs, default=-1) + 1
+        return maximises and not self.offset and is_each_once and set(self.costs.values()) <= {-1}
 
     def as_number(self, value: Exact) -> float:
         """A value as the user gets it: always a float if the user's objective had floats."""
@@ -125,10 +129,9 @@ def take_objective(model: cp_model.CpModel) -> Objective | None:
     if not model.proto.has_objective():
         return None
     given = model.proto.objective
-    variables, coefficients = list(given.vars), list(given.coeffs)
-    costs = dict(zip(variables, coefficients, strict=True))
-    if len(costs) < len(variables) or min(variables, default=0) < 0:
-        costs = {index: int(cost) for index, cost in _merged(variables, coefficients).items()}
+    costs = dict(until_the_deadline(zip(given.vars, given.coeffs, strict=True)))
+    if len(costs) < len(given.vars) or min(costs, default=0) < 0:
+        costs = {index: int(cost) for index, cost in _merged(given.vars, given.coeffs).items()}
         write_costs(model, costs)
     return Objective(dict(costs), exact(given.offset), exact(given.scaling_factor or 1), costs)
 
@@ -155,11 +158,11 @@ def scale_to_whole_numbers(weights: Sequence[float]) -> tuple[list[float], int]:
     def fits() -> bool:
         return total * scale <= LARGEST_TOTAL and scale < LARGEST_SCALE
 
-    for weight in distinct:
+    for weight in until_the_deadline(distinct):
         while fits() and exact(weight) * scale % 1:
             scale *= 10
     if fits():
-        scaled = {weight: int(exact(weight) * scale) for weight in distinct}
+        scaled = {weight: int(exact(weight) * scale) for weight in until_the_deadline(distinct)}
         return [scaled[weight] for weight in weights], scale
     if scale == 1 or max(map(abs, weights)) > 2**53:
         raise InputError(f"the weights add up to more than {LARGEST_TOTAL:.1e}; scale them down")
@@ -174,12 +177,13 @@ def divide_objective(model: cp_model.CpModel, scale: int) -> None:
 
 def _take_fractional(model: cp_model.CpModel) -> Objective:
     given = model.proto.floating_point_objective
-    if not all(map(math.isfinite, [given.offset, *given.coeffs])):
+    if not all(map(math.isfinite, [given.offset, *until_the_deadline(given.coeffs)])):
         raise InputError("the objective has a coefficient that is not a finite number")
     sign = -1 if given.maximize else 1
     costs = _merged(given.vars, (exact(sign * cost) for cost in given.coeffs))
     offset = sign * exact(given.offset)
-    domains = {index: list(model.proto.variables[index].domain) for index in costs}
+    variables = model.proto.variables
+    domains = {index: list(variables[index].domain) for index in until_the_deadline(costs)}
     # A variable that is always 0 adds nothing, so its cost should use up no digits.
     domains = {index: domain for index, domain in domains.items() if domain != [0, 0]}
     costs = {index: costs[index] for index in domains}
@@ -187,17 +191,17 @@ def _take_fractional(model: cp_model.CpModel) -> Objective:
     # The unit makes every cost whole if the total then fits, and is otherwise a power of two.
     largest_total = sum(
         abs(float(costs[index])) * max(1, -domain[0], domain[-1])
-        for index, domain in domains.items()
+        for index, domain in until_the_deadline(domains.items())
     )
-    unit = Fraction(1, math.lcm(*{cost.denominator for cost in costs.values()}))
+    unit = Fraction(1, math.lcm(*{cost.denominator for cost in until_the_deadline(costs.values())}))
     is_rounded = False
     if Fraction(largest_total) > LARGEST_TOTAL * unit:
         unit = Fraction(2) ** math.ceil(math.log2(largest_total) - math.log2(LARGEST_TOTAL))
-        is_rounded = any(cost % unit for cost in costs.values())
+        is_rounded = any(cost % unit for cost in until_the_deadline(costs.values()))
     # This is `cost // unit`, in integers because Fraction's own division is slow.
     whole_costs = {
         index: cost.numerator * unit.denominator // (cost.denominator * unit.numerator)
-        for index, cost in costs.items()
+        for index, cost in until_the_deadline(costs.items())
     }
     # Rounding a cost down overstates its term only where the variable is negative.
     slack = sum(
@@ -219,7 +223,7 @@ def _take_fractional(model: cp_model.CpModel) -> Objective:
 def _merged(variables: Iterable[int], costs: Iterable[Exact]) -> dict[int, Exact]:
     """One cost for each variable, which an objective may list twice, or negated as ~index."""
     merged: dict[int, Exact] = {}
-    for index, cost in zip(variables, costs, strict=True):
+    for index, cost in until_the_deadline(zip(variables, costs, strict=True)):
         if index < 0:
             index, cost = ~index, -cost
         merged[index] = merged[index] + cost if index in merged else cost

@@ -18,11 +18,12 @@ from cpmodel.cpsat.bulk import build_in_bulk
 from cpmodel.cpsat.objective import most_bishops_from
 from cpmodel.cpsat.once import solve_once
 from cpmodel.cpsat.problem import SMALL_BOARD, build_problem
+from cpmodel.errors import OutOfTimeError
 from cpmodel.graph.alternating import cover_of
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, free_graph
 from cpmodel.graph.sifting import Round, sift
-from cpmodel.limits import CPSAT, cpsat_sifts, has_time_for_a_model
+from cpmodel.limits import CPSAT, cpsat_sifts
 from cpmodel.result import Proposal, Request
 
 # Up to this many variables both colours are solved at once, which takes two thirds more memory.
@@ -55,20 +56,12 @@ def _solve_sifted_squares(board: Board, request: Request, graph: Graph, before: 
 
 def _solve_each_colour(board: Board, request: Request, graph: Graph) -> tuple[Round, int]:
     """The best placement found on the squares of `graph`, and an upper bound for them."""
-    if not has_time_for_a_model(len(graph), request.deadline):
+    started = perf_counter()
+    colours = _model_each_colour(board, graph) if started < request.deadline else None
+    if colours is None:
         placed = np.zeros(len(graph), bool)
         placed[greedy(graph)] = True
         return Round(placed, None, 0), graph.line_bound()
-
-    started = perf_counter()
-    crowding = graph.crowding()
-    colours: dict[Attempt, tuple[Ints, Graph]] = {}
-    for positions in graph.colour_positions():
-        # With the squares of long lines first, the simplex method needs the fewest steps.
-        positions = positions[np.argsort(-crowding[positions], kind="stable")]
-        colour = graph.subset(positions)
-        attempt = Attempt(build_in_bulk(board, colour), parameters.PLAIN_PROBLEM)
-        colours[attempt] = positions, colour
     build_seconds = perf_counter() - started
 
     placed = np.zeros(len(graph), bool)
@@ -82,6 +75,22 @@ def _solve_each_colour(board: Board, request: Request, graph: Graph) -> tuple[Ro
             bound += colour_bound
             branches += report.branches
     return Round(placed, None, branches, build_seconds), bound
+
+
+def _model_each_colour(board: Board, graph: Graph) -> dict[Attempt, tuple[Ints, Graph]] | None:
+    """An attempt for each colour, with its positions and its graph; None if time runs out."""
+    crowding = graph.crowding()
+    colours = {}
+    for positions in graph.colour_positions():
+        # With the squares of long lines first, the simplex method needs the fewest steps.
+        positions = positions[np.argsort(-crowding[positions], kind="stable")]
+        colour = graph.subset(positions)
+        try:
+            model = build_in_bulk(board, colour)
+        except OutOfTimeError:
+            return None
+        colours[Attempt(model, parameters.PLAIN_PROBLEM)] = positions, colour
+    return colours
 
 
 def _placement_and_bound(colour: Graph, report: Report) -> tuple[Ints, int]:

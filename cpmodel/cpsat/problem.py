@@ -15,6 +15,7 @@ from cpmodel.cpsat.model import build_model
 from cpmodel.cpsat.named_rules import add_rules
 from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.graph.lines import Graph, whole_graph
 from cpmodel.graph.packing import build_packing, most_bishops
 from cpmodel.limits import MODEL
@@ -41,9 +42,8 @@ class Problem:
     objective: Objective | None = None  # The search reads this from the model when it starts.
     # If `board` is only a part of the user's: no placement that uses another square beats this.
     bound_outside: Exact | None = None
-    left_out: int = (
-        0  # How many squares `model` holds empty, so that it proves nothing of the user's.
-    )
+    # How many squares `model` holds empty, so that it proves nothing of the user's.
+    left_out: int = 0
 
     @cached_property
     def allows_tuning(self) -> bool:
@@ -53,7 +53,7 @@ class Problem:
     @property
     def suits_an_lp(self) -> bool:
         """Whether our searches that rest on the LP relaxation are safe, and can prove anything."""
-        return self.allows_tuning and not (self.objective and self.objective.outgrows_doubles())
+        return self.allows_tuning and not (self.objective and self.objective.outgrows_doubles)
 
     @property
     def is_packing(self) -> bool:
@@ -120,7 +120,7 @@ def with_objective(problem: Problem, deadline: float) -> Problem:
     if has_fractional_objective(model) and not problem.is_changed_by_hand:
         packing = build_packing(problem.board, problem.rules)
         is_worthwhile = problem.solution_for(np.concatenate([packing.forced, packing.squares]))
-        for index in np.flatnonzero(is_worthwhile == 0).tolist():
+        for index in until_the_deadline(np.flatnonzero(is_worthwhile == 0).tolist()):
             protos.narrow(model, index, 0, 0)
     if has_fractional_objective(model) and protos.variable_count(model) > squares:
         domains = presolved_domains(model, deadline)
@@ -141,7 +141,8 @@ def with_exact_count(problem: Problem, bishops: int) -> cp_model.CpModel:
         if protos.constraint_name(model, index) in ("per_row", "per_column"):
             protos.remove_constraint(model, index)
 
-    for groups in (problem.graph.rows(), problem.graph.columns()):  # Lists of variable indices.
+    rows, columns = list(problem.graph.rows()), list(problem.graph.columns())
+    for groups in (rows, columns):  # Each group is a list of variable indices.
         if len(groups) > bishops:
             is_empty = [model.new_bool_var("") for _ in groups]
             groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]

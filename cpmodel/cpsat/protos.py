@@ -3,6 +3,7 @@
 Variables and constraints are named by their index. The literal ~i is "not variable i".
 """
 
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
+from cpmodel.deadlines import until_the_deadline
 from cpmodel.errors import InputError
 
 
@@ -58,11 +60,11 @@ def require_valid(model: cp_model.CpModel) -> None:
     # objective.py rewrites fractions and negated variables, so CP-SAT never sees them.
     rewritten = []
     if proto.has_floating_point_objective():
-        rewritten = list(proto.floating_point_objective.vars)
-    elif proto.has_objective() and min(proto.objective.vars, default=0) < 0:
+        rewritten = list(until_the_deadline(proto.floating_point_objective.vars))
+    elif proto.has_objective() and min(until_the_deadline(proto.objective.vars), default=0) < 0:
         rewritten = list(proto.objective.vars)
     if rewritten or proto.has_floating_point_objective():
-        if any(max(index, ~index) >= variable_count(model) for index in rewritten):
+        if max(max(rewritten, default=-1), ~min(rewritten, default=0)) >= variable_count(model):
             fault = "the objective has a variable of another model"
         model = model.clone()
         clear_objective(model)
@@ -125,7 +127,9 @@ def hinted_true(model: cp_model.CpModel, count: int) -> Ints:
     if not has_hint(model):
         return np.empty(0, int)
     hint = model.proto.solution_hint
-    variables, values = np.fromiter(hint.vars, int), np.fromiter(hint.values, int)
+    variables, values = (
+        np.fromiter(until_the_deadline(each), int) for each in (hint.vars, hint.values)
+    )
     return np.compress((variables >= 0) & (variables < count) & (values == 1), variables)
 
 
@@ -136,21 +140,37 @@ def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
     model.proto.solution_hint.values.extend(solution.tolist())
 
 
-def mean_the_same(model: cp_model.CpModel, original: cp_model.CpModel) -> bool:
-    """Whether `model` is `original`, apart from hints and search strategies."""
-    # Most changes show in these two tests, which are far quicker than comparing the whole models.
-    if constraint_count(model) != constraint_count(original):
-        return False
-    if _first_costs(model) != _first_costs(original):
-        return False
-    if has_advice(model):
-        model = model.clone()
-        model.proto.clear_solution_hint()
-        model.proto.search_strategy.clear()
-    with TemporaryDirectory() as folder:  # A model's bytes can be had only through a file.
-        files = Path(folder, "model.pb"), Path(folder, "original.pb")
-        are_written = model.export_to_file(str(files[0])) and original.export_to_file(str(files[1]))
-        return are_written and files[0].read_bytes() == files[1].read_bytes()
+class Imprint:
+    """A record of a model, by which to tell later whether it has changed."""
+
+    def __init__(self, model: cp_model.CpModel) -> None:
+        self._outline, self._bytes = _outline(model), _as_bytes(model)
+
+    def matches(self, model: cp_model.CpModel) -> bool:
+        """Whether `model` is the recorded one, apart from hints and search strategies."""
+        if _outline(model) != self._outline:
+            return False
+        if has_advice(model):
+            model = model.clone()
+            model.proto.clear_solution_hint()
+            model.proto.search_strategy.clear()
+        return self._bytes is not None and _as_bytes(model) == self._bytes
+
+
+def _outline(model: cp_model.CpModel) -> tuple[int, list[int] | None]:
+    """Most changes show in this, which is far quicker to compare than the whole model."""
+    proto = model.proto
+    first_costs = list(islice(proto.objective.coeffs, 100)) if proto.has_objective() else None
+    return constraint_count(model), first_costs
+
+
+def _as_bytes(model: cp_model.CpModel) -> bytes | None:
+    """A model's bytes can be had only through a file. They are None if it cannot be written."""
+    with suppress(OSError), TemporaryDirectory() as folder:
+        file = Path(folder, "model.pb")
+        if model.export_to_file(str(file)):
+            return file.read_bytes()
+    return None
 
 
 def has_advice(model: cp_model.CpModel) -> bool:
@@ -158,19 +178,14 @@ def has_advice(model: cp_model.CpModel) -> bool:
     return has_hint(model) or len(model.proto.search_strategy) > 0
 
 
-def _first_costs(model: cp_model.CpModel) -> list[int] | None:
-    if not model.proto.has_objective():
-        return None
-    return list(islice(model.proto.objective.coeffs, 100))
-
-
 def has_only(model: cp_model.CpModel, kinds: set[str], first: int = 0) -> bool:
     """Whether every constraint from index `first` on is of one of these kinds, or is empty."""
     tests = [f"has_{kind}" for kind in sorted(kinds, reverse=True)]
     constraints = model.proto.constraints
+    indices = until_the_deadline(range(first, len(constraints)))
     return all(
         any(getattr(constraint, test)() for test in tests) or not str(constraint)
-        for constraint in map(constraints.__getitem__, range(first, len(constraints)))
+        for constraint in map(constraints.__getitem__, indices)
     )
 
 

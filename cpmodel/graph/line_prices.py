@@ -94,7 +94,7 @@ def make_exact(
     weights = exact_decimals(packing.rules.weight_array[*packing.squares[positions].T])
     with localcontext(UNROUNDED):  # A sum has as many decimal places as its longest term has.
         unit = min(packing.unit, Fraction(10) ** min(0, weights.sum().as_tuple().exponent))
-        whole = np.fromiter(map(int, weights * unit.denominator), object)
+        whole = np.array([int(weight * unit.denominator) for weight in weights], object)
     settled = settled.astype(object) * int(packing.unit / unit)
 
     diagonal, anti = (kind.group_of.take(positions) for kind in packing.kinds)

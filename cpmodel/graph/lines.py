@@ -4,7 +4,9 @@ A line is a maximal wall-free run of a diagonal or an anti-diagonal. Each square
 either kind, so lines are the vertices of a bipartite graph and squares are its edges.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -37,15 +39,15 @@ class Graph:
         """For each square, whether its row and its column add up to an odd number."""
         return ((self.squares[:, 0] ^ self.squares[:, 1]) & 1).astype(bool)
 
-    def lines(self) -> list[list[int]]:
+    def lines(self) -> Iterator[list[int]]:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
-        return members(self.diagonal) + members(self.anti)
+        return chain(members(self.diagonal), members(self.anti))
 
-    def rows(self) -> list[list[int]]:
+    def rows(self) -> Iterator[list[int]]:
         """The positions of the squares of each row that has any."""
         return members(renumber(self.squares[:, 0]))
 
-    def columns(self) -> list[list[int]]:
+    def columns(self) -> Iterator[list[int]]:
         """The positions of the squares of each column that has any."""
         return members(renumber(self.squares[:, 1]))
 
@@ -146,11 +148,11 @@ def renumber(lines: Ints) -> Ints:
     return (np.cumsum(present, dtype=np.int32) - 1).take(lines)
 
 
-def members(lines: Ints) -> list[list[int]]:
+def members(lines: Ints) -> Iterator[list[int]]:
     """For each line, the positions in `lines` that hold it, in order."""
     order = np.argsort(lines, kind="stable").tolist()
     ends = np.cumsum(np.bincount(lines)).tolist()
-    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    return (order[start:end] for start, end in pairwise([0, *ends]))
 
 
 def _number_diagonals(walls: Mask) -> Ints:

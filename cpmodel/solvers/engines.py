@@ -37,7 +37,8 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     from cpmodel.cpsat.parameters import SAFEGUARDS
     from cpmodel.cpsat.problem import build_problem
 
-    if not limits.has_time_for_a_model(board.usable_count, request.deadline + 0.5):
+    # Nothing in model.py reads the clock, and it takes three times as long as its fast twin.
+    if not limits.has_time_for_a_model(3 * board.usable_count, request.deadline + 0.5):
         return replace(_cpsat(board, replace(request, deadline=0)), prices=None)  # A quick answer.
     settings = SAFEGUARDS if request.rules.has_weights else {}
     problem = build_problem(board, request.rules, allow_bulk=False)
