@@ -1,6 +1,7 @@
 """From a square to its variable, and from a variable to its value."""
 
 from collections.abc import Iterator, Mapping
+from itertools import count
 from numbers import Real
 from typing import Any
 
@@ -25,28 +26,29 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
     def __init__(self, model: cp_model.CpModel, board: Board, squares: Ints) -> None:
         self._proto = model.proto
         self._board = board
-        self._index = {square: index for index, square in enumerate(as_tuples(squares))}
-        self._made: dict[Square, cp_model.IntVar] = {}
+        # Each value is the variable's index, until the variable takes its place.
+        self._held: dict[Square, int | cp_model.IntVar] = dict(zip(as_tuples(squares), count()))
 
     def __getitem__(self, square: Square) -> cp_model.IntVar:
         try:
-            if square not in self._made:
-                self._made[square] = cp_model.IntVar(self._proto, self._index[square])
-            return self._made[square]
+            held = self._held[square]
         except (KeyError, TypeError):
             raise NoVariableError(self._why_not(square)) from None
+        if isinstance(held, int):
+            held = self._held[square] = cp_model.IntVar(self._proto, held)
+        return held
 
     def get(self, square: Square, default: Any = None) -> Any:
-        return default if square not in self else self[square]  # noqa: SIM401 (this is `get`)
+        return self[square] if isinstance(square, tuple) and square in self._held else default
 
     def __contains__(self, square: object) -> bool:
-        return isinstance(square, tuple) and square in self._index
+        return isinstance(square, tuple) and square in self._held
 
     def __iter__(self) -> Iterator[Square]:
-        return iter(self._index)
+        return iter(self._held)
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self._held)
 
     def __repr__(self) -> str:
         return f"<{len(self)} boolean variables by (row, column)>"
