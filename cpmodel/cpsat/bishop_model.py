@@ -61,6 +61,7 @@ class BishopModel:
         self.rules = rules_for(board, rules)
         require_possible(board, self.rules)
         self._problem = build_problem(board, self.rules)
+        # From here on, `_problem.model` shows the user's changes too. `_snapshot` gives a copy.
         self.model: cp_model.CpModel = GuardedModel(
             self._problem.model, self._problem.graph.squares
         )
@@ -205,7 +206,8 @@ def _solve_as_built(problem: Problem, request: Request, hinted: Ints | None) -> 
     """Without changes, the `cpsat` engine can do the work. It has no need of the whole model."""
 
     def with_solution(proposal: Proposal) -> Proposal:
-        assert proposal.squares is not None
+        if proposal.squares is None:  # On a small board, a bound comes before any placement.
+            return proposal
         bishops = np.concatenate([problem.board.fixed_array, proposal.squares])
         return replace(proposal, solution=problem.solution_for(bishops))
 

@@ -1,5 +1,6 @@
 """Ending a solve early. Each point in turn is interrupted, so that no timing is involved."""
 
+from functools import partial
 from itertools import count
 from queue import SimpleQueue
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 from helpers import ENGINES, empty, eventually
 
-from cpmodel import BishopModel, Rules, random_board, solve, verify
-from cpmodel.cpsat import attempts, lp_solvers
+from cpmodel import BishopModel, Rules, checking, random_board, solve, verify
+from cpmodel.cpsat import attempts, bishop_model, lp_solvers
+from cpmodel.result import Request
 from cpmodel.solvers.solving import interval, solve_watched
 
 
@@ -68,6 +70,15 @@ def test_ctrl_c_at_each_progress_report_raises_with_a_true_result(name, monkeypa
 
 
 @pytest.mark.parametrize("name", ["plain", "queens", "small"])
+def test_ctrl_c_at_each_progress_report_of_an_open_model_raises_too(name, monkeypatch):
+    def run(tick, board, engine, rules):
+        monkeypatch.setattr(bishop_model, "Request", partial(Request, on_progress=tick))
+        BishopModel(board, rules=rules).solve()
+
+    check_each_interruption(name, run)
+
+
+@pytest.mark.parametrize("name", ["plain", "queens", "small"])
 def test_ctrl_c_while_waiting_for_cpsat_is_never_lost(name, monkeypatch):
     def run(tick, board, engine, rules):
         class Interrupted(SimpleQueue):
@@ -84,6 +95,22 @@ def test_ctrl_c_while_waiting_for_cpsat_is_never_lost(name, monkeypatch):
             solve(board, engine, rules=rules)
 
     check_each_interruption(name, run)
+
+
+def test_ctrl_c_while_exact_prices_are_checked_does_not_check_them_again(monkeypatch):
+    board, rules = empty(40), Rules(weights=np.random.default_rng(0).random((40, 40)))
+    best, check_prices = solve(board, "matching", rules=rules), checking.check_prices
+
+    def interrupted(board, rules, prices, *rest):
+        if prices.amounts.dtype.hasobject:
+            raise KeyboardInterrupt
+        return check_prices(board, rules, prices, *rest)
+
+    monkeypatch.setattr(checking, "check_prices", interrupted)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        solve(board, "matching", rules=rules)
+    reached, bound = interval(raised.value.result)
+    assert reached <= best.objective <= bound < reached + 1e-6
 
 
 def test_a_huge_lp_runs_in_another_process_and_gives_the_same_bound(monkeypatch):
