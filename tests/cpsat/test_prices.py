@@ -15,6 +15,7 @@ from helpers import (
     boards,
     cpmodel,
     empty,
+    is_legal,
     keeps,
     problems,
     squares_with,
@@ -211,6 +212,17 @@ def test_a_time_limit_leaves_a_placement_and_true_prices(engine):
     assert best.objective <= hurried.objective_bound == sum(price[3] for price in hurried.prices)
 
 
+@pytest.mark.parametrize("symmetry", [None, "mirror", "half-turn", "quarter-turn"])
+@pytest.mark.parametrize("shape", [(41, 41), (2, 700)])
+def test_a_greedy_placement_keeps_the_rules_where_each_square_waits_for_the_next(shape, symmetry):
+    board = empty(*shape) if symmetry != "quarter-turn" else random_board(shape[0] + 40, walls=0.1)
+    rising = np.arange(1, board.squares.size + 1).reshape(board.shape)
+    rules = Rules(per_column=1, symmetry=symmetry, weights=rising)
+    result = solve(board, rules=rules, time_limit=1e-9)
+    assert is_legal(board, result.placement) and keeps(rules, board.shape, result.placement)
+    assert result.objective > 0.5 * result.objective_bound
+
+
 def test_local_search_and_counting_need_no_solver(solvers):
     result = solve(empty(200), rules=QUEENS)
     assert (result.status, result.count) == ("optimal", 200) and not solvers
@@ -274,6 +286,23 @@ def test_a_price_with_many_digits_proves_nothing_false(price):
     rules = Rules(per_row=1, weights=[[2, 100_000]])
     verdict = verify(Board.parse(".."), [(0, 0)], rules=rules, prices=[("row", 0, 0, price)])
     assert not verdict and verdict.maximum == 100_000 and "add up to" in str(verdict)
+
+
+@pytest.mark.parametrize("copies", [1, 2, 4, 5])
+def test_prices_that_add_up_beyond_64_bits_do_not_wrap_around(copies):
+    rules = Rules(per_row=1, weights=[[2, 7]])
+    prices = as_prices([("row", 0, 0, 2**62)] * copies + [("row", 0, 0, 7)])
+    assert check_prices(Board.parse(".."), rules, prices) == copies * 2**62 + 7
+
+
+@pytest.mark.parametrize(
+    ("price", "fault"),
+    [(1, "(0, 0) and its images add up to 2, not 3"), (2, "(0, 1) add up to 2, not 2.5")],
+)
+def test_under_a_symmetry_each_square_of_an_orbit_is_paid_for_once(price, fault):
+    rules = Rules(per_row=2, symmetry="mirror", weights=[[1, 2.5, 2]])
+    verdict = verify(empty(1, 3), [(0, 1)], rules=rules, prices=[("row", 0, 0, price)])
+    assert not verdict and fault in str(verdict)
 
 
 def magnitudes(most):

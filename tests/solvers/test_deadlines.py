@@ -1,0 +1,103 @@
+"""Time that runs out while a model is built or read. It does so at each clock reading in turn."""
+
+import math
+from itertools import count
+
+import numpy as np
+import pytest
+from helpers import empty, is_legal
+
+from cpmodel import BishopModel, Rules, deadlines, random_board, solve, verify
+from cpmodel.cpsat import bishop_model
+from cpmodel.solvers import matching
+from cpmodel.solvers.solving import interval
+
+AMPLE = 600  # A limit that only the stand-in clock can reach.
+FRACTIONS = np.random.default_rng(0).random((9, 9))
+
+
+def each_late_run(run, monkeypatch):
+    """What `run` returns if time is up at the first clock reading, at later ones, and at none."""
+    monkeypatch.setattr(deadlines, "BLOCK", 5)
+    for after in (number**2 for number in count()):
+        readings = count()
+
+        def clock(readings=readings, after=after):
+            return math.inf if next(readings) >= after else 0
+
+        monkeypatch.setattr(deadlines, "perf_counter", clock)
+        yield run()
+        if next(readings) <= after:
+            assert after, "the clock was never read"
+            return
+
+
+@pytest.mark.parametrize(
+    ("board", "rules"),
+    [
+        (random_board(40, walls=0.1), None),
+        (empty(11), Rules(per_row=1, symmetry="half-turn")),
+        (empty(9), Rules(per_row=2, weights=FRACTIONS)),
+    ],
+    ids=["plain", "symmetry", "fractions"],
+)
+def test_solve_gives_a_placement_and_a_true_bound(board, rules, monkeypatch):
+    optimum, _ = interval(solve(board, rules=rules))
+    results = list(each_late_run(lambda: solve(board, rules=rules, time_limit=AMPLE), monkeypatch))
+    for result in results:
+        reached, bound = interval(result)
+        assert is_legal(board, result.placement) and 0.6 * optimum < reached <= optimum <= bound
+    assert results[-1].status == "optimal"
+
+
+def test_a_changed_model_gives_nothing_that_breaks_its_constraints(monkeypatch):
+    m = BishopModel(empty(9), rules=Rules(weights=FRACTIONS))
+    m.model.add(sum(m.has_bishop.values()) <= 3)
+    *late, whole = each_late_run(lambda: m.solve(time_limit=AMPLE), monkeypatch)
+    assert (whole.status, whole.count, late[0].status) == ("optimal", 3, "unknown")
+    assert all(result.status == "unknown" or result.count <= 3 for result in late)
+
+
+def test_an_unchanged_model_is_no_worse_than_its_hint(monkeypatch):
+    m = BishopModel(empty(9), rules=Rules(per_row=2, weights=FRACTIONS))
+    best = m.solve()
+    for result in each_late_run(lambda: m.solve(time_limit=AMPLE, hint=best), monkeypatch):
+        assert result.objective == best.objective <= result.objective_bound
+
+
+def test_a_large_changed_model_is_not_even_copied_once_time_is_up(monkeypatch, solvers):
+    monkeypatch.setattr(bishop_model, "QUICK_MODEL", 0)
+    m = BishopModel(empty(5))
+    m.model.add(m.has_bishop[2, 2] == 1)
+    result = m.solve(time_limit=1e-9)
+    assert result.status == "unknown" and result.bound >= 7 and not solvers
+
+
+def test_conflict_raises_a_timeout_error(monkeypatch):
+    m = BishopModel(empty(5))
+    m.model.add(m.has_bishop[0, 0] + m.has_bishop[1, 1] == 2).with_name("both")
+
+    def run():
+        try:
+            return m.conflict(time_limit=AMPLE)
+        except TimeoutError:
+            return "too late"
+
+    *late, whole = each_late_run(run, monkeypatch)
+    assert whole == ("both",) and set(late) == {"too late"}
+
+
+def test_the_limit_of_a_solve_does_not_cut_off_a_model_that_its_callback_builds():
+    built = []
+    solve(empty(50), time_limit=1e-9, on_solution=lambda _: built.append(BishopModel(empty(200))))
+    assert len(built[0].has_bishop) == 40_000
+
+
+def test_matching_on_many_lines_has_a_greedy_placement_first(monkeypatch):
+    monkeypatch.setattr(matching, "LEAST_BISHOPS", 0)
+    board, seen = random_board(60, walls=0.1), []
+    rules = Rules(weights=np.random.default_rng(0).integers(1, 100, board.shape))
+    result = solve(board, "matching", rules=rules, on_solution=seen.append)
+    totals = [each.objective for each in seen]
+    assert 0.8 * result.objective < totals[0] < result.objective and totals == sorted(totals)
+    assert result.status == "optimal" and verify(board, result)
