@@ -40,7 +40,7 @@ class CheckError(RuntimeError):
 
 
 class OutOfTimeError(TimeoutError):
-    """The time limit ran out while a model was being built or read."""
+    """Time ran out in a step that has no partial result. It never leaves the public API."""
 
 
 class MissingExtraError(ImportError):

@@ -17,6 +17,7 @@ from cpmodel.checking import checked_placement, checked_result
 from cpmodel.checking.legality import placement_fault, require_possible, score
 from cpmodel.checking.watching import run_watched
 from cpmodel.cpsat import protos
+from cpmodel.cpsat.attempts import with_own_time_limit
 from cpmodel.cpsat.conflict import find_conflict
 from cpmodel.cpsat.enumeration import optimal_placements
 from cpmodel.cpsat.export import model_text
@@ -98,6 +99,7 @@ class BishopModel:
         """
         deadline = perf_counter() + allowed_seconds(time_limit)
         started = perf_counter() - self._build_seconds
+        request = with_own_time_limit(Request(deadline, rules=self.rules, parameters=parameters))
         hinted = None if hint is None else self._solution_like(hint)
         is_changed = True  # Until the model has been looked at, nothing is known of it.
 
@@ -107,27 +109,27 @@ class BishopModel:
             is_as_built = not (is_changed or protos.has_advice(self.model))
             may_sift = not chooses_the_search(parameters)
             if is_as_built and may_sift and len(self.has_bishop) > QUICK_MODEL:
-                return _solve_as_built(self._problem, request, hinted)
-            if perf_counter() > deadline and len(self.has_bishop) > QUICK_MODEL:
+                return completed(_solve_as_built(self._problem, request))
+            if perf_counter() > request.deadline and len(self.has_bishop) > QUICK_MODEL:
                 raise OutOfTimeError  # Even a copy of so large a model takes long.
             problem = self._snapshot(is_changed)
             if hinted is not None:
                 protos.set_hint(problem.model, hinted)
-            return find_best(problem, request, may_sift)
+            return completed(find_best(problem, request, may_sift))
+
+        def completed(found: Proposal | None) -> Proposal:
+            """Where any legal placement will do, there is one, and it is as good as the hint."""
+            if is_changed or parameters.get("fix_variables_to_their_hinted_value"):
+                return found or _nothing_found(self._problem)
+            if found is None or found.squares is None:
+                found = _solve_as_built(self._problem, Request(deadline=0, rules=self.rules))
+            return found if hinted is None else _no_worse_than(hinted, self._problem, found)
 
         def checked(proposal: Proposal) -> Result:
             result = checked_result(self.board, self.rules, proposal, "cpsat", started, is_changed)
             return replace(result, solved_model=ModelIdentity(self.model))
 
-        def after_interrupt(latest: Proposal | None) -> Proposal:
-            if latest and latest.squares is not None:
-                return latest
-            if is_changed:
-                return latest or _nothing_found(self._problem)
-            return _solve_as_built(self._problem, Request(deadline=0, rules=self.rules), hinted)
-
-        request = Request(deadline, rules=self.rules, parameters=parameters)
-        return run_watched(run, request, checked, after_interrupt, on_solution)
+        return run_watched(run, request, checked, completed, on_solution)
 
     def placements(
         self, *, limit: int | None = None, time_limit: float | None = None
@@ -166,8 +168,11 @@ class BishopModel:
             can. A feasible model gives ().
         """
         deadline = perf_counter() + allowed_seconds(time_limit)
-        with stopping_at(deadline):
-            return find_conflict(self._snapshot(), deadline)
+        try:
+            with stopping_at(deadline):
+                return find_conflict(self._snapshot(), deadline)
+        except OutOfTimeError:  # A solve whose callback called this would take that for its own.
+            raise TimeoutError("time ran out before a minimal conflict was found") from None
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the model as it stands to a file, for another solver.
@@ -202,7 +207,7 @@ class BishopModel:
         return replace(self._problem, model=model, is_changed_by_hand=is_changed)
 
 
-def _solve_as_built(problem: Problem, request: Request, hinted: Ints | None) -> Proposal:
+def _solve_as_built(problem: Problem, request: Request) -> Proposal:
     """Without changes, the `cpsat` engine can do the work. It has no need of the whole model."""
 
     def with_solution(proposal: Proposal) -> Proposal:
@@ -213,8 +218,7 @@ def _solve_as_built(problem: Problem, request: Request, hinted: Ints | None) -> 
 
     engine = solve_under_rules if problem.rules else solve_plain
     inner = replace(request, on_progress=lambda found: request.on_progress(with_solution(found)))
-    found = with_solution(engine(problem.board, inner))
-    return found if hinted is None else _no_worse_than(hinted, problem, found)
+    return with_solution(engine(problem.board, inner))
 
 
 def _no_worse_than(hinted: Ints, problem: Problem, found: Proposal) -> Proposal:
@@ -222,7 +226,7 @@ def _no_worse_than(hinted: Ints, problem: Problem, found: Proposal) -> Proposal:
     board, rules = problem.board, problem.rules
     bishops, own = problem.graph.squares[hinted == 1], problem.graph.squares[found.solution == 1]
     reached = score(rules, bishops)
-    if placement_fault(board, rules, bishops) or reached <= score(rules, own):
+    if reached <= score(rules, own) or placement_fault(board, rules, bishops):
         return found
     total = as_number(reached) if rules.has_weights else None
     placed = bishops[board.usable[*bishops.T]]

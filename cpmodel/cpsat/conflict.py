@@ -9,6 +9,7 @@ from cpmodel.cpsat.constraints import describe, variable_names
 from cpmodel.cpsat.problem import Problem
 from cpmodel.cpsat.search import find_best
 from cpmodel.deadlines import until_the_deadline
+from cpmodel.errors import OutOfTimeError
 from cpmodel.result import Request
 
 
@@ -34,7 +35,7 @@ def find_conflict(problem: Problem, deadline: float) -> tuple[str, ...]:
                 protos.remove_constraint(model, index)
         found = find_best(replace(problem, model=model, is_changed_by_hand=True), Request(deadline))
         if found.squares is None and not found.is_infeasible:
-            raise TimeoutError("time ran out before a minimal conflict was found")
+            raise OutOfTimeError
         return found.squares is not None
 
     if can_hold(list(indices_by_name)):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import empty, is_legal
 
-from cpmodel import BishopModel, Rules, deadlines, random_board, solve, verify
+from cpmodel import BishopModel, InputError, Rules, deadlines, random_board, solve, verify
 from cpmodel.cpsat import bishop_model
 from cpmodel.solvers import matching
 from cpmodel.solvers.solving import interval
@@ -65,12 +65,31 @@ def test_an_unchanged_model_is_no_worse_than_its_hint(monkeypatch):
         assert result.objective == best.objective <= result.objective_bound
 
 
+def test_a_large_unchanged_model_that_is_stopped_is_no_worse_than_its_hint(monkeypatch):
+    def stop(result):
+        raise StopIteration
+
+    monkeypatch.setattr(bishop_model, "QUICK_MODEL", 0)
+    m = BishopModel(empty(40), rules=Rules(weights=np.random.default_rng(0).random((40, 40))))
+    best = m.solve()
+    assert m.solve(on_solution=stop).objective < best.objective
+    assert m.solve(on_solution=stop, hint=best).objective == best.objective
+
+
+def test_variables_that_are_fixed_to_a_hint_stay_so(monkeypatch):
+    m, fixed = BishopModel(empty(9)), {"fix_variables_to_their_hinted_value": True}
+    runs = each_late_run(lambda: m.solve(time_limit=AMPLE, hint=[(5, 5)], **fixed), monkeypatch)
+    assert {result.count for result in runs} == {None, 1}
+
+
 def test_a_large_changed_model_is_not_even_copied_once_time_is_up(monkeypatch, solvers):
     monkeypatch.setattr(bishop_model, "QUICK_MODEL", 0)
     m = BishopModel(empty(5))
     m.model.add(m.has_bishop[2, 2] == 1)
     result = m.solve(time_limit=1e-9)
     assert result.status == "unknown" and result.bound >= 7 and not solvers
+    with pytest.raises(InputError, match="no parameter 'workers'"):
+        m.solve(time_limit=1e-9, workers=1)
 
 
 def test_conflict_raises_a_timeout_error(monkeypatch):
@@ -85,6 +104,12 @@ def test_conflict_raises_a_timeout_error(monkeypatch):
 
     *late, whole = each_late_run(run, monkeypatch)
     assert whole == ("both",) and set(late) == {"too late"}
+
+
+def test_a_timeout_inside_a_callback_reaches_the_user():
+    m = BishopModel(empty(34))
+    with pytest.raises(TimeoutError, match="before a minimal conflict"):
+        solve(empty(5), on_solution=lambda _: m.conflict(time_limit=1e-9))
 
 
 def test_the_limit_of_a_solve_does_not_cut_off_a_model_that_its_callback_builds():
