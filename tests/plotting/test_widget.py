@@ -172,7 +172,14 @@ def press(page, keys):
         page.keyboard.press(key)
 
 
-def test_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path):
+def test_the_widget_in_jupyterlab(page, tmp_path):
+    """JupyterLab is slow to start, so one notebook serves for all three checks."""
+    check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path)
+    check_that_the_board_answers_on_the_screen(page)
+    check_that_the_picture_outlives_its_kernel(page)
+
+
+def check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path):
     small = page.locator(".cpmodel").first
     expect(small.locator(".caption")).to_contain_text("4 bishops")
     small.get_by_label("A click makes a square").focus()
@@ -197,7 +204,7 @@ def test_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_pat
     page.wait_for_function(f"{NOTEBOOK}.activeCellIndex == 1")
 
 
-def test_the_board_answers_on_the_screen_and_outlives_its_kernel(page):
+def check_that_the_board_answers_on_the_screen(page):
     large = page.locator(".cpmodel").last
     large.locator(".kind").select_option("fixed bishop")
     for square in ("row 1, column 1:", "row 5, column 5:"):
@@ -223,6 +230,8 @@ def test_the_board_answers_on_the_screen_and_outlives_its_kernel(page):
     )
     expect(page.get_by_text("solves: 3")).to_be_attached()
 
+
+def check_that_the_picture_outlives_its_kernel(page):
     still = page.get_by_alt_text("Run this cell").first
     expect(still).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
