@@ -11,6 +11,7 @@ from cpmodel.cpsat.lp_solvers import PDLP_FROM, LinearProgram, solve_lp
 from cpmodel.graph.lines import renumber
 from cpmodel.graph.packing import Packing, Relaxation
 from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.importing import load
 from cpmodel.result import Request
 
 # PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
@@ -53,8 +54,7 @@ def price_by_lp(
 
 def linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[LinearProgram, Ints]:
     """The LP with a variable for each of these orbits, and the group of each of its constraints."""
-    from scipy.sparse import csc_matrix  # This is slow to load, and most solves do not need it.
-
+    csc_matrix = load("scipy.sparse").csc_matrix  # Most solves do not need SciPy.
     squares, variable_of = packing.members_of(leaders)
     group_of = np.concatenate([kind.group_of[squares] for kind in packing.kinds])
     groups = np.flatnonzero(np.bincount(group_of))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.graph import interruptible
+from cpmodel.importing import load
 from cpmodel.result import Request
 
 # GLOP, a simplex method, gives exact corners, but takes minutes on large LPs with many ties. So
@@ -70,8 +71,9 @@ def _pdlp(
     threads: int,
 ) -> Iterate:
     """One slice. PDLP minimises, so the values and the duals change their signs."""
-    from ortools.pdlp import solve_log_pb2, solvers_pb2
-    from ortools.pdlp.python import pdlp
+    solve_log_pb2 = load("ortools.pdlp.solve_log_pb2")
+    solvers_pb2 = load("ortools.pdlp.solvers_pb2")
+    pdlp = load("ortools.pdlp.python.pdlp")
 
     problem = pdlp.QuadraticProgram()
     problem.resize_and_initialize(len(program.values), len(program.room))
@@ -103,9 +105,8 @@ def _pdlp(
 
 def _glop(program: LinearProgram, deadline: float) -> list[Iterate]:
     """The optimum, or nothing if time ran out. GLOP works on another thread, to be interrupted."""
-    from ortools.linear_solver.python import model_builder_helper
-
-    model: Any = model_builder_helper.ModelBuilderHelper()  # OR-Tools' type stubs are wrong.
+    model_builder_helper = load("ortools.linear_solver.python.model_builder_helper")
+    model = model_builder_helper.ModelBuilderHelper()
     model.fill_model_from_sparse_data(
         variable_lower_bound=np.zeros(len(program.values)),
         variable_upper_bound=np.full(len(program.values), np.inf),
@@ -115,7 +116,7 @@ def _glop(program: LinearProgram, deadline: float) -> list[Iterate]:
         constraint_matrix=program.matrix.tocsr(),
     )
     model.set_maximize(True)
-    solver: Any = model_builder_helper.ModelSolverHelper("glop")
+    solver = model_builder_helper.ModelSolverHelper("glop")
     if math.isfinite(deadline):
         solver.set_time_limit_in_seconds(max(0.001, deadline - perf_counter()))
     with ThreadPoolExecutor(1) as pool:

@@ -34,6 +34,7 @@ from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.importing import load
 from cpmodel.limits import MODEL, QUICK_MODEL, has_time_for_a_model
 from cpmodel.result import Proposal, Request
 from cpmodel.rules import as_number
@@ -80,7 +81,8 @@ def search_the_model(problem: Problem, request: Request, may_sift: bool = False)
     best = once.bound_by_counting(problem, request)
     share = _share_for_sifting(problem, request) if may_sift else 0
     if share and not should_stop(best, request):
-        from cpmodel.cpsat.open_sifting import sift_open_model  # It loads SciPy, which is slow.
+        load("scipy.sparse")  # Only this step needs it.
+        from cpmodel.cpsat.open_sifting import sift_open_model
 
         best = sift_open_model(problem, phases.with_share_of_time(request, share), best)
     best = phases.search_to_the_end(problem, request, best)

@@ -10,6 +10,7 @@ import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.graph.lines import Graph
+from cpmodel.importing import load
 
 
 def cover_of(graph: Graph, placed: Mask) -> Mask:
@@ -22,10 +23,9 @@ def exchangeable(graph: Graph, placed: Mask) -> Mask:
 
     They lie on an alternating cycle, or on an alternating path from a line without a bishop.
     """
-    from scipy.sparse.csgraph import connected_components
-
+    csgraph = load("scipy.sparse.csgraph")
     network, tails, heads = _network(graph.diagonal, graph.anti, placed)
-    _, component = connected_components(network, connection="strong")
+    _, component = csgraph.connected_components(network, connection="strong")
     mask: Mask = component[tails] == component[heads]
     mask |= _on_alternating_path(graph.diagonal, graph.anti, placed)
     mask |= _on_alternating_path(graph.anti, graph.diagonal, placed)
@@ -34,21 +34,19 @@ def exchangeable(graph: Graph, placed: Mask) -> Mask:
 
 def groups(graph: Graph) -> Ints:
     """For each square, the number of its connected component. Two components share no line."""
-    from scipy.sparse.csgraph import connected_components
-
+    csgraph = load("scipy.sparse.csgraph")
     network, tails, _ = _network(graph.diagonal, graph.anti, np.zeros(len(graph), bool))
-    component: Ints = connected_components(network, directed=False)[1]
+    component: Ints = csgraph.connected_components(network, directed=False)[1]
     return component[tails]
 
 
 def _on_alternating_path(left: Ints, right: Ints, placed: Mask) -> Mask:
     """The squares on an alternating path from a `left` line without a bishop."""
-    from scipy.sparse.csgraph import breadth_first_order
-
+    csgraph = load("scipy.sparse.csgraph")
     empty = np.bincount(left, placed) == 0
     network, tails, _ = _network(left, right, placed, sources=np.flatnonzero(empty))
     seen = np.zeros(network.shape[0], bool)
-    seen[breadth_first_order(network, len(seen) - 1, return_predecessors=False)] = True
+    seen[csgraph.breadth_first_order(network, len(seen) - 1, return_predecessors=False)] = True
     return seen[tails]
 
 
@@ -60,8 +58,7 @@ def _network(
     An empty square points from its left line to its right one, and a bishop points back. One more
     vertex, the last, points to each of `sources`.
     """
-    from scipy.sparse import csr_array
-
+    csr_array = load("scipy.sparse").csr_array
     if sources is None:
         sources = left[:0]
     right = right + left.max(initial=0) + 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.graph import interruptible
+from cpmodel.importing import load
 
 # Up to these sizes, a flow takes about half a second at most.
 QUICK_MAX_FLOW = 500_000  # Edges.
@@ -43,8 +44,6 @@ def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: float) -
 
 
 def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
-    from ortools.graph.python import max_flow
-
     lefts = int(left.max(initial=0)) + 1
     right = right + lefts
     source = int(right.max(initial=lefts)) + 1
@@ -57,7 +56,7 @@ def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
     free_right = np.flatnonzero(unmatched[lefts:]) + lefts
     tails = [np.where(start, right, left), np.full(len(free_left), source), free_right]
     heads = [np.where(start, left, right), free_left, np.full(len(free_right), sink)]
-    network = max_flow.SimpleMaxFlow()
+    network = load("ortools.graph.python.max_flow").SimpleMaxFlow()
     arcs = network.add_arcs_with_capacity(
         np.concatenate(tails, dtype=np.int32),
         np.concatenate(heads, dtype=np.int32),
@@ -75,11 +74,9 @@ def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:
 
 def _assign(left: Ints, right: Ints, weights: Ints) -> Mask:
     """Each left vertex sends one unit to the sink: through a right vertex, or else directly."""
-    from ortools.graph.python import min_cost_flow
-
     lefts = int(left.max()) + 1
     sink = lefts + int(right.max()) + 1
-    network = min_cost_flow.SimpleMinCostFlow()
+    network = load("ortools.graph.python.min_cost_flow").SimpleMinCostFlow()
     arcs = network.add_arcs_with_capacity_and_unit_cost(
         np.concatenate([left, np.arange(sink)], dtype=np.int32),
         np.concatenate([right + lefts, np.full(sink, sink)], dtype=np.int32),

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
-from importlib import import_module
 from time import perf_counter
 
 from cpmodel.board import Board, require_board
@@ -13,6 +12,7 @@ from cpmodel.checking.legality import require_possible, score
 from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
 from cpmodel.graph.greedy import quick_placement_and_bound
+from cpmodel.importing import load
 from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
@@ -72,18 +72,6 @@ def solve_watched(
     chosen, parameters = find_engine(engine, rules.names)
     require_within_limits(board, engine, rules.names)
     require_possible(board, rules)
-    for module in chosen.slow_imports:
-        import_module(module)
-    if rules and chosen.uses_cp_sat:
-        import_module("scipy.sparse")  # The LP needs it, and loading it must not use up the time.
-
-    started = perf_counter()
-    if rules:
-        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
-        seconds -= seconds_kept_for_checking(board, has_fractions)
-    request = Request(started + seconds, threads, rules, parameters)
-    if on_progress:
-        request = replace(request, on_progress=on_progress, is_watched=True)
 
     def check(proposal: Proposal) -> Result:
         # Only a result of BishopModel holds the values of the variables.
@@ -96,6 +84,24 @@ def solve_watched(
             quick = ENGINES["cpsat"] if chosen.uses_cp_sat else chosen
             return _better_of(quick.run(board, Request(0, rules=rules)), latest)
         return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
+
+    started = perf_counter()
+    try:  # Loading must not use up the time, so the clock starts again after it.
+        for module in chosen.slow_imports:
+            load(module)
+        if rules and chosen.uses_cp_sat:
+            load("scipy.sparse")  # The LP needs it.
+    except KeyboardInterrupt as interrupt:
+        interrupt.result = check(after_interrupt(None))  # type: ignore[attr-defined]
+        raise
+
+    started = perf_counter()
+    if rules:
+        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
+        seconds -= seconds_kept_for_checking(board, has_fractions)
+    request = Request(started + seconds, threads, rules, parameters)
+    if on_progress:
+        request = replace(request, on_progress=on_progress, is_watched=True)
 
     return run_watched(partial(chosen.run, board), request, check, after_interrupt, on_solution)
 

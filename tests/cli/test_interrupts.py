@@ -32,6 +32,35 @@ def test_ctrl_c_prints_the_best_so_far_and_exits_130(engine, tmp_path, survivors
     assert "Traceback" not in errors and not survivors()
 
 
+@pytest.mark.parametrize(
+    "module", ["ortools.sat.python.cp_model_helper", "google.protobuf.message"]
+)
+def test_ctrl_c_while_a_first_solve_loads_its_libraries_is_not_lost(module):
+    """The second module is imported by one of OR-Tools' extensions, which ignores any failure."""
+    done = python(
+        f"""
+import signal, sys
+from cpmodel import Rules, family_board, solve
+
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == "{module}":
+            sys.meta_path.remove(self)
+            signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
+sys.meta_path.insert(0, Interrupter())
+weights = [[row * column for column in range(1, 36)] for row in range(1, 36)]
+rules = Rules(per_row=5, per_column=1, weights=weights)
+try:
+    solve(family_board("full", 35), rules=rules, time_limit=20)
+except KeyboardInterrupt as interrupt:
+    print(interrupt.result.status, signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    )
+    assert (done.stdout, done.stderr) == ("feasible True\n", "")
+
+
 @pytest.mark.parametrize("call", ["solve(board)", "BishopModel(board).solve()"])
 def test_ctrl_c_works_during_and_after_a_cpsat_solve(call):
     """As in a notebook: the interpreter lives on, and solves again."""
