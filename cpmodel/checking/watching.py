@@ -14,13 +14,13 @@ class _EndedByCallback(Exception):
 
 
 def run_watched(
+    prepare: Callable[[], Request],
     run: Callable[[Request], Proposal],
-    request: Request,
     check: Callable[[Proposal], Result],
     after_interrupt: Callable[[Proposal | None], Proposal],
     on_solution: Callable[[Result], object] | None,
 ) -> Result:
-    """Call `run`, and check what it proposes on the way and at its end.
+    """Call `run` with the request from `prepare`, and check its proposals as they come.
 
     `on_solution` gets a result for each better placement, and so always one for the last. On
     Ctrl-C, `after_interrupt` completes the latest proposal, if there is one, and the
@@ -53,8 +53,9 @@ def run_watched(
         request.on_progress(proposal)
         announce(proposal)
 
-    is_watched = request.is_watched or on_solution is not None
     try:
+        request = prepare()
+        is_watched = request.is_watched or on_solution is not None
         try:
             with stopping_at(request.deadline):
                 final = run(replace(request, on_progress=on_progress, is_watched=is_watched))

@@ -129,7 +129,7 @@ class BishopModel:
             result = checked_result(self.board, self.rules, proposal, "cpsat", started, is_changed)
             return replace(result, solved_model=ModelIdentity(self.model))
 
-        return run_watched(run, request, checked, completed, on_solution)
+        return run_watched(lambda: request, run, checked, completed, on_solution)
 
     def placements(
         self, *, limit: int | None = None, time_limit: float | None = None
@@ -171,7 +171,7 @@ class BishopModel:
         try:
             with stopping_at(deadline):
                 return find_conflict(self._snapshot(), deadline)
-        except OutOfTimeError:  # A solve whose callback called this would take that for its own.
+        except OutOfTimeError:  # Inside a solve's callback, this error would end that solve.
             raise TimeoutError("time ran out before a minimal conflict was found") from None
 
     def export(self, path: str | PathLike[str]) -> None:

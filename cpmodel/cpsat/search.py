@@ -81,7 +81,7 @@ def search_the_model(problem: Problem, request: Request, may_sift: bool = False)
     best = once.bound_by_counting(problem, request)
     share = _share_for_sifting(problem, request) if may_sift else 0
     if share and not should_stop(best, request):
-        load("scipy.sparse")  # Only this step needs it.
+        load("scipy.sparse")  # The next import needs SciPy, and most solves do not.
         from cpmodel.cpsat.open_sifting import sift_open_model
 
         best = sift_open_model(problem, phases.with_share_of_time(request, share), best)

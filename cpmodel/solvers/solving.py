@@ -72,6 +72,23 @@ def solve_watched(
     chosen, parameters = find_engine(engine, rules.names)
     require_within_limits(board, engine, rules.names)
     require_possible(board, rules)
+    if rules:
+        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
+        seconds -= seconds_kept_for_checking(board, has_fractions)
+    started = perf_counter()
+
+    def prepare() -> Request:
+        """Load the engine's libraries. That must not use up the time, so the clock starts again."""
+        nonlocal started
+        for module in chosen.slow_imports:
+            load(module)
+        if rules and chosen.uses_cp_sat:
+            load("scipy.sparse")  # The LP needs it.
+        started = perf_counter()
+        request = Request(started + seconds, threads, rules, parameters)
+        if on_progress:
+            request = replace(request, on_progress=on_progress, is_watched=True)
+        return request
 
     def check(proposal: Proposal) -> Result:
         # Only a result of BishopModel holds the values of the variables.
@@ -85,25 +102,7 @@ def solve_watched(
             return _better_of(quick.run(board, Request(0, rules=rules)), latest)
         return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
 
-    started = perf_counter()
-    try:  # Loading must not use up the time, so the clock starts again after it.
-        for module in chosen.slow_imports:
-            load(module)
-        if rules and chosen.uses_cp_sat:
-            load("scipy.sparse")  # The LP needs it.
-    except KeyboardInterrupt as interrupt:
-        interrupt.result = check(after_interrupt(None))  # type: ignore[attr-defined]
-        raise
-
-    started = perf_counter()
-    if rules:
-        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
-        seconds -= seconds_kept_for_checking(board, has_fractions)
-    request = Request(started + seconds, threads, rules, parameters)
-    if on_progress:
-        request = replace(request, on_progress=on_progress, is_watched=True)
-
-    return run_watched(partial(chosen.run, board), request, check, after_interrupt, on_solution)
+    return run_watched(prepare, partial(chosen.run, board), check, after_interrupt, on_solution)
 
 
 def _better_of(quick: Proposal, latest: Proposal | None) -> Proposal:
