@@ -1,17 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n 2 --dist worksteal -rs
 
-.PHONY: demo test lint compare notebook bench
+.PHONY: demo test test-all lint compare notebook bench
 
 demo: .venv/has-core
 	$(BIN)/cpmodel solve instances/sample.txt --show
 
-# The tests start hundreds of interpreters, and many wait on them; so compile once, and overbook.
 test: .venv/has-test
-	$(BIN)/python -m compileall -q cpmodel
-	$(BIN)/python -m pytest -n 3 --dist worksteal -rs
+	$(PYTEST) -m "not slow"
 
-lint: .venv/has-test .venv/has-lint
+test-all: test .venv/has-test-all
+	$(PYTEST) -m slow
+
+lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -30,14 +32,16 @@ bench: .venv/has-notebook
 	$(BIN)/python notebooks/refresh.py notebooks/4-peers.ipynb
 	$(BIN)/python notebooks/benchmarks/targets.py
 
+VERSIONS := Python 3.11 to 3.14 work; choose one as in: make PYTHON=python3.14
 $(BIN)/python:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This Python is too old. $(VERSIONS)")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info >= (3, 15) and "OR-Tools has no wheel for Python 3.15 or later. $(VERSIONS)")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 # One stamp for each extra, so that a target installs only what it needs. Compiling every module
 # of every dependency would take most of the time, so Python compiles those that get imported.
 # For that it must be allowed to keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
-.venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-%: pyproject.toml cpmodel/__init__.py | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".$(if $(filter-out core,$*),[$*])"
 	touch $@

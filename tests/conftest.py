@@ -14,6 +14,12 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("helpers")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "build" in item.fixturenames:  # It needs a compiler.
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def survivors(monkeypatch, tmp_path):
     """A function that lists the processes which this test started and which will not end."""

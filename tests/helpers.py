@@ -55,6 +55,18 @@ def in_subprocess(*arguments, input="", **options):
     return done
 
 
+def on_a_small_disk(most_bytes, *arguments):
+    """Run the command where no file can grow past `most_bytes`."""
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+    # The limit would cut Python's own bytecode files short too, and so break the checkout.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return in_subprocess(*arguments, preexec_fn=limit, env=environment)
+
+
 def start(*arguments, **options):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **streams | options)

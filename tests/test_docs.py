@@ -1,6 +1,7 @@
 """The examples in the README and docs/, and the notebooks, run as they are written."""
 
 import doctest
+import json
 import os
 import re
 import shlex
@@ -9,10 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
 from helpers import ROOT, SAMPLE, cpmodel, posix_only, python
-from nbclient import NotebookClient
 
 from cpmodel.cli.group import COMMANDS
 
@@ -65,6 +64,7 @@ def test_commands_print_what_is_shown(page, shell):
 
 @posix_only
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+@pytest.mark.slow
 def test_the_examples_in_the_help_need_no_checkout(command, shell):
     shutil.rmtree("instances")
     text = cpmodel(*command, "--help").stdout
@@ -91,14 +91,16 @@ def test_the_readme_shows_the_sample_file_and_its_picture():
     assert "5×5: 7 bishops, optimal" in (ROOT / "docs" / "sample.svg").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_readmes_first_comparison_prints_these_boards_and_counts(shell):
     [block] = blocks(PAGES[0], "shell-session")
     command, heading, *rows = block.splitlines()
-    printed = shell(command.removeprefix("$ ") + " --time-limit 0.3").stdout.splitlines()
+    printed = shell(command.removeprefix("$ ")).stdout.splitlines()
     assert printed[0].split() == heading.split()
     assert [row.split()[:2] for row in printed[1:4]] == [row.split()[:2] for row in rows]
 
 
+@pytest.mark.slow
 def test_the_readmes_comparison_leaves_a_report(shell):
     [block] = [block for block in blocks(PAGES[0], "sh") if "cpmodel compare" in block]
     shortened = block.replace("--time-limit 1", "--time-limit 0.02").replace("--boards 3", "")
@@ -119,7 +121,11 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_notebooks_are_stored_with_outputs_and_still_run(path, monkeypatch):
+    import nbformat
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(path, as_version=4)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
     monkeypatch.setenv("CPMODEL_QUICK", "1")
@@ -130,7 +136,7 @@ def test_notebooks_are_stored_with_outputs_and_still_run(path, monkeypatch):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_stored_pictures_show_in_a_notebook_that_is_not_trusted(path):
-    notebook = nbformat.read(path, as_version=4)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    cells = json.loads(path.read_bytes())["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
     kinds = {kind for output in outputs for kind in output.get("data", {})}
     assert {"image/png"} <= kinds <= {"image/png", "text/plain", "text/html", "text/markdown"}

@@ -4,10 +4,12 @@ import os
 import re
 import signal
 
+import pytest
 from helpers import cpmodel, empty, posix_only, save, start
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_terminal_gets_each_row_and_ctrl_c_gets_the_summary(tmp_path):
     for size in (2, 9):
         save(empty(size), tmp_path / f"{size}.txt")
@@ -26,9 +28,10 @@ def test_a_terminal_gets_each_row_and_ctrl_c_gets_the_summary(tmp_path):
     assert process.returncode == 130 and re.search(r"backtracking-unsplit +1 of 1 ", output)
 
 
+@pytest.mark.slow
 def test_a_timeout_shows_its_gap_and_the_terms_are_explained(tmp_path):
-    board = save(empty(9), tmp_path / "9.txt")
-    options = ["--engine", "matching", "--engine", "backtracking-unsplit", "--time-limit", 0.2]
+    board = save(empty(14), tmp_path / "14.txt")  # The search would take years.
+    options = ["--engine", "matching", "--engine", "backtracking-unsplit", "--time-limit", 1]
     output = cpmodel("compare", board, *options).stdout
     reached, bound, gap = re.search(r"unsplit +(\d+) +(\d+) +([\d.]+)%", output).groups()
     assert float(gap) == float(f"{100 * (1 - int(reached) / int(bound)):.3g}")

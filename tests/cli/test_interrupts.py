@@ -8,7 +8,7 @@ from helpers import ENGINES, SAMPLE, eventually, posix_only, python, save, start
 
 from cpmodel import family_board, random_board
 
-pytestmark = posix_only
+pytestmark = [posix_only, pytest.mark.slow]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

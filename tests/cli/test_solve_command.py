@@ -136,6 +136,7 @@ def test_light_work_loads_no_heavy_library(arguments):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly():
     with start("solve", SAMPLE, SAMPLE, "--show") as process:
         process.stdout.close()
@@ -143,6 +144,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @posix_only
+@pytest.mark.slow
 def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_path):
     import pty
 
@@ -249,6 +251,7 @@ def test_the_shell_completes_commands_and_engines():
         ("", "\0"),
     ],
 )
+@pytest.mark.slow
 def test_endless_input_is_refused_under_a_memory_cap(start_with, endless):
     import resource
 

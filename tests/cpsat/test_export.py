@@ -60,6 +60,7 @@ def models():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_other_solvers_find_the_same_optimum(tmp_path):
     optima = []
     for number, m in enumerate(models()):
@@ -99,6 +100,7 @@ def test_what_lp_cannot_express_is_refused_by_name(add, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_command_exports_rules_and_verify_reads_the_solvers_solution(tmp_path):
     board = save(random_board(9), tmp_path / "board.txt")
     rules = ["--per-row", 1, "--per-column", 2]

@@ -35,6 +35,7 @@ def test_presolve_keeps_the_optimum_under_large_costs(parameters):
 
 
 @pytest.mark.parametrize("kind", WEIGHTS)
+@pytest.mark.slow
 def test_knapsacks_against_enumeration(kind):
     random = Random(kind)
     for turn in range(40):

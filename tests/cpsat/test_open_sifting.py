@@ -77,7 +77,7 @@ def test_a_large_model_is_proven_on_a_few_of_its_squares(solvers):
     result = m.solve(hint=first)
     assert (result.status, result.count) == ("optimal", first.count)
     assert result.value(shared) <= first.count // 2
-    assert not any("num_workers: 8" in parameters for parameters, _ in solvers)
+    assert all("num_workers: 1\n" in parameters for parameters, _ in solvers)
 
 
 def test_a_parameter_that_chooses_the_search_gets_one_call(always_sift, solvers):

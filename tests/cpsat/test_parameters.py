@@ -41,7 +41,7 @@ def test_the_docs_list_the_parameters_that_choose_the_search():
 @pytest.mark.parametrize(
     "limit",
     [
-        "max_time_in_seconds=0.1",
+        "max_time_in_seconds=1e-9",
         "max_deterministic_time=0.02",
         "max_number_of_conflicts=50",
         "stop_after_first_solution=true",
@@ -63,8 +63,8 @@ def test_the_calls_of_one_solve_share_a_limit(monkeypatch):
         return status
 
     monkeypatch.setattr(cp_model.CpSolver, "solve", counted)
-    solve(HARD, "cpsat:max_number_of_conflicts=1000", rules=QUEENS)
-    assert 900 < sum(used) < 1600  # Two calls that run at once can overshoot a little.
+    solve(HARD, "cpsat:max_number_of_conflicts=1000", rules=QUEENS, threads=1)
+    assert 1000 <= sum(used) < 1100  # CP-SAT looks at the limit only now and then.
 
 
 def test_the_command_keeps_the_log_out_of_the_answer():
@@ -109,6 +109,7 @@ def test_a_result_says_when_it_lacks_precision(tmp_path):
     assert m.solve().lacks_precision and not m.solve(time_limit=1e-9).lacks_precision
 
 
+@pytest.mark.slow
 def test_two_models_that_used_to_abort_the_interpreter():
     done = python(
         """
@@ -128,6 +129,7 @@ print(m.solve().count, len(next(m.placements())), m.conflict())
     assert (done.returncode, done.stdout) == (0, "22 22\n" * 20 + "4 4 ()\n")
 
 
+@pytest.mark.slow
 def test_repairing_a_hint_does_not_abort_whenever_the_time_runs_out():
     done = python(
         """
@@ -152,10 +154,12 @@ def words_printed_by(name):
     return done.stdout.split()
 
 
+@pytest.mark.slow
 def test_reservoirs_with_negated_literals_neither_abort_nor_go_wrong():
     assert set(words_printed_by("random_reservoirs.py")) == {"optimal", "infeasible"}
 
 
+@pytest.mark.slow
 def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     kinds_used = words_printed_by("random_models.py")
     every_test = dir(cp_model.CpModel().proto.constraints.add())

@@ -116,6 +116,7 @@ def everything_is_large(monkeypatch):
 
 
 @pytest.mark.parametrize("path", ["small", "large", "large, with no start"])
+@pytest.mark.slow
 def test_the_optimum_and_the_prices_are_right(path, request):
     if path != "small":
         patch = request.getfixturevalue("everything_is_large")
@@ -313,6 +314,7 @@ def magnitudes(most):
 
 @settings(max_examples=200)
 @given(problems(), st.data())
+@pytest.mark.slow
 def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, data):
     board, rules = problem
     assume(not board.fixed)

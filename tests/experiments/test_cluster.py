@@ -40,6 +40,7 @@ def our_workers(dask_workers):
     ]
 
 
+@pytest.mark.slow
 def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp_path, monkeypatch):
     address, (doomed, spared) = cluster
     board, out = save(family_board("bottleneck", 40), tmp_path / "hard.txt"), tmp_path / "runs.csv"

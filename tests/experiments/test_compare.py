@@ -117,6 +117,7 @@ def test_the_command_prints_a_table_and_is_loud_about_a_wrong_ans_file(tmp_path,
         ("matplotlib", "plot_cactus(None)"),
     ],
 )
+@pytest.mark.slow
 def test_a_missing_extra_gets_its_install_line(module, call):
     done = python(
         f"import sys; sys.modules['{module}'] = None\n"

@@ -167,6 +167,7 @@ def test_a_programs_executable_and_files_are_part_of_it(is_run, tmp_path):
         assert is_run(command) and not is_run(command), name
 
 
+@pytest.mark.slow
 def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
     code = (
         "import functools, aid; from cpmodel import Board, compare\n"
@@ -192,6 +193,7 @@ def test_without_a_run_file_nothing_is_scanned(monkeypatch):
 
 @posix_only
 @pytest.mark.usefixtures("without_plots")
+@pytest.mark.slow
 def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path):
     """The command reads a file that it does not name as a word of its own."""
     for seed in range(5):

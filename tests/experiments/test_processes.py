@@ -1,13 +1,36 @@
 """What other systems do to our processes, with stand-ins, and how their memory is counted."""
 
 import os
+import signal
 import sys
 import time
 
 import psutil
+import pytest
 from helpers import empty, linux_only, posix_only
 
 from cpmodel import compare
+from cpmodel.experiments.processes import Child
+
+
+@pytest.fixture
+def until_sampled(monkeypatch, tmp_path):
+    """A function for a contestant, which waits until its memory has been sampled and judged."""
+    samples, measure = tmp_path / "samples", Child.memory_mb
+    samples.touch()
+
+    def counted(*arguments):
+        with samples.open("a") as file:
+            file.write(".")
+        return measure(*arguments)
+
+    def wait():
+        enough = samples.stat().st_size + 2  # Once the second has begun, the first is judged.
+        while samples.stat().st_size < enough:
+            time.sleep(0.01)
+
+    monkeypatch.setattr(Child, "memory_mb", counted)
+    return wait
 
 
 def test_a_system_error_from_environ_is_passed_over(monkeypatch):
@@ -19,7 +42,7 @@ def test_a_system_error_from_environ_is_passed_over(monkeypatch):
 
 
 @posix_only
-def test_a_worker_behind_a_launcher_is_measured_and_reused(monkeypatch, tmp_path):
+def test_a_worker_behind_a_launcher_is_measured_and_reused(monkeypatch, tmp_path, until_sampled):
     launcher = tmp_path / "python"
     launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
     launcher.chmod(0o755)
@@ -28,26 +51,35 @@ def test_a_worker_behind_a_launcher_is_measured_and_reused(monkeypatch, tmp_path
     def mine(board):
         with (tmp_path / "workers").open("a") as workers:
             print(os.getpid(), file=workers)
-        time.sleep(0.15)
+        until_sampled()
         return 2
 
-    runs = compare(empty(2), mine, repeat=2, memory_limit=15)  # The interpreter alone takes more.
+    # The interpreter alone takes more than this limit.
+    runs = compare(empty(2), mine, repeat=2, memory_limit=15, time_limit=600)
     assert list(runs["status"]) == ["optimal"] * 2
     assert len(set((tmp_path / "workers").read_text().split())) == 1
 
 
 @linux_only
-def test_pages_that_forked_processes_share_count_once():
+@pytest.mark.slow
+def test_pages_that_forked_processes_share_count_once(until_sampled):
     def forks(board, own_mb=0):
-        shared = b"x" * 2**26
+        held = [b"x" * 2**26]
+        is_ready, say_ready = os.pipe()
+        children = []
         for _ in range(4):
-            if os.fork() == 0:
-                own = b"y" * own_mb * 2**20
-                time.sleep(0.5 * (board.shape[0] == 3))
-                os._exit(len(own) * 0)
-        for _ in range(4):
+            children.append(os.fork())
+            if children[-1] == 0:
+                held.append(b"y" * own_mb * 2**20)
+                os.write(say_ready, b".")
+                time.sleep(600)
+            os.read(is_ready, 1)
+        until_sampled()
+        for child in children:
+            os.kill(child, signal.SIGKILL)
             os.wait()
-        return 4 + len(shared) * 0
+        return 4
 
     contestants = {"shares": forks, "hoards": lambda board: forks(board, own_mb=48)}
-    assert list(compare(empty(3), contestants, memory_limit=160)["status"]) == ["optimal", "memory"]
+    runs = compare(empty(3), contestants, memory_limit=160, time_limit=600)
+    assert list(runs["status"]) == ["optimal", "memory"]

@@ -90,6 +90,7 @@ def test_a_program_that_cannot_start_fails_alone():
         ("echo 7", '"mine=echo 7"'),
     ],
 )
+@pytest.mark.slow
 def test_shell_syntax_or_a_missing_name_gets_the_form_that_works(given, works, tmp_path):
     (tmp_path / "seven").write_text("7")
     (tmp_path / "bin").mkdir()

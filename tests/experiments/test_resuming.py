@@ -9,7 +9,7 @@ from pathlib import Path
 import portalocker
 import psutil
 import pytest
-from helpers import cpmodel, empty, eventually, in_subprocess, posix_only, save, start
+from helpers import cpmodel, empty, eventually, on_a_small_disk, posix_only, save, start
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,6 +46,7 @@ def command(tmp_path, out):
 
 @posix_only
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.slow
 def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, survivors):
     with start(*command, "--repeat", 10_000) as process:
         eventually(lambda: len(lines(out)) > 2)
@@ -59,18 +60,15 @@ def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, sur
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_the_command_resumes(command, out):
-    import resource
-
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    done = in_subprocess(*command, preexec_fn=small_disk)
+    done = on_a_small_disk(1000, *command)
     assert done.returncode == 2 and "runs.csv: File too large" in done.stderr
     assert cpmodel(*command).returncode == 0
     assert list(read_runs(out)["repeat"]) == list(range(1, 13))
 
 
+@pytest.mark.slow
 def test_a_second_command_cannot_write_to_the_same_file(command, out, survivors):
     with start(*command, "--time-limit", 600) as first:
         eventually(lambda: lines(out))
@@ -80,6 +78,7 @@ def test_a_second_command_cannot_write_to_the_same_file(command, out, survivors)
     assert len(lines(out)) == 1 and not survivors()
 
 
+@pytest.mark.slow
 def test_a_line_torn_at_any_byte_is_dropped_or_kept_whole(out):
     first = {"하나": empty(2)}
     compare(first | {'둘, "two"': empty(3)}, "backtracking", out=out)
@@ -102,6 +101,7 @@ def test_a_file_that_is_not_ours_is_left_alone(content, out):
 
 
 @posix_only
+@pytest.mark.slow
 def test_ctrl_c_while_a_worker_starts_is_quiet(command, survivors):
     with start(*command, "--time-limit", 600, start_new_session=True) as process:
         eventually(lambda: len(psutil.Process(process.pid).children()) > 1)
@@ -119,6 +119,7 @@ def test_only_a_lock_that_is_held_is_blamed_on_another_compare(out, monkeypatch)
         compare(empty(2), out=out)
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
     shutil.copy(VERSION_1, out)
     before = read_runs(out)
@@ -155,6 +156,7 @@ texts = st.text(max_size=8) | st.sampled_from(
     st.sampled_from([None, 2**63 - 1, 10**4]),
     st.sampled_from([None, Rules(weights=[[-0.1, 10**17 + 1]])]),
 )
+@pytest.mark.slow
 def test_whatever_we_write_we_read_back(tmp_path_factory, names, time_limit, memory_limit, rules):
     def raises(board):
         raise ValueError(names[0] + names[1])

@@ -33,6 +33,7 @@ DEEP = {
 
 
 @pytest.mark.parametrize(("name", "language"), list(zip(DEEP, LANGUAGES, strict=True)), ids=DEEP)
+@pytest.mark.slow
 def test_each_language_is_run_as_at_a_judge(name, language, tmp_path, monkeypatch):
     compiler = language.compile.split()[0]
     if compiler != "python" and not shutil.which(compiler):
@@ -122,6 +123,7 @@ def test_after_a_segmentation_fault_the_hint_is_about_the_stack(tmp_path):
         assert "overflowed its stack" in done.stderr and "standard input" not in done.stderr
 
 
+@pytest.mark.slow
 def test_after_a_return_to_earlier_code_the_report_judges_that_code(tmp_path, without_plots):
     exit_codes = []
     for answer in (7, 99, 7):

@@ -68,6 +68,7 @@ def test_a_sanitizers_report_counts_despite_exit_0(build, stress):
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.slow
 def test_every_verdict_gets_its_smallest_board_whatever_the_jobs(stress, jobs, tmp_path):
     program = f"""read n a; echo $n >> {tmp_path}/sizes; rows=$(tr -d ' \\n')
     case $n$rows in 10) exit 1;; 11) echo 1;; 2*) echo $rows | grep -q 0110 && echo 2 || echo x;;
@@ -172,6 +173,7 @@ ASAN = (
     ],
     ids=lambda value: value[:20],
 )
+@pytest.mark.slow
 def test_unruly_programs_get_a_verdict_and_leave_nothing(
     stress, survivors, program, verdict, detail
 ):
@@ -188,6 +190,7 @@ def test_a_child_that_leaves_the_process_group_is_found(stress, survivors):
 
 
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.slow
 def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, survivors):
     program = "read n; [ $n = 1 ] && exit 1; touch begun; sleep 600"
     with start("stress", "--time-limit", 600, "--", "sh", "-c", program, cwd=tmp_path) as process:

@@ -12,12 +12,14 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
 from helpers import empty, posix_only, python, script
 from ortools.sat.python import cp_model
 
 from cpmodel import compare, read_runs
 
 
+@pytest.mark.slow
 def test_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
     def trouble(board):
         size = board.shape[0]
@@ -55,6 +57,7 @@ def test_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
 
 
 @posix_only
+@pytest.mark.slow
 def test_the_hard_limit_is_a_kill_that_native_code_cannot_put_off(tmp_path, survivors):
     def stuck(board):
         if board.shape[0] == 3:
@@ -106,6 +109,7 @@ def test_the_callers_recursion_limit_reaches_its_function():
 
 
 @posix_only
+@pytest.mark.slow
 def test_it_works_inside_a_pool_and_with_sigchld_ignored():
     done = python(
         "import multiprocessing, signal\n"
@@ -148,6 +152,7 @@ def test_workers_are_warm_and_memory_is_each_runs_own():
         assert runs["peak_memory_mb"][0] > 70 > 10 > runs["peak_memory_mb"][1]
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard_and_may_cache_its_helpers(tmp_path, survivors):
     path = tmp_path / "script.py"
     path.write_text(

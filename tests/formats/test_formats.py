@@ -377,6 +377,7 @@ def mutated_files(draw):
 
 @settings(max_examples=600)
 @given(st.binary(max_size=60) | mutated_files(), st.sampled_from(["auto", "algospot", "boj2570"]))
+@pytest.mark.slow
 def test_any_bytes_give_a_board_or_our_own_error(data, format):
     try:
         board = Board.parse(data, format=format, blocked="wall", name="fuzz")

@@ -55,6 +55,7 @@ def described_by(text):
     st.sampled_from(["boj", "compact", "csv", "grid"]),
     st.sampled_from([(11, 1), (11, 2), (4, 4)]),
 )
+@pytest.mark.slow
 def test_one_slip_gives_the_same_board_a_refusal_or_what_the_file_now_says(data, form, most):
     board = data.draw(boards(most, codes=(USABLE, HOLE, WALL)[: 3 if form == "grid" else 2]))
     text = spelled(board, form)

@@ -6,21 +6,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, SAMPLE, cpmodel, in_subprocess, posix_only
+from helpers import COMMAND, SAMPLE, cpmodel, on_a_small_disk, posix_only
 
 pytestmark = posix_only
 
 
 def test_a_full_disk_keeps_the_previous_picture(tmp_path):
-    import resource
-
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
     picture = tmp_path / "a.svg"
     picture.write_text("the old one")
     arguments = ["solve", SAMPLE, "--engine", "backtracking", "--picture", picture]
-    done = in_subprocess(*arguments, preexec_fn=small_disk)
+    done = on_a_small_disk(500, *arguments)
     assert done.returncode == 2 and "a.svg: File too large" in done.stderr
     assert picture.read_text() == "the old one" and list(tmp_path.iterdir()) == [picture]
 

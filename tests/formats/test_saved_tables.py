@@ -57,6 +57,7 @@ def test_other_tables_of_a_placement(text, outcome, tmp_path):
 
 @posix_only
 @pytest.mark.parametrize("pair", [b"0 0\n", b"(0, 0), "])
+@pytest.mark.slow
 def test_an_endless_placement_is_refused(pair):
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*COMMAND, "verify", SAMPLE, "-"], bufsize=0, **pipes) as process:

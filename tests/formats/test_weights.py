@@ -180,6 +180,7 @@ def tables(draw):
 
 @settings(max_examples=400)
 @given(tables())
+@pytest.mark.slow
 def test_whatever_pandas_or_numpy_saves_gives_the_same_weights(read_text, case):
     board, table, text, may_fit_twice = case
     try:

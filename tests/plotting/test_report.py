@@ -146,6 +146,7 @@ def test_a_damaged_file_names_the_line(load, text, message):
         load(text)
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     names = [
         "=1+1",
@@ -177,6 +178,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
 @pytest.mark.parametrize(
     ("format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
 )
+@pytest.mark.slow
 def test_the_plots_can_be_saved(report_in, format, start):
     plots = report_in(format).glob("plots/*")
     stems = ["cactus", "head-to-head-quick-vs-slow", "nodes-by-size", "time-by-size"]
@@ -208,6 +210,7 @@ def test_nodes_are_plotted_for_the_boards_that_were_solved(load):
     assert [int((line.get_ydata() == 1200).sum()) for line in lines] == [3, 3, 1, 1]
 
 
+@pytest.mark.slow
 def test_the_page_has_the_worst_time_and_no_plot_of_a_share_that_never_varies(report_in):
     page = (report_in("svg") / "report.html").read_text("utf-8")
     assert "<th>median</th><th>worst</th>" in page and "<td>1.5 s</td><td>4 s</td>" in page
@@ -256,6 +259,7 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
     ) in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
     from matplotlib.figure import Figure
 
@@ -361,6 +365,7 @@ def test_thirteen_contestants_differ_in_colour_and_in_marker(load):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+@pytest.mark.slow
 def test_the_report_can_be_read_on_a_phone(load, tmp_path):
     from playwright.sync_api import sync_playwright
 

@@ -22,6 +22,7 @@ def proven_count(board, engine):
 
 
 @pytest.mark.parametrize("engine", [name for name in ENGINES if name != "cpsat-textbook"])
+@pytest.mark.slow
 def test_every_board_up_to_3_by_3(engine):
     for rows, columns in product((1, 2, 3), repeat=2):
         for bits in product((0, 1), repeat=rows * columns):
@@ -38,6 +39,7 @@ def test_any_mix_of_squares_against_brute_force(engine, board):
 @every_engine
 @settings(max_examples=25)
 @given(board=boards(most=(5, 5)))
+@pytest.mark.slow
 def test_turning_and_mirroring_change_nothing(engine, board):
     views = [np.rot90(side, k) for side in (board.squares, board.squares.T) for k in range(4)]
     assert len({proven_count(Board(view), engine) for view in views}) == 1

@@ -3,7 +3,6 @@
 import os
 import time
 
-import networkx as nx
 import numpy as np
 import pytest
 from helpers import (
@@ -21,7 +20,7 @@ from helpers import (
 from hypothesis import given
 
 from cpmodel import Board, Rules, family_board, random_board, solve, verify
-from cpmodel.graph import flow
+from cpmodel.graph import flow, local_search
 
 
 @given(boards(most=(7, 7)))
@@ -69,7 +68,10 @@ def dense_boards():
 
 
 @pytest.mark.parametrize("board", list(dense_boards()), ids=lambda board: board.name)
+@pytest.mark.slow
 def test_dense_boards_against_networkx(board):
+    import networkx as nx
+
     grid = board.squares.tolist()
     starts = {1: {}, -1: {}}
     for row, column in np.argwhere(board.squares != WALL).tolist():
@@ -86,6 +88,7 @@ def never_ends(*_):
     time.sleep(600)
 
 
+@pytest.mark.slow
 def test_a_large_flow_can_be_cut_short_or_run_to_its_proof(monkeypatch, survivors):
     monkeypatch.setattr(flow, "QUICK_MAX_FLOW", 0)
     monkeypatch.delattr(os, "fork", raising=False)
@@ -101,6 +104,7 @@ def test_a_large_flow_can_be_cut_short_or_run_to_its_proof(monkeypatch, survivor
 
 def test_a_weighted_flow_along_a_thin_board_can_be_cut_short(monkeypatch):
     monkeypatch.setattr(flow, "_assign", never_ends)
+    monkeypatch.setattr(local_search, "LEAST_BISHOPS", 20_000)  # The greedy start always ends.
     board = family_board("full", (2, 20_000))
     rules = Rules(weights=1 + np.random.default_rng(0).random(board.shape) / 1000)
     cut = solve(board, "matching", rules=rules, time_limit=0.3)
@@ -115,6 +119,7 @@ def test_a_limit_before_the_first_round_still_fills_the_board():
 
 
 @linux_only
+@pytest.mark.slow
 def test_the_flows_process_needs_no_sigchld():
     done = python(
         "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"

@@ -39,6 +39,7 @@ def test_counts_match_brute_force_under_every_mix_of_rules(problem):
         (random_board((4, 11), usable=0.9), Rules(symmetry="half-turn", per_column=1, per_row=2)),
     ],
 )
+@pytest.mark.slow
 def test_the_maxima_are_as_many_as_are_listed(board, rules):
     listed = list(BishopModel(board, rules=rules).placements())
     assert count_placements(board, bishops="max", rules=rules) == len(listed)

@@ -62,6 +62,7 @@ def check_each_interruption(name, run):
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.slow
 def test_ctrl_c_at_each_progress_report_raises_with_a_true_result(name, monkeypatch):
     monkeypatch.setattr(lp_solvers, "PDLP_FROM", 0)
     check_each_interruption(
@@ -113,6 +114,7 @@ def test_ctrl_c_while_exact_prices_are_checked_does_not_check_them_again(monkeyp
     assert reached <= best.objective <= bound < reached + 1e-6
 
 
+@pytest.mark.slow
 def test_a_huge_lp_runs_in_another_process_and_gives_the_same_bound(monkeypatch):
     board, engine, rules = PROBLEMS["large"]
     whole = solve(board, engine, rules=rules)
