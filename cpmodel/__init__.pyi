@@ -2,7 +2,7 @@
 
 from .board import Board
 from .board.generators import family_board, random_board
-from .cpsat.bishop_model import BishopModel
+from .cpsat.editable.bishop_model import BishopModel
 from .errors import CheckError, InputError, TooLargeError
 from .experiments.comparing import compare
 from .experiments.summary import summarise

@@ -2,17 +2,17 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
-from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError, TooLargeError
+from cpmodel.stopping.deadline import Deadline
 
-QUICK_MODEL = 30_000  # Up to this many usable squares, CP-SAT is quick without sifting.
+SIFTING_FROM = 30_000  # On the plain problem, CP-SAT is quick on this many squares all at once.
 SECONDS_FOR_A_VARIABLE = 25e-6  # To build a model and load it. Solving it takes longer still.
 SECONDS_FOR_AN_EXACT_WEIGHT = 10e-6  # To test the prices of a square on all its weight's digits.
 SIFTING_DEPTH = 6  # Sifting starts with this many squares from each end of every row and column.
@@ -27,9 +27,16 @@ def allowed_seconds(time_limit: object) -> float:
     return float(time_limit)
 
 
-def has_time_for_a_model(variables: int, deadline: float) -> bool:
+def start_the_clock(
+    seconds: float, parameters: Mapping[str, Any], kept_back: float = 0
+) -> Deadline:
+    """The deadline of a solve. CP-SAT's own `max_time_in_seconds` limits all of it too."""
+    return Deadline(min(seconds, parameters.get("max_time_in_seconds", math.inf)) - kept_back)
+
+
+def has_time_for_a_model(variables: int, deadline: Deadline) -> bool:
     """Whether a model is likely to be built and loaded into CP-SAT with time to spare."""
-    return perf_counter() + variables * SECONDS_FOR_A_VARIABLE < deadline
+    return variables * SECONDS_FOR_A_VARIABLE < deadline.remaining()
 
 
 def usable_cores() -> int:
@@ -69,7 +76,7 @@ def is_worth_sifting(board: Board, chosen: int) -> bool:
 
 def cpsat_sifts(board: Board) -> bool:
     """Whether the `cpsat` engine sifts this board, when there are no rules."""
-    return board.usable_count > QUICK_MODEL and is_worth_sifting(board, sifted_size(board))
+    return board.usable_count > SIFTING_FROM and is_worth_sifting(board, sifted_size(board))
 
 
 def _model_size(board: Board) -> int:

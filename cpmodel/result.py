@@ -1,7 +1,7 @@
 """What an engine is asked, what it proposes, and the result once that has been checked."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal
+from cpmodel.stopping.deadline import Deadline
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
@@ -34,7 +35,7 @@ class Prices(NamedTuple):
 class Request:
     """What an engine is given besides the board."""
 
-    deadline: float  # On `time.perf_counter`. It is infinite if there is no time limit.
+    deadline: Deadline
     threads: int = 2
     rules: Rules = NO_RULES
     parameters: Mapping[str, Any] = field(default_factory=dict)  # For CP-SAT.
@@ -45,6 +46,14 @@ class Request:
     # How much of each limit among `parameters` the calls of CP-SAT have used so far.
     spent: dict[str, float] = field(default_factory=dict)
 
+    def with_share_of_time(self, fraction: float) -> "Request":
+        """For a step that must leave the rest of the time to later ones."""
+        return replace(self, deadline=self.deadline.share(fraction))
+
+    def unwatched(self) -> "Request":
+        """For work whose own progress would mean nothing to the user."""
+        return replace(self, on_progress=lambda proposal: None, is_watched=False)
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -52,7 +61,7 @@ class Proposal:
 
     squares: Ints | None  # None if side constraints left the engine without a placement.
     bound: int  # No placement has more bishops.
-    built_at: float  # When building ended and solving began, on `time.perf_counter`.
+    build_seconds: float = 0.0  # How much of the engine's time was spent before solving.
     nodes: int | None = None
     # The proof: for each bishop, whether the cover takes its anti-diagonal or else its diagonal.
     covers_anti: Mask | None = None
@@ -61,7 +70,7 @@ class Proposal:
     is_infeasible: bool = False
     objective: float | None = None
     objective_bound: float | None = None
-    solution: Ints | None = None  # The value of every variable of the CP-SAT model.
+    helper_values: Ints | None = None  # Of the variables that a user added to the model.
     lacks_precision: bool = False
     prices: Prices | None = None  # The proof of a bound under rules.
 
@@ -152,7 +161,7 @@ class Result:
 
     def value(self, expression: Any) -> float:
         """The value of `expression`: a variable, or a linear expression, of the solved model."""
-        from cpmodel.cpsat.variables import evaluate
+        from cpmodel.cpsat.editable.variables import evaluate
 
         return evaluate(expression, self.solution, self.solved_model)
 

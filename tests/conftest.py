@@ -73,6 +73,19 @@ def solvers(monkeypatch):
 
 
 @pytest.fixture
+def steps(caplog):
+    """A function that gives the names of the search's steps since it was last called."""
+    caplog.set_level("DEBUG", "cpmodel.route")
+
+    def taken():
+        names = [record.message for record in caplog.records if record.name == "cpmodel.route"]
+        caplog.clear()
+        return names
+
+    return taken
+
+
+@pytest.fixture
 def without_plots(monkeypatch):
     """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
     monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})

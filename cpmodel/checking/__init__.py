@@ -4,8 +4,6 @@ It works from the board and the rules alone. It uses none of the engines' geomet
 model's constraints, so that one mistake cannot fool both.
 """
 
-from time import perf_counter
-
 import numpy as np
 
 from cpmodel.board import Board
@@ -24,15 +22,14 @@ def checked_result(
     rules: Rules,
     proposal: Proposal,
     engine: str,
-    started: float,
+    seconds: float,
     side_constraints: bool = False,
 ) -> Result:
     """Check an engine's proposal and make a result of it, or raise a CheckError.
 
-    `started` is when the engine was called. `side_constraints` says that the model was changed by
+    `seconds` is the engine's whole time. `side_constraints` says that the model was changed by
     hand, so that its objective may be any.
     """
-    finished = perf_counter()  # The checks are not part of an engine's time.
     fixed = board.fixed_array
     bound = proposal.bound + len(fixed)
     status: Status
@@ -49,6 +46,8 @@ def checked_result(
             total = score(rules, bishops)
             if proposal.objective not in (total, float(total)):
                 raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")
+            if proposal.objective_bound is None or float(total) > float(proposal.objective_bound):
+                raise CheckError(f"{engine} gave the total {total}, which is above its own bound")
         if proposal.covers_anti is not None:
             cover = proposal.squares, proposal.covers_anti
             if fault := cover_fault(board, *cover, count):
@@ -65,8 +64,8 @@ def checked_result(
         count=count,
         bound=None if status == "infeasible" else bound,
         engine=engine,
-        build_seconds=proposal.built_at - started,
-        solve_seconds=finished - proposal.built_at,
+        build_seconds=proposal.build_seconds,
+        solve_seconds=seconds - proposal.build_seconds,
         board=board,
         nodes=proposal.nodes,
         objective=proposal.objective,
@@ -77,7 +76,6 @@ def checked_result(
         placement_array=bishops,
         cover_arrays=cover,
         price_arrays=None if count is None else proposal.prices,
-        solution=proposal.solution,
     )
 
 

@@ -49,7 +49,7 @@ def command(
     Each line is one placement, as a JSON list of [row, column] pairs that count from 0. Without a
     BOARD, it is read from standard input.
     """
-    from cpmodel.cpsat.bishop_model import BishopModel
+    from cpmodel.cpsat.editable.bishop_model import BishopModel
 
     board = read_board(path, format, blocked)
     with naming(board.name):  # This is quick, and reading the weights is not.

@@ -65,7 +65,7 @@ def command(
         if to in BOARD_FORMATS:
             text = board.to_text(to)
         else:
-            from cpmodel.cpsat.bishop_model import exported_text
+            from cpmodel.cpsat.editable.bishop_model import exported_text
 
             text = exported_text(board, chosen, to)
     if out:

@@ -35,7 +35,7 @@ from cpmodel.formats.output import require_not_an_input, write_file
 from cpmodel.limits import MATCHING
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
-from cpmodel.solvers.engines import find_engine
+from cpmodel.solvers.engines import require_engine
 from cpmodel.solvers.solving import (
     Agreement,
     cross_check,
@@ -124,7 +124,7 @@ def command(
         import_extra("matplotlib")
     require_not_an_input(picture, *paths, rules.weights)
     for engine in filter(None, (options["engine"], options["check"])):
-        find_engine(engine, rules.names)
+        require_engine(engine, rules.names)
     # A board that is being typed is read first, so that no progress display runs into it.
     typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
 
@@ -280,7 +280,8 @@ def _standing(board: Board, proposal: Proposal) -> str:
 def _maximum(result: Result) -> str:
     """What a result says the maximum is, such as "7" or "between 7 and 9"."""
     reached, bound = interval(result)
-    return str(reached) if result.status == "optimal" else f"between {reached} and {bound}"
+    is_known = result.status == "optimal" or reached == bound
+    return str(reached) if is_known else f"between {reached} and {bound}"
 
 
 def _picture_format(path: Path) -> str:

@@ -2,15 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ortools.sat.cp_model_pb2 import ConstraintProto, CpModelProto
 from ortools.sat.python import cp_model
-
-from cpmodel.board.arrays import as_tuples
-from cpmodel.cpsat.model import variable_name
-from cpmodel.cpsat.problem import Problem
-from cpmodel.deadlines import until_the_deadline
 
 # For each kind of clause, the fewest and the most of its literals that may be true.
 _CLAUSES = {"at_most_one": (-math.inf, 1), "exactly_one": (1, 1), "bool_or": (1, math.inf)}
@@ -30,65 +26,78 @@ class Row(NamedTuple):
         return [side for side in ((">=", self.low), ("<=", self.high)) if math.isfinite(side[1])]
 
 
-def variable_names(problem: Problem) -> list[str]:
-    """The name of every variable: x_2_3 for a square, and v7 for a user's that has no name."""
-    variables = problem.model.proto.variables
-    names = list(map(variable_name, until_the_deadline(as_tuples(problem.graph.squares))))
-    return names + [variables[i].name or f"v{i}" for i in range(len(names), len(variables))]
-
-
-def kind_of(model: cp_model.CpModel, index: int) -> str:
+def kind_of(constraint: ConstraintProto) -> str:
     """CP-SAT's name for a constraint's kind, such as "linear"; "" if the constraint is empty."""
-    constraint = model.proto.constraints[index]
-    for kind in ("linear", "bool_and", *_CLAUSES):  # Trying the usual kinds first is quicker.
-        if getattr(constraint, f"has_{kind}")():
-            return kind
-    kinds = (name.removeprefix("has_") for name in dir(constraint) if name.startswith("has_"))
-    return next((kind for kind in kinds if getattr(constraint, f"has_{kind}")()), "")
+    return constraint.WhichOneof("constraint") or ""
 
 
-def as_row(model: cp_model.CpModel, index: int) -> Row | None:
+def as_row(constraint: ConstraintProto, message: CpModelProto) -> Row | None:
     """A constraint as one linear row, apart from any `only_enforce_if`; None if it is not one."""
-    constraint, kind = model.proto.constraints[index], kind_of(model, index)
+    kind = kind_of(constraint)
     if kind == "bool_and":
-        literals = list(constraint.bool_and.literals)
+        literals = constraint.bool_and.literals[:]
         return count_of(literals, len(literals), len(literals))
     if kind in _CLAUSES:
-        return count_of(list(getattr(constraint, kind).literals), *_CLAUSES[kind])
+        return count_of(getattr(constraint, kind).literals[:], *_CLAUSES[kind])
     if kind != "linear":
         return None
 
-    terms: Counter[int] = Counter()
-    for variable, coefficient in zip(constraint.linear.vars, constraint.linear.coeffs, strict=True):
-        if variable < 0:
-            variable, coefficient = ~variable, -coefficient
-        terms[variable] += coefficient
-    ends = [
-        end if abs(end) < cp_model.INT_MAX else end * math.inf for end in constraint.linear.domain
-    ]
-    ranges = list(zip(ends[::2], ends[1::2], strict=True))
-    if len(ranges) > 1:  # `x != 0` has two ranges, but a boolean can reach only one of them.
-        least, most = range_of(terms, model)
-        ranges = [(low, high) for low, high in ranges if low <= most and high >= least]
-    if not ranges:
+    linear = constraint.linear
+    terms = terms_of(linear.vars[:], linear.coeffs[:])
+    ends = [end if abs(end) < cp_model.INT_MAX else end * math.inf for end in linear.domain[:]]
+    if len(ends) == 2:
+        return Row(terms, *ends)
+    least, most = range_of(terms, message)  # `x != 0` has two ranges, but a boolean reaches one.
+    ranges = zip(ends[::2], ends[1::2], strict=True)
+    reached = [(low, high) for low, high in ranges if low <= most and high >= least]
+    if not reached:
         return Row({}, 1, 1)  # It can never hold.
-    return Row(dict(terms), *ranges[0]) if len(ranges) == 1 else None
+    return Row(terms, *reached[0]) if len(reached) == 1 else None
+
+
+def terms_of(variables: list[int], coefficients: list[int]) -> dict[int, int]:
+    """One coefficient for each variable. A variable may be listed twice, or negated as ~i."""
+    terms = dict(zip(variables, coefficients, strict=True))
+    if len(terms) == len(variables) and min(variables, default=0) >= 0:
+        return terms
+    merged: Counter[int] = Counter()
+    for variable, coefficient in zip(variables, coefficients, strict=True):
+        merged[max(variable, ~variable)] += coefficient if variable >= 0 else -coefficient
+    return dict(merged)
 
 
 def count_of(literals: list[int], low: float, high: float) -> Row:
     """The row that bounds the number of true literals. The literal ~i is 1 − (variable i)."""
-    terms: Counter[int] = Counter()
-    for literal in literals:
-        terms[max(literal, ~literal)] += 1 if literal >= 0 else -1
-    negated = sum(literal < 0 for literal in literals)
-    return Row(dict(terms), low - negated, high - negated)
+    negated = len([literal for literal in literals if literal < 0])
+    return Row(terms_of(literals, [1] * len(literals)), low - negated, high - negated)
 
 
-def range_of(terms: dict[int, int], model: cp_model.CpModel) -> tuple[int, int]:
+def range_of(terms: dict[int, int], message: CpModelProto) -> tuple[int, int]:
     """The least and the most that the terms can add up to."""
-    variables = model.proto.variables
-    ends = [[factor * end for end in variables[index].domain] for index, factor in terms.items()]
+    variables = message.variables
+    ends = [[factor * end for end in variables[i].domain[:]] for i, factor in terms.items()]
     return sum(map(min, ends)), sum(map(max, ends))
+
+
+def with_big_m(row: Row, conditions: Iterable[int], message: CpModelProto) -> list[tuple[Row, int]]:
+    """`only_enforce_if` as a row for each side, with its big M.
+
+    Each false condition moves the row's limit by M, which is out of the terms' reach.
+    """
+    least, most = range_of(row.terms, message)
+    # The number of false conditions is the total of these terms, less `false.low`.
+    false = count_of([~literal for literal in conditions], 0, 0)
+    rows = []
+    for side in (row._replace(high=math.inf), row._replace(low=-math.inf)):
+        if side.sides():
+            is_lower = math.isfinite(side.low)
+            big_m = int(max(0, side.low - least) if is_lower else min(0, side.high - most))
+            terms = dict(side.terms)
+            for index, factor in false.terms.items():
+                terms[index] = terms.get(index, 0) + big_m * factor
+            shift = big_m * false.low
+            rows.append((Row(terms, side.low + shift, side.high + shift), abs(big_m)))
+    return rows
 
 
 def written_terms(terms: dict[int, Any], names: Sequence[str]) -> list[str]:
@@ -104,14 +113,15 @@ def written_terms(terms: dict[int, Any], names: Sequence[str]) -> list[str]:
     return words
 
 
-def describe(problem: Problem, index: int, names: Sequence[str]) -> str:
+def describe(message: CpModelProto, index: int, first_own: int, names: Sequence[str]) -> str:
     """Words for a constraint without a name, such as "unnamed constraint 2: x + y <= 1 if z"."""
-    text = kind_of(problem.model, index)
-    if row := as_row(problem.model, index):
+    constraint = message.constraints[index]
+    text = kind_of(constraint)
+    if row := as_row(constraint, message):
         words = written_terms(row.terms, names) or ["0"]
         if len(words) > 6:
             words = [*words[:3], "+ ...", words[-1]]
         text = " and ".join(f"{' '.join(words)} {sign} {end}" for sign, end in row.sides())
-    for literal in problem.model.proto.constraints[index].enforcement_literal:
+    for literal in constraint.enforcement_literal:
         text += f" if {names[literal]}" if literal >= 0 else f" if not {names[~literal]}"
-    return f"unnamed constraint {index - problem.built_constraint_count + 1}: {text}"
+    return f"unnamed constraint {index - first_own + 1}: {text}"

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from google.protobuf import text_format
+from ortools.sat.cp_model_pb2 import CpModelProto
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
-from cpmodel.deadlines import until_the_deadline
 from cpmodel.errors import InputError
 
 
@@ -53,6 +54,19 @@ def make_constraints_explicit(model: cp_model.CpModel) -> None:
         proto.objective.domain.clear()
 
 
+def drop_empty_fields(model: cp_model.CpModel) -> None:
+    """Merely reading an absent field creates it, and a debugger reads them all. Undo that."""
+    for name, contents in (
+        ("objective", "vars"),
+        ("floating_point_objective", "vars"),
+        ("solution_hint", "vars"),
+        ("symmetry", "permutations"),
+    ):
+        field = getattr(model.proto, name)
+        if not len(getattr(field, contents)) and not str(field):
+            getattr(model.proto, f"clear_{name}")()
+
+
 def require_valid(model: cp_model.CpModel) -> None:
     """Raise an InputError if CP-SAT would reject the model."""
     fault = ""
@@ -60,8 +74,8 @@ def require_valid(model: cp_model.CpModel) -> None:
     # objective.py rewrites fractions and negated variables, so CP-SAT never sees them.
     rewritten = []
     if proto.has_floating_point_objective():
-        rewritten = list(until_the_deadline(proto.floating_point_objective.vars))
-    elif proto.has_objective() and min(until_the_deadline(proto.objective.vars), default=0) < 0:
+        rewritten = list(proto.floating_point_objective.vars)
+    elif proto.has_objective() and min(proto.objective.vars, default=0) < 0:
         rewritten = list(proto.objective.vars)
     if rewritten or proto.has_floating_point_objective():
         if max(max(rewritten, default=-1), ~min(rewritten, default=0)) >= variable_count(model):
@@ -96,10 +110,6 @@ def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:
     model.proto.constraints.add().bool_or.literals.extend(literals)
 
 
-def require_false(model: cp_model.CpModel, variables: Ints) -> None:
-    model.proto.constraints.add().bool_and.literals.extend((~variables).tolist())
-
-
 def add_exactly_one(model: cp_model.CpModel, literals: list[int]) -> None:
     model.proto.constraints.add().exactly_one.literals.extend(literals)
 
@@ -123,14 +133,10 @@ def has_hint(model: cp_model.CpModel) -> bool:
 
 
 def hinted_true(model: cp_model.CpModel, count: int) -> Ints:
-    """Those of the first `count` variables whose hint is 1."""
-    if not has_hint(model):
-        return np.empty(0, int)
+    """Those of the first `count` variables whose hint is 1. The model must have a hint."""
     hint = model.proto.solution_hint
-    variables, values = (
-        np.fromiter(until_the_deadline(each), int) for each in (hint.vars, hint.values)
-    )
-    return np.compress((variables >= 0) & (variables < count) & (values == 1), variables)
+    variables, values = (np.fromiter(each, int) for each in (hint.vars, hint.values))
+    return np.unique(variables[(variables >= 0) & (variables < count) & (values == 1)])
 
 
 def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
@@ -154,7 +160,19 @@ class Imprint:
             model = model.clone()
             model.proto.clear_solution_hint()
             model.proto.search_strategy.clear()
-        return self._bytes is not None and _as_bytes(model) == self._bytes
+        return _as_bytes(model) == self._bytes
+
+    def is_start_of(self, message: CpModelProto) -> bool:
+        """Whether the recorded variables and constraints are still the first of `message`."""
+        recorded = CpModelProto.FromString(self._bytes)
+        start = CpModelProto()
+        start.CopyFrom(message)
+        del start.variables[len(recorded.variables) :]
+        del start.constraints[len(recorded.constraints) :]
+        for each in (recorded, start):
+            for field in ("name", "objective", "floating_point_objective", "solution_hint"):
+                each.ClearField(field)
+        return start == recorded
 
 
 def _outline(model: cp_model.CpModel) -> tuple[int, list[int] | None]:
@@ -164,13 +182,18 @@ def _outline(model: cp_model.CpModel) -> tuple[int, list[int] | None]:
     return constraint_count(model), first_costs
 
 
-def _as_bytes(model: cp_model.CpModel) -> bytes | None:
-    """A model's bytes can be had only through a file. They are None if it cannot be written."""
+def as_message(model: cp_model.CpModel) -> CpModelProto:
+    """A copy as an ordinary protocol buffer, which is far quicker to read than OR-Tools' own."""
+    return CpModelProto.FromString(_as_bytes(model))
+
+
+def _as_bytes(model: cp_model.CpModel) -> bytes:
+    """OR-Tools gives a model's bytes only through a file. Failing that, its text will do."""
     with suppress(OSError), TemporaryDirectory() as folder:
         file = Path(folder, "model.pb")
         if model.export_to_file(str(file)):
             return file.read_bytes()
-    return None
+    return text_format.Parse(str(model.proto), CpModelProto()).SerializeToString()
 
 
 def has_advice(model: cp_model.CpModel) -> bool:
@@ -178,15 +201,10 @@ def has_advice(model: cp_model.CpModel) -> bool:
     return has_hint(model) or len(model.proto.search_strategy) > 0
 
 
-def has_only(model: cp_model.CpModel, kinds: set[str], first: int = 0) -> bool:
-    """Whether every constraint from index `first` on is of one of these kinds, or is empty."""
-    tests = [f"has_{kind}" for kind in sorted(kinds, reverse=True)]
-    constraints = model.proto.constraints
-    indices = until_the_deadline(range(first, len(constraints)))
-    return all(
-        any(getattr(constraint, test)() for test in tests) or not str(constraint)
-        for constraint in map(constraints.__getitem__, indices)
-    )
+def has_only(model: cp_model.CpModel, kinds: set[str]) -> bool:
+    """Whether every constraint is of one of these kinds, or is empty."""
+    found = {constraint.WhichOneof("constraint") for constraint in as_message(model).constraints}
+    return found <= {*kinds, None}
 
 
 def inner_bound(model: cp_model.CpModel, bound: float) -> int | None:

@@ -20,7 +20,7 @@ from cpmodel.experiments.fingerprint import (
     unknown_identity,
 )
 from cpmodel.experiments.sources import SourceProgram, is_source_file, programs_in, read_program
-from cpmodel.solvers.engines import find_engine
+from cpmodel.solvers.engines import require_engine
 
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
 # path of a source file or of a folder of them.
@@ -150,7 +150,7 @@ def _without_addresses(text: str) -> str:
 
 
 def _engine(name: str, engine: Any, rules: list[str]) -> Contestant:
-    find_engine(engine, rules)
+    require_engine(engine, rules)
     # An engine under its own name needs no hash to tell it from the others.
     identity = Identity("" if name == engine else digest(engine))
     return Contestant(name, "engine", identity, engine=engine)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.graph.lines import Graph
-from cpmodel.importing import load
+from cpmodel.stopping.imports import load
 
 
 def cover_of(graph: Graph, placed: Mask) -> Mask:

@@ -10,6 +10,7 @@ from cpmodel.graph.flow import maximum_matching
 from cpmodel.graph.lines import Graph, renumber
 from cpmodel.graph.sifting import Round, sift
 from cpmodel.result import Proposal, Request
+from cpmodel.stopping.deadline import Deadline
 
 SPLIT_FROM = 5_000  # From this many squares, a flow for each colour is quicker than one for both.
 
@@ -19,7 +20,7 @@ def largest_matching(board: Board, request: Request) -> Proposal:
     return sift(board, partial(_match, deadline=request.deadline), request)
 
 
-def _match(graph: Graph, start: Mask, deadline: float) -> Round:
+def _match(graph: Graph, start: Mask, deadline: Deadline) -> Round:
     """Settle the lines that have one square, and then the rest by max flow."""
     placed, covers_anti = np.zeros((2, len(graph)), bool)
     rest, diagonal, anti = _settle_lone_squares(graph, placed, covers_anti)

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
-from cpmodel.graph import interruptible
-from cpmodel.importing import load
+from cpmodel.stopping import other_process
+from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.imports import load
 
 # Up to these sizes, a flow takes about half a second at most.
 QUICK_MAX_FLOW = 500_000  # Edges.
@@ -18,7 +19,7 @@ QUICK_CHAINS = 60_000  # See `heaviest_matching`.
 
 
 def maximum_matching(
-    left: Ints, right: Ints, start: Mask, deadline: float
+    left: Ints, right: Ints, start: Mask, deadline: Deadline
 ) -> tuple[Mask, Mask] | None:
     """Grow the matching `start` on the edges (left[i], right[i]); None if time runs out first.
 
@@ -30,17 +31,17 @@ def maximum_matching(
         if np.count_nonzero(start) == side.max() + 1:  # Every vertex of this side is matched.
             return start, np.full(len(left), side is right)
     flow = partial(_augment, left, right, start)
-    return interruptible.call(flow, len(left) > QUICK_MAX_FLOW, deadline)
+    return other_process.call(flow, len(left) > QUICK_MAX_FLOW, deadline)
 
 
-def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: float) -> Mask | None:
+def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: Deadline) -> Mask | None:
     """The edges (left[i], right[i]) of a heaviest matching, or None if time runs out first."""
     # Few edges for each vertex make long chains, as on a board of two rows. The flow may go up and
     # down such a chain for every bit of the weights.
     vertices = int(left.max()) + int(right.max())
     chains = vertices**2 / len(left) * int(weights.max()).bit_length()
     may_take_long = len(left) > QUICK_MIN_COST_FLOW or chains > QUICK_CHAINS
-    return interruptible.call(partial(_assign, left, right, weights), may_take_long, deadline)
+    return other_process.call(partial(_assign, left, right, weights), may_take_long, deadline)
 
 
 def _augment(left: Ints, right: Ints, start: Mask) -> tuple[Mask, Mask]:

@@ -8,7 +8,6 @@ values, so Bellman and Ford's method then reads the prices off it.
 from collections.abc import Iterator
 from decimal import localcontext
 from fractions import Fraction
-from time import perf_counter
 
 import numpy as np
 
@@ -22,11 +21,12 @@ from cpmodel.graph.sifting import Sieve, best_of_each_group
 from cpmodel.limits import SECONDS_FOR_AN_EXACT_WEIGHT, SIFTING_DEPTH
 from cpmodel.result import Prices, Request
 from cpmodel.rules import UNROUNDED, exact_decimals
+from cpmodel.stopping.deadline import Deadline
 
 
-def price_lines(packing: Packing, deadline: float) -> Iterator[Relaxation]:
+def price_lines(packing: Packing, deadline: Deadline) -> Iterator[Relaxation]:
     """True prices and a matching for each round of sifting. The last are the best there are."""
-    if not len(packing) or perf_counter() >= deadline:
+    if not len(packing) or deadline.has_passed():
         return
     if packing.values.min() == packing.values.max():
         yield from _price_by_a_cover(packing, deadline)
@@ -34,7 +34,7 @@ def price_lines(packing: Packing, deadline: float) -> Iterator[Relaxation]:
         yield from _price_by_min_cost_flow(packing, deadline)
 
 
-def _price_by_a_cover(packing: Packing, deadline: float) -> Iterator[Relaxation]:
+def _price_by_a_cover(packing: Packing, deadline: Deadline) -> Iterator[Relaxation]:
     """Where all squares have the same value, that is the price of each line of a cover."""
     board = with_only(packing.board, packing.squares)
     found = largest_matching(board, Request(deadline))
@@ -46,7 +46,7 @@ def _price_by_a_cover(packing: Packing, deadline: float) -> Iterator[Relaxation]
         yield Relaxation(prices, placed)
 
 
-def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relaxation]:
+def _price_by_min_cost_flow(packing: Packing, deadline: Deadline) -> Iterator[Relaxation]:
     lines, values = packing.kinds[:2], packing.values
     line_count = len(packing.room)
     # Random squares keep the first round from crowding where the weights are highest.
@@ -74,7 +74,7 @@ def _price_by_min_cost_flow(packing: Packing, deadline: float) -> Iterator[Relax
 
 
 def make_exact(
-    packing: Packing, rounded: Relaxation, deadline: float
+    packing: Packing, rounded: Relaxation, deadline: Deadline
 ) -> tuple[Ints, Prices] | None:
     """The best placement and prices under weights that have too many digits for the flow.
 
@@ -86,8 +86,10 @@ def make_exact(
     margin = 8 * len(rounded.support) + 8  # Rounding errors add up along an alternating path.
     settled = np.maximum(0, rounded.prices - margin)
     positions = np.flatnonzero(packing.slack(settled) < 0)
-    deadline -= len(positions) * SECONDS_FOR_AN_EXACT_WEIGHT
-    if perf_counter() >= deadline:
+    deadline = deadline.ending_in(
+        deadline.remaining() - len(positions) * SECONDS_FOR_AN_EXACT_WEIGHT
+    )
+    if deadline.has_passed():
         return None
 
     assert packing.rules.weight_array is not None
@@ -98,7 +100,7 @@ def make_exact(
     settled = settled.astype(object) * int(packing.unit / unit)
 
     diagonal, anti = (kind.group_of.take(positions) for kind in packing.kinds)
-    while perf_counter() < deadline:
+    while not deadline.has_passed():
         left_over = whole - settled[diagonal] - settled[anti]
         keep = np.flatnonzero(left_over > 0)
         scale = 1 + left_over.max() // largest_value(line_count)
@@ -114,7 +116,7 @@ def make_exact(
 
 
 def _match_and_price(
-    packing: Packing, positions: Ints, values: Ints, deadline: float
+    packing: Packing, positions: Ints, values: Ints, deadline: Deadline
 ) -> tuple[Mask, Ints] | None:
     """A heaviest matching of these squares, and prices that prove it; None if time runs out."""
     line_count = len(packing.room)
@@ -147,7 +149,7 @@ def _match_and_price(
 
 
 def _lowest_prices(
-    left: Ints, right: Ints, weights: Ints, matched: Mask, line_count: int, deadline: float
+    left: Ints, right: Ints, weights: Ints, matched: Mask, line_count: int, deadline: Deadline
 ) -> Ints | None:
     """The prices that prove a heaviest matching with the `left` lines as cheap as they can be.
 
@@ -163,7 +165,7 @@ def _lowest_prices(
     by_right, sizes = np.argsort(right, kind="stable"), np.bincount(right, minlength=len(prices))
     ends = np.cumsum(sizes)
     to_test, last_listed = by_right, np.empty(len(prices), int)
-    while perf_counter() < deadline:
+    while not deadline.has_passed():
         needed = weights[to_test] - prices[right[to_test]]
         is_short = needed > prices[left[to_test]]
         if not is_short.any():

@@ -3,7 +3,6 @@
 import itertools
 import random
 from collections import defaultdict
-from time import perf_counter
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from cpmodel.board.arrays import Ints, Mask
 from cpmodel.graph.packing import Kind, Packing
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import DIRECTIONS
+from cpmodel.stopping.deadline import Deadline
 
 # However short the time limit is, there must be a placement to show. So the greedy placement may
 # reach this many bishops, and moves that improve it may go on until this long after the start.
@@ -22,33 +22,33 @@ PATIENCE, MOST_PATIENCE = 10, 30_000
 ROUNDS_IN_ORDER = 30
 
 
-def local_search(packing: Packing, deadline: float, first: Ints | None = None) -> Ints:
+def local_search(packing: Packing, deadline: Deadline, first: Ints | None = None) -> Ints:
     """The positions of a legal placement. `first` has squares to try before any others."""
-    started = perf_counter()
-    scarcest = min(packing.kinds, key=lambda kind: packing.room[kind.groups].sum())
-    # Where lines are what there is too little of, a square on short lines rules out fewer others.
-    priority = packing.promise() if scarcest.name in DIRECTIONS else packing.values
-    placed = _greedy_placement(packing, priority, first, deadline)
-    if packing.has_short_lines():  # There moves go on gaining a little, and patches gain more.
-        deadline = started + (deadline - started) / 10
-    deadline = max(deadline, started + LEAST_SECONDS)
+    # On short lines, moves go on gaining a little, and patches gain more.
+    for_moves = deadline.share(1 / 10) if packing.has_short_lines() else deadline
+    for_moves = for_moves.at_least(LEAST_SECONDS)
+    placed = greedy_placement(packing, deadline, first)
     # Without limits, a flow does better.
-    if not packing.has_limits or len(placed) > MOST_BISHOPS or perf_counter() > deadline:
+    if not packing.has_limits or len(placed) > MOST_BISHOPS or for_moves.has_passed():
         return placed
-    return _min_conflicts(_Placement(packing, placed), scarcest, deadline)
+    return _min_conflicts(_Placement(packing, placed), _scarcest(packing), for_moves)
 
 
-def _greedy_placement(
-    packing: Packing, priority: Ints, first: Ints | None, deadline: float
-) -> Ints:
+def _scarcest(packing: Packing) -> Kind:
+    return min(packing.kinds, key=lambda kind: packing.room[kind.groups].sum())
+
+
+def greedy_placement(packing: Packing, deadline: Deadline, first: Ints | None = None) -> Ints:
     """Take the best square that still fits, until none does. Only a few of each row are sorted."""
+    # Where lines are what there is too little of, a square on short lines rules out fewer others.
+    priority = packing.promise() if _scarcest(packing).name in DIRECTIONS else packing.values
     room, is_placed = packing.room.copy(), np.zeros(len(packing), bool)
     is_tried = is_placed.copy()
 
     def place(positions: Ints) -> bool:
         """Say whether there was time to try them all."""
         for batch in np.array_split(positions, min(100, 1 + len(positions) // 500)):
-            if perf_counter() > deadline and np.count_nonzero(is_placed) > LEAST_BISHOPS:
+            if deadline.has_passed() and np.count_nonzero(is_placed) > LEAST_BISHOPS:
                 return False
             _place_those_that_fit(packing, batch, room, is_placed)
         return True
@@ -56,7 +56,7 @@ def _greedy_placement(
     if first is not None:
         place(first)
     # Once the time is up, a sample of the squares is enough if most lines will stay empty anyway.
-    step = 1 + len(room) // (20 * LEAST_BISHOPS) if perf_counter() > deadline else 1
+    step = 1 + len(room) // (20 * LEAST_BISHOPS) if deadline.has_passed() else 1
     untried = np.arange(0, len(packing), step)
     # Where a row has room for many, a few at a time would take as many passes over the board.
     count = int(np.clip(room[packing.kinds[-1].groups].max() // 2, 3, 2**15))
@@ -155,7 +155,7 @@ class _Placement:
         return self.packing.values.item(position)
 
 
-def _min_conflicts(placement: _Placement, kind: Kind, deadline: float) -> Ints:
+def _min_conflicts(placement: _Placement, kind: Kind, deadline: Deadline) -> Ints:
     """Fill a random row that has room, on the square that evicts least, and do so again and again.
 
     It returns the best placement on the way. A "row" may be any group of the given `kind`.
@@ -181,7 +181,7 @@ def _min_conflicts(placement: _Placement, kind: Kind, deadline: float) -> Ints:
         update_entry_cost(group)
 
     patience = min(PATIENCE * len(least_room), MOST_PATIENCE)
-    while moves_without_gain < patience and perf_counter() < deadline:
+    while moves_without_gain < patience and not deadline.has_passed():
         unfilled = np.flatnonzero(placement.room[kind.groups] > least_room)
         if not len(unfilled):
             break

@@ -10,7 +10,6 @@ proof is a set of prices, and `best_of_each_group` chooses among the squares tha
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from time import perf_counter
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,7 +93,7 @@ def sift(
     lines = Lines(board)
     free = lines.free_squares()
     bishops = np.empty(0, int)
-    built_at = perf_counter()
+    build_seconds = request.deadline.elapsed()
     nodes = None
     takes_all = not is_worth_sifting(board, sifted_size(board))
     if takes_all:
@@ -112,11 +111,11 @@ def sift(
         graph = lines.graph(unflatten(chosen, board.shape[1]))
         found = Round(np.zeros(len(chosen), bool), None)
         found.placed[np.searchsorted(chosen, bishops)] = True
-        if perf_counter() < request.deadline:
+        if not request.deadline.has_passed():
             found = solve(graph, found.placed)
         bishops = chosen[found.placed]
         squares = unflatten(bishops, board.shape[1])
-        built_at += found.build_seconds
+        build_seconds += found.build_seconds
         if found.nodes is not None:
             nodes = (nodes or 0) + found.nodes
 
@@ -125,7 +124,7 @@ def sift(
                 sieve.add(_sample(lines, free, per_line=SIFTING_DEPTH))
                 graph = lines.graph(unflatten(sieve.chosen, board.shape[1]))
             best = max(squares, graph.squares[greedy(graph)], key=len)
-            return Proposal(best, lines.line_bound(free), built_at, nodes)
+            return Proposal(best, lines.line_bound(free), build_seconds, nodes)
         if takes_all:
             break
         diagonals, antis = lines.through(squares)
@@ -134,7 +133,7 @@ def sift(
             break
 
         request.on_progress(
-            Proposal(squares, min(lines.count, board.usable_count), built_at, nodes)
+            Proposal(squares, min(lines.count, board.usable_count), build_seconds, nodes)
         )
         # Once the rounds have cost about as much as the whole board would, take the whole board.
         takes_all = not is_worth_sifting(board, sieve.squares_solved // 2)
@@ -144,7 +143,7 @@ def sift(
             sample = _sample(lines, missed, per_line=sieve.per_line - 1)
             first_missed = np.array([missed.argmax()])  # So that a round always adds a square.
             sieve.add(_outline(free, sieve.per_line), sample, first_missed)
-    return Proposal(squares, len(squares), built_at, nodes, found.covers_anti)
+    return Proposal(squares, len(squares), build_seconds, nodes, found.covers_anti)
 
 
 def _all_free_squares(board: Board, free: Mask) -> Ints:

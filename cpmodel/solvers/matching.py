@@ -1,7 +1,6 @@
 """The polynomial engine: a maximum matching between lines, proven by a cover or by prices."""
 
 from collections.abc import Iterator
-from time import perf_counter
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
@@ -11,6 +10,7 @@ from cpmodel.graph.local_search import LEAST_BISHOPS, local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.result import Prices, Proposal, Request
 from cpmodel.rules import Exact, as_number
+from cpmodel.stopping.deadline import Deadline
 
 
 def match_lines(board: Board, request: Request) -> Proposal:
@@ -23,7 +23,8 @@ def match_lines(board: Board, request: Request) -> Proposal:
 def _match_by_weight(board: Board, request: Request) -> Proposal:
     """A heaviest matching by min-cost flow, with prices as its proof."""
     packing = build_packing(board, request.rules)
-    bound, built_at = most_bishops(board, request.rules) - len(packing.forced), perf_counter()
+    bound = most_bishops(board, request.rules) - len(board.fixed_array)
+    build_seconds = request.deadline.elapsed()
     best_total: Exact | None = None
     for placed, prices in _placements_and_prices(packing, request.deadline):
         _, total = packing.placement(placed)
@@ -32,7 +33,7 @@ def _match_by_weight(board: Board, request: Request) -> Proposal:
         latest = Proposal(
             squares,
             bound,
-            built_at,
+            build_seconds,
             is_optimal=best_total == prices.total,
             objective=as_number(best_total),
             objective_bound=as_number(prices.total),
@@ -42,7 +43,7 @@ def _match_by_weight(board: Board, request: Request) -> Proposal:
     return latest
 
 
-def _placements_and_prices(packing: Packing, deadline: float) -> Iterator[tuple[Ints, Prices]]:
+def _placements_and_prices(packing: Packing, deadline: Deadline) -> Iterator[tuple[Ints, Prices]]:
     """At least one placement with true prices, and then better ones for as long as time allows."""
 
     def greedy() -> tuple[Ints, Prices]:

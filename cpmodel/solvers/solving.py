@@ -4,19 +4,19 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
-from time import perf_counter
 
 from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
+from cpmodel.checking.checked_run import run_checked
 from cpmodel.checking.legality import require_possible, score
-from cpmodel.checking.watching import run_watched
 from cpmodel.errors import require_whole
-from cpmodel.graph.greedy import quick_placement_and_bound
-from cpmodel.importing import load
-from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking
+from cpmodel.graph.quick_answer import completed
+from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking, start_the_clock
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
-from cpmodel.solvers.engines import ENGINES, find_engine
+from cpmodel.solvers.engines import engine_named, parameters_in
+from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.imports import load
 
 SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
@@ -69,66 +69,39 @@ def solve_watched(
     seconds = allowed_seconds(time_limit)
     require_whole("threads", threads, least=1)
     rules = rules_for(board, rules)
-    chosen, parameters = find_engine(engine, rules.names)
+    chosen = engine_named(engine, rules.names)
     require_within_limits(board, engine, rules.names)
     require_possible(board, rules)
-    if rules:
-        has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
-        seconds -= seconds_kept_for_checking(board, has_fractions)
-    started = perf_counter()
+    has_fractions = rules.weight_array is not None and rules.weight_array.dtype.kind != "i"
+    kept_back = seconds_kept_for_checking(board, has_fractions) if rules else 0
+    deadline: Deadline | None = None
 
     def prepare() -> Request:
-        """Load the engine's libraries. That must not use up the time, so the clock starts again."""
-        nonlocal started
+        """Load the engine's libraries, which must not use up the time, and then start the clock."""
+        nonlocal deadline
+        parameters = parameters_in(engine)
         for module in chosen.slow_imports:
             load(module)
         if rules and chosen.uses_cp_sat:
             load("scipy.sparse")  # The LP needs it.
-        started = perf_counter()
-        request = Request(started + seconds, threads, rules, parameters)
+        deadline = start_the_clock(seconds, parameters, kept_back)
+        request = Request(deadline, threads, rules, parameters)
         if on_progress:
             request = replace(request, on_progress=on_progress, is_watched=True)
         return request
 
     def check(proposal: Proposal) -> Result:
-        # Only a result of BishopModel holds the values of the variables.
-        return checked_result(board, rules, replace(proposal, solution=None), engine, started)
+        if not chosen.gives_prices:
+            proposal = replace(proposal, prices=None)
+        return checked_result(board, rules, proposal, engine, deadline.elapsed() if deadline else 0)
 
-    def after_interrupt(latest: Proposal | None) -> Proposal:
-        if latest and latest.squares is not None and latest.prices:
-            return latest
-        if rules:  # With no time left, these two engines give a placement without building a model.
-            quick = ENGINES["cpsat"] if chosen.uses_cp_sat else chosen
-            return _better_of(quick.run(board, Request(0, rules=rules)), latest)
-        return _better_of(Proposal(*quick_placement_and_bound(board), started), latest)
-
-    return run_watched(prepare, partial(chosen.run, board), check, after_interrupt, on_solution)
-
-
-def _better_of(quick: Proposal, latest: Proposal | None) -> Proposal:
-    """The better placement of two with the tighter bounds. The quick one always has a placement."""
-    if latest is None:
-        return quick
-    if latest.is_optimal or latest.covers_anti is not None:
-        return latest
-    assert quick.reached is not None
-    better = latest if latest.reached is not None and latest.reached >= quick.reached else quick
-    bounds = [each.objective_bound for each in (quick, latest) if each.objective_bound is not None]
-    objective_bound = min(bounds, default=None)
-    return replace(
-        better,
-        bound=min(quick.bound, latest.bound),
-        objective_bound=objective_bound,
-        is_optimal=None if objective_bound is None else better.is_optimal,
-        built_at=latest.built_at,
-        nodes=latest.nodes,
-        prices=quick.prices,
-    )
+    after_interrupt = partial(completed, board, rules)
+    return run_checked(prepare, partial(chosen.run, board), check, after_interrupt, on_solution)
 
 
 def require_within_limits(board: Board, engine: str, rules: Collection[str]) -> None:
     """Raise a TooLargeError if the engine cannot take a board of this size."""
-    chosen, _ = find_engine(engine, rules)
+    chosen = engine_named(engine, rules)
     chosen.limit.require(engine, board)
     if rules and chosen.uses_cp_sat:
         RULES.require(f"under rules, {engine}", board)

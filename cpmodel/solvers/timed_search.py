@@ -1,7 +1,6 @@
 """What the backtracking searches share: the time limit, and reports of their progress."""
 
 from collections.abc import Callable, Iterator
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -25,22 +24,22 @@ def search_each(
     parts: list[Graph], search: Callable[[Graph], Iterator[Progress]], request: Request
 ) -> Proposal:
     """Search one part after another until the deadline, and put their placements together."""
-    built_at = perf_counter()
+    build_seconds = request.deadline.elapsed()
     found = [Progress([], 0)] * len(parts)
     try:
         for number, part in enumerate(parts):
             steps = search(part)
-            while not found[number].finished and perf_counter() < request.deadline:
+            while not found[number].finished and not request.deadline.has_passed():
                 before, found[number] = found[number], next(steps)
                 if request.is_watched and len(found[number].best) > len(before.best):
-                    request.on_progress(_combined(parts, found, built_at))
+                    request.on_progress(_combined(parts, found, build_seconds))
     except KeyboardInterrupt:
-        request.on_progress(_combined(parts, found, built_at))
+        request.on_progress(_combined(parts, found, build_seconds))
         raise
-    return _combined(parts, found, built_at)
+    return _combined(parts, found, build_seconds)
 
 
-def _combined(parts: list[Graph], found: list[Progress], built_at: float) -> Proposal:
+def _combined(parts: list[Graph], found: list[Progress], build_seconds: float) -> Proposal:
     """Where a search is unfinished, a greedy placement may be better, and lines give the bound."""
     squares = [np.empty((0, 2), int)]
     bound = 0
@@ -49,4 +48,6 @@ def _combined(parts: list[Graph], found: list[Progress], built_at: float) -> Pro
             best = max(best, greedy(part).tolist(), key=len)
         squares.append(part.squares[best])
         bound += len(best) if finished else part.line_bound()
-    return Proposal(np.concatenate(squares), bound, built_at, sum(each.nodes for each in found))
+    return Proposal(
+        np.concatenate(squares), bound, build_seconds, sum(each.nodes for each in found)
+    )

@@ -32,11 +32,12 @@ def test_ctrl_c_prints_the_best_so_far_and_exits_130(engine, tmp_path, survivors
     assert "Traceback" not in errors and not survivors()
 
 
+@pytest.mark.parametrize("engine", ["cpsat", "cpsat:random_seed=1"])
 @pytest.mark.parametrize(
-    "module", ["ortools.sat.python.cp_model_helper", "google.protobuf.message"]
+    "module", ["ortools.util.python.sorted_interval_list", "google.protobuf.message"]
 )
-def test_ctrl_c_while_a_first_solve_loads_its_libraries_is_not_lost(module):
-    """The second module is imported by one of OR-Tools' extensions, which ignores any failure."""
+def test_ctrl_c_while_a_first_solve_loads_its_libraries_is_not_lost(module, engine):
+    """An extension of OR-Tools that imports a module may ignore a failure, or rename it."""
     done = python(
         f"""
 import signal, sys
@@ -53,7 +54,7 @@ sys.meta_path.insert(0, Interrupter())
 weights = [[row * column for column in range(1, 36)] for row in range(1, 36)]
 rules = Rules(per_row=5, per_column=1, weights=weights)
 try:
-    solve(family_board("full", 35), rules=rules, time_limit=20)
+    solve(family_board("full", 35), "{engine}", rules=rules, time_limit=20)
 except KeyboardInterrupt as interrupt:
     print(interrupt.result.status, signal.getsignal(signal.SIGINT) is signal.default_int_handler)
 """

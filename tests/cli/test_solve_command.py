@@ -99,7 +99,7 @@ def test_check_passes_on_agreement_and_says_when_it_could_not_finish():
 
 
 def test_check_fails_when_an_engine_is_wrong(monkeypatch):
-    one_bishop = Proposal(np.array([[0, 0]]), bound=1, built_at=0)
+    one_bishop = Proposal(np.array([[0, 0]]), bound=1)
     faulty = ENGINES["backtracking"]._replace(run=lambda *_: one_bishop)
     monkeypatch.setitem(ENGINES, "backtracking", faulty)
     done = cpmodel("solve", SAMPLE, "--check", "backtracking")

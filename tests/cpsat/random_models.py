@@ -10,7 +10,7 @@ from unittest.mock import patch
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Rules, random_board
-from cpmodel.cpsat import search
+from cpmodel.cpsat.search import route
 
 
 def constraint_makers(model, booleans, random):
@@ -85,7 +85,7 @@ def check(seed, kinds):
     solver.parameters.num_workers = 1
     is_feasible = solver.solve(m.model) == cp_model.OPTIMAL
     result = m.solve()
-    with patch.object(search, "QUICK_MODEL", -1):  # Even this small board is sifted.
+    with patch.object(route, "SMALL_BOARD", -1):  # Even this board takes the route of large ones.
         sifted = m.solve() if seed % 6 < 2 else result
     for each in (result, sifted):
         assert each.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)

@@ -3,11 +3,12 @@ from helpers import empty, problems
 from hypothesis import example, given, settings
 
 from cpmodel import Board, Rules, solve
-from cpmodel.cpsat import problem
-from cpmodel.cpsat.bulk import build_in_bulk
+from cpmodel.cpsat.building import board_model
+from cpmodel.cpsat.building.bulk import build_in_bulk
 from cpmodel.cpsat.model import build_model
 from cpmodel.cpsat.named_rules import add_rules
 from cpmodel.graph.lines import whole_graph
+from cpmodel.stopping.deadline import NO_DEADLINE
 
 
 def test_variables_are_named_after_their_squares():
@@ -35,7 +36,9 @@ def test_the_bulk_builder_writes_the_very_same_model(case):
     graph = whole_graph(board)
     assert list(map(list, has_bishop)) == graph.squares.tolist()
     if has_bishop:  # Without any variable, the objective is a constant.
-        assert as_text(model) == as_text(build_in_bulk(board, graph, rules))
+        assert as_text(model) == as_text(
+            build_in_bulk(board, graph, rules, graph.squares[:0], NO_DEADLINE)
+        )
 
 
 @pytest.mark.parametrize("rules", [None, Rules(per_row=1)])
@@ -46,7 +49,7 @@ def test_the_default_engine_builds_with_model_py_up_to_1000_squares(rules, monke
         built.append(board.usable_count)
         return build_model(board)
 
-    monkeypatch.setattr(problem, "build_model", watched)
+    monkeypatch.setattr(board_model, "build_model", watched)
     for columns in (100, 101):
         assert solve(empty(10, columns), rules=rules).status == "optimal"
     assert built == [1000]

@@ -27,7 +27,7 @@ from scipy.optimize import linprog
 from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
 from cpmodel.checking.faults import Fault
 from cpmodel.checking.prices import check_prices
-from cpmodel.cpsat import neighbourhoods, search
+from cpmodel.cpsat.search import patches, pricing, quick_steps, route, squares_in_play
 from cpmodel.errors import CheckError
 from cpmodel.formats.claims import as_prices
 from cpmodel.graph import line_prices, packing
@@ -109,10 +109,15 @@ def optimum(board, rules):
 @pytest.fixture
 def everything_is_large(monkeypatch):
     """Small boards take the path of large ones, with a poor start and several rounds."""
-    monkeypatch.setattr(search, "SMALL_BOARD", -1)
-    monkeypatch.setattr(search, "QUICK_MODEL", 0)
+    monkeypatch.setattr(route, "SMALL_BOARD", -1)
+    monkeypatch.setattr(squares_in_play, "FEW_LEFT_OUT", 0)
     monkeypatch.setattr(line_prices, "SIFTING_DEPTH", 1)
     return monkeypatch
+
+
+def without_local_search(monkeypatch):
+    for module in (pricing, quick_steps):
+        monkeypatch.setattr(module, "local_search", lambda *_: np.empty(0, int))
 
 
 @pytest.mark.parametrize("path", ["small", "large", "large, with no start"])
@@ -121,7 +126,7 @@ def test_the_optimum_and_the_prices_are_right(path, request):
     if path != "small":
         patch = request.getfixturevalue("everything_is_large")
     if "no start" in path:
-        patch.setattr(search, "local_search", lambda *_, **__: np.empty(0, int))
+        without_local_search(patch)
 
     @settings(max_examples=120)
     @given(problems())
@@ -154,7 +159,7 @@ def test_the_search_of_large_boards_agrees_with_the_whole_model(seed, everything
     )
     result = solve(board, rules=rules)
     assert result.status == "optimal" and priced_bound(result) >= result.objective
-    assert result.objective == BishopModel(board, rules=rules).solve().objective
+    assert result.objective == solve(board, "cpsat-textbook", rules=rules).objective
 
 
 WEIGHTS = [1, 1, 0, 7, -2, 0.1, 0.25, 1 / 3, 2 / 7, 2 / 3, 4 / 3, 1e-5 / 3, 999, 10**15, 1e-200]
@@ -348,10 +353,9 @@ def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, dat
     ids=str,
 )
 def test_patches_improve_a_walled_board_and_keep_every_rule(rules, everything_is_large):
-    everything_is_large.setattr(search, "QUICK_MODEL", 100)
-    everything_is_large.setattr(neighbourhoods, "FIRST_PATCH", 12)
-    everything_is_large.setattr(search, "local_search", lambda *_: np.empty(0, int))
-    everything_is_large.setattr(search, "_search_the_squares_in_play", lambda *state: state[-1])
+    everything_is_large.setattr(patches, "FIRST_PATCH", 12)
+    everything_is_large.setattr(squares_in_play, "search_the_squares_in_play", lambda *_: None)
+    without_local_search(everything_is_large)
     board, seen = random_board(26, walls=0.15), []
     result = solve(board, rules=rules, on_solution=seen.append)
     assert len(seen) > 2 and all(keeps(rules, board.shape, each.placement) for each in seen)

@@ -10,7 +10,7 @@ from helpers import all_placements, empty, is_legal, keeps, problems
 from hypothesis import given
 
 from cpmodel import BishopModel, Board, CheckError, InputError, Rules, random_board, solve, verify
-from cpmodel.cpsat import problem
+from cpmodel.cpsat.building import board_model
 
 QUEENS = Rules(per_row=1, per_column=1)
 
@@ -90,7 +90,7 @@ def test_hard_queens_at_a_time_limit(limit):
 
 def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(solvers, monkeypatch):
     monkeypatch.setattr(
-        "cpmodel.cpsat.phases.with_short_budget",
+        "cpmodel.cpsat.search.model_search.with_short_budget",
         lambda given, *_: given | {"max_deterministic_time": 0},
     )
     assert solve(empty(8), rules=Rules(per_row=2, symmetry="half-turn")).status == "optimal"
@@ -153,11 +153,11 @@ def test_rules_are_one_immutable_value():
         Rules(per_row=1),
         Rules(per_column=1),
         Rules(symmetry="half-turn"),
-        Rules(weights=np.eye(4) * 3),
+        Rules(weights=np.full((4, 4), 3)),
     ],
 )
 def test_the_checker_catches_a_model_that_leaves_a_rule_out(rules, monkeypatch):
-    monkeypatch.setattr(problem, "add_rules", lambda *_: None)
+    monkeypatch.setattr(board_model, "add_rules", lambda *_: None)
     with pytest.raises(CheckError):
         solve(empty(4), rules=rules)
 

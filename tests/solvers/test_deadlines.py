@@ -1,16 +1,15 @@
-"""Time that runs out while a model is built or read. It does so at each clock reading in turn."""
+"""Time that runs out. A fake clock makes it do so at one reading after another."""
 
-import math
 from itertools import count
 
 import numpy as np
 import pytest
 from helpers import empty, is_legal
 
-from cpmodel import BishopModel, InputError, Rules, deadlines, random_board, solve, verify
-from cpmodel.cpsat import bishop_model
+from cpmodel import BishopModel, InputError, Rules, random_board, solve, verify
 from cpmodel.solvers import matching
 from cpmodel.solvers.solving import interval
+from cpmodel.stopping import deadline
 
 AMPLE = 600  # A limit that only the stand-in clock can reach.
 FRACTIONS = np.random.default_rng(0).random((9, 9))
@@ -18,14 +17,14 @@ FRACTIONS = np.random.default_rng(0).random((9, 9))
 
 def each_late_run(run, monkeypatch):
     """What `run` returns if time is up at the first clock reading, at later ones, and at none."""
-    monkeypatch.setattr(deadlines, "BLOCK", 5)
+    monkeypatch.setattr(deadline, "BLOCK", 5)
     for after in (number**2 for number in count()):
         readings = count()
 
         def clock(readings=readings, after=after):
-            return math.inf if next(readings) >= after else 0
+            return 2 * AMPLE * (next(readings) > after)  # The first reading starts the clock.
 
-        monkeypatch.setattr(deadlines, "perf_counter", clock)
+        monkeypatch.setattr(deadline.Deadline, "clock", staticmethod(clock))
         yield run()
         if next(readings) <= after:
             assert after, "the clock was never read"
@@ -65,11 +64,10 @@ def test_an_unchanged_model_is_no_worse_than_its_hint(monkeypatch):
         assert result.objective == best.objective <= result.objective_bound
 
 
-def test_a_large_unchanged_model_that_is_stopped_is_no_worse_than_its_hint(monkeypatch):
+def test_a_large_unchanged_model_that_is_stopped_is_no_worse_than_its_hint():
     def stop(result):
         raise StopIteration
 
-    monkeypatch.setattr(bishop_model, "QUICK_MODEL", 0)
     m = BishopModel(empty(40), rules=Rules(weights=np.random.default_rng(0).random((40, 40))))
     best = m.solve()
     assert m.solve(on_solution=stop).objective < best.objective
@@ -82,8 +80,7 @@ def test_variables_that_are_fixed_to_a_hint_stay_so(monkeypatch):
     assert {result.count for result in runs} == {None, 1}
 
 
-def test_a_large_changed_model_is_not_even_copied_once_time_is_up(monkeypatch, solvers):
-    monkeypatch.setattr(bishop_model, "QUICK_MODEL", 0)
+def test_a_changed_model_is_not_searched_once_time_is_up(solvers):
     m = BishopModel(empty(5))
     m.model.add(m.has_bishop[2, 2] == 1)
     result = m.solve(time_limit=1e-9)

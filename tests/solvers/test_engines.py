@@ -89,7 +89,8 @@ def test_a_time_limit_leaves_a_decent_placement_and_a_true_bound(engine, limit):
     result = solve(board, engine, time_limit=limit)
     assert is_legal(board, result.placement)
     assert 0.9 * maximum <= result.count <= maximum <= result.bound <= 400
-    assert (result.status == "optimal") == (result.count == result.bound)
+    is_proven = result.count == result.bound and engine != "cpsat-textbook"
+    assert (result.status == "optimal") == is_proven
 
 
 @every_engine

@@ -9,7 +9,8 @@ import pytest
 from helpers import ENGINES, empty, eventually
 
 from cpmodel import BishopModel, Rules, checking, random_board, solve, verify
-from cpmodel.cpsat import attempts, bishop_model, lp_solvers
+from cpmodel.cpsat.calling import attempts, lp_solvers
+from cpmodel.cpsat.editable import bishop_model
 from cpmodel.result import Request
 from cpmodel.solvers.solving import interval, solve_watched
 
@@ -71,7 +72,7 @@ def test_ctrl_c_at_each_progress_report_raises_with_a_true_result(name, monkeypa
 
 
 @pytest.mark.parametrize("name", ["plain", "queens", "small"])
-def test_ctrl_c_at_each_progress_report_of_an_open_model_raises_too(name, monkeypatch):
+def test_ctrl_c_at_each_progress_report_of_a_bishop_model_raises_too(name, monkeypatch):
     def run(tick, board, engine, rules):
         monkeypatch.setattr(bishop_model, "Request", partial(Request, on_progress=tick))
         BishopModel(board, rules=rules).solve()

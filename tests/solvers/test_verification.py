@@ -88,7 +88,7 @@ def test_malformed_placements_are_bad_input(placement):
 
 
 def test_solve_never_returns_what_the_checker_rejects(monkeypatch):
-    attacking = Proposal(np.array([[0, 0], [1, 1]]), bound=2, built_at=0)
+    attacking = Proposal(np.array([[0, 0], [1, 1]]), bound=2)
     faulty = ENGINES["backtracking"]._replace(run=lambda *_: attacking)
     monkeypatch.setitem(ENGINES, "backtracking", faulty)
     with pytest.raises(CheckError, match="attack each other"):
@@ -96,7 +96,7 @@ def test_solve_never_returns_what_the_checker_rejects(monkeypatch):
 
 
 def test_an_engine_cannot_call_a_count_optimal_that_is_below_its_own_bound(monkeypatch):
-    boast = Proposal(np.array([[0, 0]]), bound=2, built_at=0, is_optimal=True)
+    boast = Proposal(np.array([[0, 0]]), bound=2, is_optimal=True)
     monkeypatch.setitem(ENGINES, "cpsat", ENGINES["cpsat"]._replace(run=lambda *_: boast))
     with pytest.raises(CheckError, match="optimal under the bound 2"):
         solve(empty(2))

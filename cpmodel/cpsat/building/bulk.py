@@ -8,83 +8,90 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board import FIXED, Board
+from cpmodel.board.arrays import Ints
 from cpmodel.cpsat.objective import divide_objective, scale_to_whole_numbers
-from cpmodel.deadlines import until_the_deadline
 from cpmodel.graph.lines import Graph
 from cpmodel.graph.symmetry import image_of
-from cpmodel.rules import NO_RULES, Rules
+from cpmodel.rules import Rules
+from cpmodel.stopping.deadline import Deadline
 
 BOOLEANS_AT_ONCE = 32
 
 
-def build_in_bulk(board: Board, graph: Graph, rules: Rules = NO_RULES) -> cp_model.CpModel:
-    """The model of the squares in `graph`. Variable i says that its square i holds a bishop."""
-    model = boolean_model(len(graph))
+def build_in_bulk(
+    board: Board, graph: Graph, rules: Rules, held: Ints, deadline: Deadline
+) -> cp_model.CpModel:
+    """The model of the squares in `graph`. Variable i says that its square i holds a bishop.
+
+    `held` has the bishops that stand outside the model, and use up room in their rows and columns.
+    """
+    model = _boolean_model(len(graph))
     rows, columns = graph.squares.T
 
-    for line in until_the_deadline(graph.lines()):
+    for line in deadline.guard(graph.lines()):
         model.proto.constraints.add().at_most_one.literals.extend(line)
 
     for square in np.flatnonzero(board.squares[rows, columns] == FIXED).tolist():
         model.proto.constraints.add().bool_and.literals.append(square)
 
-    for name, most, groups in (
-        ("per_row", rules.per_row, graph.rows),
-        ("per_column", rules.per_column, graph.columns),
-    ):
+    for name, most, axis in (("per_row", rules.per_row, 0), ("per_column", rules.per_column, 1)):
         if most is not None:
-            for group in until_the_deadline(groups()):
-                domain = [cp_model.INT_MIN, min(most, len(group))]
-                add_linear(model, name, dict.fromkeys(group, 1), domain)
+            taken = np.bincount(held[:, axis], minlength=board.shape[axis]).tolist()
+            for group in deadline.guard(graph.columns() if axis else graph.rows()):
+                room = most - taken[graph.squares[group[0], axis]]
+                domain = [cp_model.INT_MIN, min(room, len(group))]
+                add_linear(model, name, group, [1] * len(group), domain)
 
     if rules.symmetry:
-        _add_symmetry(model, board, graph, rules.symmetry)
+        _add_symmetry(model, board, graph, rules.symmetry, deadline)
 
     if not rules.has_weights:
         _maximize(model, list(range(len(graph))), [1] * len(graph))
     else:
-        weights, scale = scale_to_whole_numbers(rules.weights_at(graph.squares))
+        weights, scale = scale_to_whole_numbers(rules.weights_at(graph.squares), deadline)
         variables = np.flatnonzero(weights).tolist()
-        _maximize(
-            model, variables, [weights[variable] for variable in until_the_deadline(variables)]
-        )
+        _maximize(model, variables, [weights[variable] for variable in variables])
         divide_objective(model, scale)
     return model
 
 
-def boolean_model(count: int) -> cp_model.CpModel:
+def _boolean_model(count: int) -> cp_model.CpModel:
     """A model with `count` booleans and nothing else."""
     model, block = cp_model.CpModel(), cp_model.CpModel()
     for _ in range(BOOLEANS_AT_ONCE):
         block.new_bool_var("")
-    for _ in until_the_deadline(range(count // BOOLEANS_AT_ONCE)):
+    for _ in range(count // BOOLEANS_AT_ONCE):
         model.proto.merge_from(block.proto)
     for _ in range(count % BOOLEANS_AT_ONCE):
         model.new_bool_var("")
     return model
 
 
-def _add_symmetry(model: cp_model.CpModel, board: Board, graph: Graph, symmetry: str) -> None:
+def _add_symmetry(
+    model: cp_model.CpModel, board: Board, graph: Graph, symmetry: str, deadline: Deadline
+) -> None:
     rows, columns = graph.squares.T
     variable_at = np.full(board.shape, -1, np.int32)
     variable_at[rows, columns] = np.arange(len(graph))
     images = variable_at[image_of(rows, columns, symmetry, board.shape)]
-    for variable, image in until_the_deadline(enumerate(images.tolist())):
+    for variable, image in deadline.guard(enumerate(images.tolist())):
         if image < 0:  # The image can take no bishop.
-            add_linear(model, "symmetry", {variable: 1}, [0, 0])
-        elif image != variable:
-            terms = dict(sorted([(variable, 1), (image, -1)]))
-            add_linear(model, "symmetry", terms, [0, 0])
+            add_linear(model, "symmetry", [variable], [1], [0, 0])
+        elif image > variable:
+            add_linear(model, "symmetry", [variable, image], [1, -1], [0, 0])
+        elif image < variable:
+            add_linear(model, "symmetry", [image, variable], [-1, 1], [0, 0])
 
 
 def add_linear(
-    model: cp_model.CpModel, name: str, terms: dict[int, int], domain: list[int]
+    model: cp_model.CpModel, name: str, variables: list[int], factors: list[int], domain: list[int]
 ) -> None:
+    """Require the total of the variables, each times its factor, to lie in `domain`."""
     constraint = model.proto.constraints.add()
     constraint.name = name
     linear = constraint.linear
-    linear.vars.extend(list(terms))
-    linear.coeffs.extend(list(terms.values()))
+    linear.vars.extend(variables)
+    linear.coeffs.extend(factors)
     linear.domain.extend(domain)
 
 
@@ -96,7 +103,5 @@ def _maximize(model: cp_model.CpModel, variables: list[int], weights: list[float
     else:
         # The protocol buffer only minimises, so it holds the negated sum and a factor of -1.
         model.proto.objective.vars.extend(variables)
-        model.proto.objective.coeffs.extend(
-            [-int(weight) for weight in until_the_deadline(weights)]
-        )
+        model.proto.objective.coeffs.extend([-int(weight) for weight in weights])
         model.proto.objective.scaling_factor = -1

@@ -1,4 +1,4 @@
-"""Sifting a model that was changed by hand, against CP-SAT on the whole model."""
+"""The search of a model that was changed by hand, against CP-SAT on the whole model."""
 
 from random import Random
 
@@ -6,12 +6,12 @@ import pytest
 from helpers import FIXED, empty, without_attacks
 
 from cpmodel import BishopModel, InputError, Rules, random_board, solve
-from cpmodel.cpsat import search
+from cpmodel.cpsat.search import route
 
 
 @pytest.fixture
-def always_sift(monkeypatch):
-    monkeypatch.setattr(search, "QUICK_MODEL", -1)
+def everything_is_large(monkeypatch):
+    monkeypatch.setattr(route, "SMALL_BOARD", -1)
 
 
 def random_model(seed):
@@ -47,7 +47,7 @@ def random_model(seed):
 
 
 @pytest.mark.parametrize("seed", range(32))
-def test_sifting_finds_the_optimum_and_gives_only_true_bounds(seed, always_sift):
+def test_sifting_finds_the_optimum_and_gives_only_true_bounds(seed, everything_is_large):
     m, seen = random_model(seed), []
     whole, sifted = m.solve(num_workers=1), m.solve(on_solution=seen.append)
     assert sifted.status == whole.status
@@ -58,7 +58,7 @@ def test_sifting_finds_the_optimum_and_gives_only_true_bounds(seed, always_sift)
         assert low <= whole.objective == sifted.objective <= high
 
 
-def test_a_model_whose_solutions_all_lie_outside_the_first_part(always_sift):
+def test_a_model_whose_solutions_all_lie_outside_the_first_part(everything_is_large):
     m = BishopModel(empty(14))
     # No maximum placement has a bishop off the rim, and the helper hides that from the bound.
     inner = m.model.new_int_var(3, 9, "")
@@ -80,7 +80,7 @@ def test_a_large_model_is_proven_on_a_few_of_its_squares(solvers):
     assert all("num_workers: 1\n" in parameters for parameters, _ in solvers)
 
 
-def test_a_parameter_that_chooses_the_search_gets_one_call(always_sift, solvers):
+def test_a_parameter_that_chooses_the_search_gets_one_call(everything_is_large, solvers):
     m = BishopModel(empty(9))
     m.model.add(m.has_bishop[4, 4] == 1)
     assert m.solve(num_workers=2).status == "optimal"
@@ -105,7 +105,7 @@ def test_a_hint_is_where_the_search_starts():
         m.solve(hint=[1, 2])
 
 
-def test_a_model_that_bans_every_square_and_asks_for_some_is_infeasible(always_sift):
+def test_a_model_that_bans_every_square_and_asks_for_some_is_infeasible(everything_is_large):
     m = BishopModel(empty(6))
     m.model.add(sum(m.has_bishop.values()) == 0)
     m.model.add(sum(m.has_bishop[0, column] for column in range(6)) >= 2)

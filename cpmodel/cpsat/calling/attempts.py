@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from queue import Empty, SimpleQueue
 from threading import Thread
-from time import perf_counter, sleep
+from time import sleep
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.errors import InputError
 from cpmodel.result import Request
+from cpmodel.stopping.deadline import Deadline
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Report:
 
     attempt: Attempt
     solution: Ints | None = None  # The value of every variable.
-    inner_bound: int | None = None  # CP-SAT's own form of the bound; see `Objective.bound`.
+    inner_bound: int | None = None  # CP-SAT's lower bound on the sum that it minimises.
     is_complete: bool = False  # Whether the search ran to its end.
     is_last: bool = True  # Whether this is the attempt's last report.
     response: Any = None  # CP-SAT's whole response, in the last report of an attempt that began.
@@ -115,9 +116,10 @@ class _Race:
     def reports(self) -> Iterator[Report]:
         """On Ctrl-C this stops the attempts, and gives what they had found before it raises."""
         unfinished = list(self._solvers)
-        give_up_at = max(self._request.deadline, perf_counter()) + SECONDS_TO_STOP
+        deadline = self._request.deadline
+        give_up = deadline.ending_in(max(0, deadline.remaining()) + SECONDS_TO_STOP)
         try:
-            while unfinished and (perf_counter() < give_up_at or not self._messages.empty()):
+            while unfinished and not (give_up.has_passed() and self._messages.empty()):
                 # An endless wait would ignore Ctrl-C on Windows.
                 with suppress(Empty):
                     report = self._take(self._messages.get(timeout=0.05))
@@ -159,7 +161,7 @@ class _Race:
         if self._stopper is None and not all(future.done() for future in self._futures):
             self._stopper = Thread(target=self._ask_to_stop, daemon=True)
             self._stopper.start()
-            if perf_counter() < self._request.deadline + SECONDS_TO_STOP:
+            if self._request.deadline.remaining() > -SECONDS_TO_STOP:
                 self._stopper.join(SECONDS_TO_STOP)
 
     def _ask_to_stop(self) -> None:
@@ -205,11 +207,9 @@ class _Race:
     def _set_limits(self, attempt: Attempt, solver: cp_model.CpSolver) -> bool:
         """Give an attempt its share of what is left of each limit; false if one is used up."""
         request = self._request
-        seconds = request.deadline - perf_counter()
+        seconds = request.deadline.remaining()
         seconds -= protos.variable_count(attempt.model) * SECONDS_TO_READ_A_VALUE
-        if seconds <= 0:
-            return False
-        solver.parameters.max_time_in_seconds = seconds
+        solver.parameters.max_time_in_seconds = max(0, seconds)
         for limit in parameters.SHARED_LIMITS.keys() & request.parameters.keys():
             left = request.parameters[limit] - request.spent.get(limit, 0)
             if left <= 0 and limit in request.spent:
@@ -221,25 +221,20 @@ class _Race:
         return True
 
 
-def with_own_time_limit(request: Request) -> Request:
-    """CP-SAT's `max_time_in_seconds`, if the user gave it, limits the solve as a whole."""
-    # This also refuses a bad parameter now, though the search may never need to call CP-SAT.
-    seconds = parameters.checked(request.parameters).get("max_time_in_seconds", math.inf)
-    return replace(request, deadline=min(request.deadline, perf_counter() + seconds))
-
-
-def run_alone(attempt: Attempt, deadline: float) -> Report:
+def run_alone(attempt: Attempt, request: Request) -> Report:
     """Make one attempt, and return its last report."""
-    with running([attempt], Request(deadline)) as reports:
+    with running([attempt], request) as reports:
         return list(reports)[-1]
 
 
-def presolved_domains(model: cp_model.CpModel, deadline: float) -> list[tuple[int, int]]:
+def presolved_domains(model: cp_model.CpModel, deadline: Deadline) -> list[tuple[int, int]]:
     """The least and the greatest value that presolve leaves each variable; [] if time ran out."""
     copy = model.clone()
     protos.clear_objective(copy)
     allows_tuning = protos.has_only(copy, parameters.TUNED_KINDS)
-    report = run_alone(Attempt(copy, parameters.PRESOLVE_ONLY, None, allows_tuning), deadline)
+    report = run_alone(
+        Attempt(copy, parameters.PRESOLVE_ONLY, None, allows_tuning), Request(deadline)
+    )
     variables = report.response.tightened_variables if report.response else []
     domains = [(min(variable.domain), max(variable.domain)) for variable in variables]
     return domains[: protos.variable_count(model)]

@@ -8,48 +8,47 @@ that the bishops leave free, so free helpers are fixed for as long as that gives
 """
 
 from collections.abc import Iterator
-from time import perf_counter
 
 import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
-from cpmodel.cpsat.attempts import Attempt, presolved_domains, run_alone
+from cpmodel.cpsat.building.problem import Problem, solution_for
+from cpmodel.cpsat.calling.attempts import Attempt, presolved_domains, run_alone
 from cpmodel.cpsat.objective import take_objective
-from cpmodel.cpsat.problem import Problem
-from cpmodel.cpsat.search import search_the_model
+from cpmodel.cpsat.search.route import find_best
 from cpmodel.errors import InputError
 from cpmodel.result import Request
+from cpmodel.stopping.deadline import Deadline
 
 MOST_REPEATS = 16  # After this many repeated placements in a row, a fresh batch is quicker.
 
 
 def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
-    """The squares of each optimal placement. This changes `problem.model`.
+    """The squares of each optimal placement. This changes the problem's written model.
 
     `seconds` limits the search alone, and not what the caller does between placements.
     """
-    started = perf_counter()
-    model, squares = problem.model, problem.graph.squares
-    # With one thread, the order is the same every time.
-    request = Request(started + seconds, threads=1, rules=problem.rules)
-    first = search_the_model(problem, request).as_proposal()
-    objective = take_objective(model)
-    if first.is_infeasible:
-        return
-    if first.lacks_precision:
+    assert problem.written
+    model, squares, deadline = problem.written.model, problem.squares, Deadline(seconds)
+    best = find_best(problem, Request(deadline, threads=1))  # So that the order never varies.
+    if best.is_exhausted and not best.is_final:
         raise InputError("ties need exact totals, and these numbers differ too much in size")
-    if first.solution is None or (objective and not first.is_optimal):
+    if not best.is_final:
         raise TimeoutError("time ran out before the first placement was proven optimal")
+    if best.placement is None:
+        return
+    first = solution_for(squares, best.placement, best.helper_values)
+    objective = take_objective(model)
     if objective:
-        objective.require_tie(model, first.solution)
+        objective.require_tie(model, first)
     model.clear_hints()  # type: ignore[no-untyped-call]
     same_count = objective is not None and objective.counts_bishops(len(squares))
-    seconds -= perf_counter() - started
+    seconds = deadline.remaining()
 
-    yield squares[np.flatnonzero(first.solution[: len(squares)])]
-    for chosen in _other_placements(model, len(squares), first.solution, same_count, seconds):
+    yield best.placement
+    for chosen in _other_placements(model, len(squares), first, same_count, seconds):
         yield squares[chosen]
 
 
@@ -87,11 +86,11 @@ def _other_placements(
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
         batch = _Batch(squares, size=max(4, total))
-        started = perf_counter()
+        deadline = Deadline(seconds)
         restricted = _with_values(model, fixed_helpers)
         attempt = Attempt(restricted, parameters.ENUMERATION, batch.add, allows_tuning)
-        report = run_alone(attempt, started + seconds)
-        seconds -= perf_counter() - started
+        report = run_alone(attempt, Request(deadline))
+        seconds = deadline.remaining()
         found = list(batch.placements.values())
         total += len(found)
         yield from found
@@ -115,7 +114,7 @@ def _free_helpers(
     if len(solution) == squares:
         return {}
     with_bishops = _with_values(model, dict(enumerate(solution[:squares].tolist())))
-    domains = presolved_domains(with_bishops, perf_counter() + seconds)
+    domains = presolved_domains(with_bishops, Deadline(seconds))
     return {index: int(solution[index]) for index, (low, high) in enumerate(domains) if low < high}
 
 

@@ -7,26 +7,17 @@ import math
 import re
 import warnings
 from collections.abc import Iterator
-from time import perf_counter
 from typing import Any
 
 from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import protos
-from cpmodel.cpsat.attempts import presolved_domains
-from cpmodel.cpsat.constraints import (
-    Row,
-    as_row,
-    count_of,
-    describe,
-    kind_of,
-    range_of,
-    variable_names,
-    written_terms,
-)
+from cpmodel.cpsat.building.board_model import BoardModel
+from cpmodel.cpsat.calling.attempts import presolved_domains
+from cpmodel.cpsat.constraints import Row, as_row, describe, kind_of, with_big_m, written_terms
 from cpmodel.cpsat.objective import take_objective
-from cpmodel.cpsat.problem import Problem
 from cpmodel.errors import InputError
+from cpmodel.stopping.deadline import Deadline
 
 LONGEST_NAME = 80  # CBC refuses a name of over 100 characters, and we may add a suffix.
 # Solvers take 0.00001 for 0. Times a big M of this size, that is enough to break a constraint.
@@ -40,21 +31,21 @@ _RESERVED = re.compile(
 )
 
 
-def model_text(problem: Problem, format: str) -> str:
-    """The model as "lp" (CPLEX LP) or "cpsat" (a CpModelProto). This changes `problem.model`."""
+def model_text(written: BoardModel, format: str) -> str:
+    """The model as "lp" (CPLEX LP) or "cpsat" (a CpModelProto). This changes `written.model`."""
     if format == "lp":
-        return _lp_text(problem)
-    for variable, name in zip(problem.model.proto.variables, variable_names(problem), strict=True):
+        return _lp_text(written)
+    for variable, name in zip(written.model.proto.variables, written.names(), strict=True):
         variable.name = name
-    return str(problem.model.proto)
+    return str(written.model.proto)
 
 
-def _lp_text(problem: Problem) -> str:
-    model = problem.model
+def _lp_text(written: BoardModel) -> str:
+    model = written.model
     protos.make_constraints_explicit(model)
-    _tighten_domains(problem)
-    sense, title, goal = _goal(problem)
-    rows = list(_rows(problem))
+    _tighten_domains(written)
+    sense, title, goal = _goal(written)
+    rows = list(_rows(written))
     if not protos.variable_count(model):
         model.new_bool_var("nothing")  # Readers need a variable and a constraint.
     rows = rows or [("empty", Row({}, 0, 0))]
@@ -63,7 +54,7 @@ def _lp_text(problem: Problem) -> str:
     used = set(goal).union(*(row.terms for _, row in rows))
     goal |= {index: 0 for index in range(protos.variable_count(model)) if index not in used}
 
-    names = _lp_names(variable_names(problem))
+    names = _lp_names(written.names())
     title, *labels = _lp_names([title, *(label for label, _ in rows)])
     lines = [sense, f" {title}: {_sum(goal, names)}", "Subject To"]
     for label, (_, row) in zip(labels, rows, strict=True):
@@ -71,79 +62,69 @@ def _lp_text(problem: Problem) -> str:
     return "\n".join([*lines, *_declarations(model, names), "End", ""])
 
 
-def _tighten_domains(problem: Problem) -> None:
+def _tighten_domains(written: BoardModel) -> None:
     """A big M comes from the domains, so shrink those of the user's variables by presolve."""
-    model = problem.model
-    if protos.variable_count(model) > len(problem.graph):
-        domains = presolved_domains(model, perf_counter() + 10)
-        for index in range(len(problem.graph), len(domains)):
+    model = written.model
+    if protos.variable_count(model) > len(written.graph):
+        domains = presolved_domains(model, Deadline(10))
+        for index in range(len(written.graph), len(domains)):
             protos.narrow(model, index, *domains[index])
 
 
-def _goal(problem: Problem) -> tuple[str, str, dict[int, Any]]:
+def _goal(written: BoardModel) -> tuple[str, str, dict[int, Any]]:
     """The objective's sense, its name and its terms."""
-    objective = take_objective(problem.model)
+    objective = take_objective(written.model)
     if objective is None:
         return "Maximize", "objective", {}
-    scale = objective.scale
-    terms = {index: objective.as_number(cost * scale) for index, cost in objective.costs.items()}
-    if objective.offset:  # GLPK refuses a constant here and CBC misreads it, so it gets a variable.
-        one = problem.model.new_int_var(1, 1, "constant")
-        terms[one.index] = objective.as_number(objective.offset * scale)
-    sense = "Maximize" if objective.maximises else "Minimize"
-    title = "bishops" if objective.counts_bishops(len(problem.graph)) else "objective"
+    gains: dict[int, Any] = dict(enumerate(objective.gains.tolist()))
+    if objective.is_rounded:
+        gains = {index: gain / objective.unit for index, gain in objective.unrounded.items()}
+    terms = {i: objective.as_number(gain * objective.factor) for i, gain in gains.items() if gain}
+    if objective.constant:  # GLPK refuses a constant and CBC misreads it, so it gets a variable.
+        one = written.model.new_int_var(1, 1, "constant")
+        terms[one.index] = objective.as_number(objective.constant)
+    sense = "Maximize" if objective.factor > 0 else "Minimize"
+    title = "bishops" if objective.counts_bishops(len(written.graph)) else "objective"
     return sense, title, terms
 
 
-def _rows(problem: Problem) -> Iterator[tuple[str, Row]]:
+def _rows(written: BoardModel) -> Iterator[tuple[str, Row]]:
     """Every constraint as rows that each make one comparison, with names that may still clash."""
-    model, graph = problem.model, problem.graph
+    message, graph = protos.as_message(written.model), written.graph
     board_names = [f"diagonal_{line}" for line in range(graph.diagonal.max(initial=-1) + 1)]
     board_names += [f"anti_{line}" for line in range(graph.anti.max(initial=-1) + 1)]
-    board_names += [f"fixed_{row}_{column}" for row, column in problem.board.fixed]
-    for index, constraint in enumerate(model.proto.constraints):
-        name = constraint.name or f"c{index - problem.built_constraint_count + 1}"
+    board_names += [f"fixed_{row}_{column}" for row, column in written.board.fixed]
+    for index, constraint in enumerate(message.constraints):
+        name = constraint.name or f"c{index - written.built_constraint_count + 1}"
         if index < len(board_names):
             name = board_names[index]
-        row = as_row(model, index)
+        row, conditions = as_row(constraint, message), constraint.enforcement_literal
+        if row is None and kind_of(constraint):
+            what = f"the constraint {name!r} ({kind_of(constraint)})"
+            if not constraint.name:
+                what = describe(message, index, written.built_constraint_count, written.names())
+            raise InputError(f"LP cannot express {what}; export to .pbtxt instead")
         if row is None:
-            _refuse_unless_empty(problem, index)
             continue
-        conditions = list(constraint.enforcement_literal)
-        if row.low == row.high and not conditions:
+        if conditions:
+            for side, big_m in with_big_m(row, conditions, message):
+                _warn_if_large(name, big_m)
+                yield name, side
+        elif row.low == row.high:
             yield name, row
-            continue
-        for side in (row._replace(high=math.inf), row._replace(low=-math.inf)):
-            if side.sides():
-                yield name, _with_big_m(name, side, conditions, model) if conditions else side
+        else:
+            sides = row._replace(high=math.inf), row._replace(low=-math.inf)
+            yield from ((name, side) for side in sides if side.sides())
 
 
-def _refuse_unless_empty(problem: Problem, index: int) -> None:
-    kind, name = kind_of(problem.model, index), protos.constraint_name(problem.model, index)
-    if kind:
-        what = f"the constraint {name!r} ({kind})"
-        if not name:
-            what = describe(problem, index, variable_names(problem))
-        raise InputError(f"LP cannot express {what}; export to .pbtxt instead")
-
-
-def _with_big_m(name: str, row: Row, conditions: list[int], model: cp_model.CpModel) -> Row:
-    """`only_enforce_if` as a row: each false condition moves its bound out of the terms' reach."""
-    least, most = range_of(row.terms, model)
-    big_m = int(max(0, row.low - least) if math.isfinite(row.low) else min(0, row.high - most))
-    if abs(big_m) > LARGEST_SAFE_M:
+def _warn_if_large(name: str, big_m: int) -> None:
+    if big_m > LARGEST_SAFE_M:
         warnings.warn(
-            f"the constraint {name!r} needs a big M of {abs(big_m):,}, with which an LP solver may "
+            f"the constraint {name!r} needs a big M of {big_m:,}, with which an LP solver may "
             "give a wrong answer; give its variables narrower domains",
             RuntimeWarning,
             stacklevel=6,
         )
-    # The number of false conditions is the total of these terms, less `false.low`.
-    false = count_of([~literal for literal in conditions], 0, 0)
-    terms = dict(row.terms)
-    for index, factor in false.terms.items():
-        terms[index] = terms.get(index, 0) + big_m * factor
-    return Row(terms, row.low + big_m * false.low, row.high + big_m * false.low)
 
 
 def _declarations(model: cp_model.CpModel, names: list[str]) -> list[str]:

@@ -10,8 +10,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
 from typing import TypeVar
+
+from cpmodel.stopping.deadline import Deadline
 
 Answer = TypeVar("Answer")
 
@@ -22,9 +23,9 @@ pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
 """
 
 
-def call(function: Callable[[], Answer], may_take_long: bool, deadline: float) -> Answer | None:
+def call(function: Callable[[], Answer], may_take_long: bool, deadline: Deadline) -> Answer | None:
     """What `function` returns, or None if time runs out first. It must be fit for pickling."""
-    seconds = deadline - perf_counter()
+    seconds = deadline.remaining()
     if seconds <= 0:
         return None
     if not may_take_long:

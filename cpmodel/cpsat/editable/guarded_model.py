@@ -8,7 +8,6 @@ import numpy as np
 from ortools.sat.python import cp_model, cp_model_helper
 
 from cpmodel.board.arrays import Ints
-from cpmodel.cpsat.objective import write_costs
 from cpmodel.errors import InputError
 
 NAME_PREFIX = "bishops-"
@@ -55,7 +54,8 @@ class GuardedModel(cp_model.CpModel):
             costs[self.new_int_var(lost, lost, "offset").index] = sign
         self.proto.clear_objective()
         self.proto.clear_floating_point_objective()
-        write_costs(self, costs)
+        self.proto.objective.vars.extend(list(costs))
+        self.proto.objective.coeffs.extend(list(costs.values()))
         self.proto.objective.offset = sign * float(flat.offset)
         self.proto.objective.scaling_factor = sign
 

@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmodel.graph import interruptible
-from cpmodel.importing import load
 from cpmodel.result import Request
+from cpmodel.stopping import other_process
+from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.imports import load
 
+# PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
+ROUGH, FINE = 1e-4, 1e-8
 # GLOP, a simplex method, gives exact corners, but takes minutes on large LPs with many ties. So
 # from this many variables on, PDLP, a first-order method, takes over.
 PDLP_FROM = 2_000
@@ -51,11 +53,11 @@ def solve_lp(program: LinearProgram, accuracy: float, request: Request) -> Itera
     is_huge = program.matrix.nnz > HUGE
     latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.room)), None)
     while latest.optimum is None:
-        seconds = deadline - perf_counter()
+        seconds = deadline.remaining()
         if is_huge:  # The other process needs time to start, and to hand its answer back.
             iterations, seconds = LONG_SLICE, seconds / 2
         one_slice = partial(_pdlp, program, latest, accuracy, iterations, seconds, threads)
-        found = interruptible.call(one_slice, is_huge, deadline)
+        found = other_process.call(one_slice, is_huge, deadline)
         if found is None:
             return
         latest = found
@@ -103,7 +105,7 @@ def _pdlp(
     return Iterate(found.primal_solution, -found.dual_solution, optimum)
 
 
-def _glop(program: LinearProgram, deadline: float) -> list[Iterate]:
+def _glop(program: LinearProgram, deadline: Deadline) -> list[Iterate]:
     """The optimum, or nothing if time ran out. GLOP works on another thread, to be interrupted."""
     model_builder_helper = load("ortools.linear_solver.python.model_builder_helper")
     model = model_builder_helper.ModelBuilderHelper()
@@ -117,8 +119,8 @@ def _glop(program: LinearProgram, deadline: float) -> list[Iterate]:
     )
     model.set_maximize(True)
     solver = model_builder_helper.ModelSolverHelper("glop")
-    if math.isfinite(deadline):
-        solver.set_time_limit_in_seconds(max(0.001, deadline - perf_counter()))
+    if math.isfinite(deadline.remaining()):
+        solver.set_time_limit_in_seconds(max(0.001, deadline.remaining()))
     with ThreadPoolExecutor(1) as pool:
         solving = pool.submit(solver.solve, model)
         try:

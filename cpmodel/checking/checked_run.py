@@ -1,11 +1,8 @@
-"""Runs an engine so that the user can watch it, and can stop it without losing its work."""
+"""Runs an engine and checks whatever it reports, so that stopping it loses none of its work."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from cpmodel.deadlines import stopping_at
-from cpmodel.errors import OutOfTimeError
 from cpmodel.result import Proposal, Request, Result
 
 
@@ -13,7 +10,7 @@ class _EndedByCallback(Exception):
     """Stands for the callback's StopIteration, which a generator on the way out would mistake."""
 
 
-def run_watched(
+def run_checked(
     prepare: Callable[[], Request],
     run: Callable[[Request], Proposal],
     check: Callable[[Proposal], Result],
@@ -25,7 +22,7 @@ def run_watched(
     `on_solution` gets a result for each better placement, and so always one for the last. On
     Ctrl-C, `after_interrupt` completes the latest proposal, if there is one, and the
     KeyboardInterrupt goes on with the checked result as its `result`. If `on_solution` raises
-    StopIteration, or time runs out while a model is being built, that result is returned instead.
+    StopIteration, that result is returned instead.
     """
     latest: Proposal | None = None
     quick_to_check: Proposal | None = None  # The latest that Ctrl-C need not wait long for.
@@ -36,8 +33,7 @@ def run_watched(
         if on_solution and proposal.reached is not None and proposal.reached != announced:
             announced = proposal.reached
             try:
-                with stopping_at(math.inf):  # The callback may build a model of its own.
-                    on_solution(check(proposal))
+                on_solution(check(proposal))
             except StopIteration:
                 raise _EndedByCallback from None
 
@@ -56,11 +52,7 @@ def run_watched(
     try:
         request = prepare()
         is_watched = request.is_watched or on_solution is not None
-        try:
-            with stopping_at(request.deadline):
-                final = run(replace(request, on_progress=on_progress, is_watched=is_watched))
-        except OutOfTimeError:
-            final = after_interrupt(latest)
+        final = run(replace(request, on_progress=on_progress, is_watched=is_watched))
         announce(keep(final))
         return check(final)
     except _EndedByCallback:

@@ -1,0 +1,1 @@
+"""`BishopModel`, and its conflicts, enumeration and export."""

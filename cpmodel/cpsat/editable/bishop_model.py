@@ -1,0 +1,238 @@
+"""`BishopModel`: the CP-SAT model, to which a user adds side constraints and other objectives."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from cpmodel.board import Board, require_board
+from cpmodel.board.arrays import Ints, Square, as_tuples, positions_in
+from cpmodel.checking import checked_placement, checked_result
+from cpmodel.checking.checked_run import run_checked
+from cpmodel.checking.legality import require_possible
+from cpmodel.cpsat import parameters as cpsat_parameters
+from cpmodel.cpsat import protos
+from cpmodel.cpsat.building.board_model import BoardModel, build_board_model
+from cpmodel.cpsat.building.problem import Problem, read_changed_model, solution_for
+from cpmodel.cpsat.editable.conflict import find_conflict
+from cpmodel.cpsat.editable.enumeration import optimal_placements
+from cpmodel.cpsat.editable.export import model_text
+from cpmodel.cpsat.editable.guarded_model import NAME_PREFIX, GuardedModel
+from cpmodel.cpsat.editable.variables import ModelIdentity, SquareVariables
+from cpmodel.cpsat.objective import has_fractional_objective
+from cpmodel.cpsat.search.route import find_best
+from cpmodel.errors import InputError, OutOfTimeError, naming, require_choice, require_whole
+from cpmodel.formats.claims import as_squares
+from cpmodel.formats.output import replace_file
+from cpmodel.formats.writing import MODEL_FORMATS
+from cpmodel.graph.packing import most_bishops
+from cpmodel.graph.quick_answer import completed
+from cpmodel.limits import allowed_seconds, start_the_clock
+from cpmodel.result import Proposal, Request, Result
+from cpmodel.rules import Rules, rules_for
+from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
+
+SECONDS_TO_READ_FRACTIONS = 1  # A changed model has no answer, not even its hint, until it is read.
+
+
+class BishopModel:
+    """The CP-SAT model of a board, to which you can add with OR-Tools' own calls.
+
+        m = BishopModel(board)
+        m.model.add(m.has_bishop[0, 0] == 1)
+        result = m.solve()
+
+    Args:
+        board: The board to build the model of.
+        rules: Named rules to build into the model.
+
+    Attributes:
+        model: A native `CpModel` that maximises the count, or the total of the weights.
+        has_bishop: The boolean of each usable (row, column). Fixed bishops have one too, held at
+            1, so that a sum over a row or a region counts them.
+    """
+
+    def __init__(self, board: Board, *, rules: Rules | None = None) -> None:
+        require_board(board)
+        started = perf_counter()
+        self.board = board
+        self.rules = rules_for(board, rules)
+        require_possible(board, self.rules)
+        self._built = build_board_model(board, self.rules)
+        squares = self._built.graph.squares
+        # From here on, `_built.model` shows the user's changes too. `_copy` gives a copy.
+        self.model: cp_model.CpModel = GuardedModel(self._built.model, squares)
+        self.has_bishop: Mapping[Square, cp_model.IntVar]
+        self.has_bishop = SquareVariables(self.model, board, squares)
+        self._imprint = protos.Imprint(self.model)
+        self._build_seconds = perf_counter() - started
+
+    def solve(
+        self,
+        *,
+        time_limit: float | None = None,
+        on_solution: Callable[[Result], object] | None = None,
+        hint: Result | Iterable[Square] | None = None,
+        **parameters: Any,
+    ) -> Result:
+        """Solve the model as it stands.
+
+        Args:
+            time_limit: The most seconds to take.
+            on_solution: A function to call with a result for each better placement. If it raises
+                StopIteration, the solve ends and returns its best result.
+            hint: An earlier result, or a list of (row, column), to start from. The model need not
+                allow it. For this solve, it replaces any hint of `model.add_hint`.
+            **parameters: CP-SAT's parameters, such as `num_workers=1`.
+
+        Returns:
+            A checked `Result`. Its `count` and `bound` are always about bishops. Under another
+            objective, `status` is about that objective, whose value and bound are in `objective`
+            and `objective_bound`.
+
+        Raises:
+            KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the best that was found.
+        """
+        deadline = start_the_clock(
+            allowed_seconds(time_limit), cpsat_parameters.checked(parameters)
+        )
+        request = Request(deadline, rules=self.rules, parameters=parameters)
+        hinted = None if hint is None else self._hinted_squares(hint)
+        is_changed = True  # Until the model has been looked at, nothing is known of it.
+
+        def run(request: Request) -> Proposal:
+            nonlocal is_changed
+            is_changed = self._is_changed()
+            is_advised = hinted is not None or protos.has_advice(self.model)
+            problem = Problem(self.board, self.rules)
+            if is_changed or is_advised or cpsat_parameters.chooses_the_search(parameters):
+                try:
+                    problem = self._as_problem(is_changed, hinted, deadline)
+                except OutOfTimeError:
+                    return after_interrupt(None)
+            return find_best(problem, request).as_proposal()
+
+        def after_interrupt(latest: Proposal | None) -> Proposal:
+            if not (is_changed or parameters.get("fix_variables_to_their_hinted_value")):
+                return completed(self.board, self.rules, latest)
+            most = most_bishops(self.board, self.rules) - len(self.board.fixed_array)
+            return latest or Proposal(None, most)
+
+        def check(proposal: Proposal) -> Result:
+            seconds = self._build_seconds + deadline.elapsed()
+            proposal = replace(proposal, build_seconds=self._build_seconds + proposal.build_seconds)
+            result = checked_result(self.board, self.rules, proposal, "cpsat", seconds, is_changed)
+            if result.count is None:
+                return result
+            squares = self._built.graph.squares
+            solution = solution_for(squares, result.placement_array, proposal.helper_values)
+            return replace(result, solution=solution, solved_model=ModelIdentity(self.model))
+
+        return run_checked(lambda: request, run, check, after_interrupt, on_solution)
+
+    def placements(
+        self, *, limit: int | None = None, time_limit: float | None = None
+    ) -> Iterator[tuple[Square, ...]]:
+        """List each optimal placement once or, with the objective cleared, each feasible one.
+
+        Args:
+            limit: The most placements to list.
+            time_limit: The most seconds of search. When they run out, the iterator raises a
+                TimeoutError after the placements that it found.
+
+        Returns:
+            A lazy iterator of placements, each a tuple of (row, column) in reading order.
+        """
+        if limit is not None:
+            require_whole("the limit", limit, least=0)
+        is_changed = self._is_changed()
+        if has_fractional_objective(self.model):
+            raise InputError("ties need exact totals: scale the objective to whole numbers")
+        found = optimal_placements(self._as_problem(is_changed), allowed_seconds(time_limit))
+        return (
+            as_tuples(checked_placement(self.board, self.rules, bishops, "cpsat"))
+            for bishops in islice(found, limit)
+        )
+
+    def conflict(self, *, time_limit: float | None = None) -> tuple[str, ...]:
+        """Find the constraints that make the model infeasible.
+
+        Name constraints with `.with_name(...)`. Those that share a name count as one, and one
+        without a name is described.
+
+        Args:
+            time_limit: The most seconds to take, after which a TimeoutError is raised.
+
+        Returns:
+            The names of constraints that cannot all hold, though without any one of them the rest
+            can. A feasible model gives ().
+        """
+        deadline = Deadline(allowed_seconds(time_limit))
+        try:
+            return find_conflict(self._copy(self._is_changed()), deadline)
+        except OutOfTimeError:  # Inside a solve's callback, this error would end only a step.
+            raise TimeoutError("time ran out before a minimal conflict was found") from None
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the model as it stands to a file, for another solver.
+
+        Args:
+            path: A name that ends in .lp, for CPLEX LP, or .pbtxt, for CP-SAT's text format.
+        """
+        suffix = Path(path).suffix.lower()
+        written = self._copy(self._is_changed())
+        with naming(str(path)):
+            require_choice("suffix", suffix, MODEL_FORMATS)
+            text = model_text(written, MODEL_FORMATS[suffix])
+            replace_file(Path(path), text.encode())
+
+    def _hinted_squares(self, hint: Result | Iterable[Square]) -> Ints | None:
+        """The squares of a hint that are on the board, or None for a result without a placement."""
+        if isinstance(hint, Result) and hint.count is None:
+            return None
+        bishops = hint.placement_array if isinstance(hint, Result) else as_squares(hint)
+        on_the_board = ((bishops >= 0) & (bishops < self.board.shape)).all(axis=1)
+        return np.compress(on_the_board, bishops, axis=0)
+
+    def _is_changed(self) -> bool:
+        protos.drop_empty_fields(self.model)
+        return not self._imprint.matches(self.model)
+
+    def _copy(self, is_changed: bool) -> BoardModel:
+        """The model as it stands, which a search or an export is free to change."""
+        model = self.model.clone()
+        if model.name.startswith(NAME_PREFIX):
+            model.proto.clear_name()
+        if is_changed:
+            protos.require_valid(model)
+        return replace(self._built, rules=self.rules, model=model)
+
+    def _as_problem(
+        self, is_changed: bool, hinted: Ints | None = None, deadline: Deadline = NO_DEADLINE
+    ) -> Problem:
+        written = self._copy(is_changed)
+        model, squares = written.model, written.graph.squares
+        problem = Problem(self.board, self.rules, written=written)
+        if is_changed:
+            deadline = deadline.at_least(SECONDS_TO_READ_FRACTIONS)
+            problem = read_changed_model(written, self._imprint, deadline)
+        if hinted is not None:
+            protos.set_hint(model, solution_for(squares, hinted))
+        elif protos.has_hint(model):
+            hinted = squares[protos.hinted_true(model, len(squares))]
+        if hinted is None:
+            return problem
+        return replace(problem, hint=squares[np.unique(positions_in(squares, hinted))])
+
+
+def exported_text(board: Board, rules: Rules, format: str) -> str:
+    """The model of a board under named rules, in the format "lp" or "cpsat"."""
+    rules = rules_for(board, rules)
+    require_possible(board, rules)
+    return model_text(build_board_model(board, rules), format)

@@ -1,0 +1,79 @@
+"""Which constraints of an infeasible model are to blame."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from cpmodel.cpsat import protos
+from cpmodel.cpsat.building.board_model import BoardModel
+from cpmodel.cpsat.building.problem import read_changed_model
+from cpmodel.cpsat.constraints import describe, kind_of
+from cpmodel.cpsat.search.route import follow, whole_model_at_once
+from cpmodel.errors import OutOfTimeError
+from cpmodel.result import Request
+from cpmodel.rules import NO_RULES
+from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
+
+
+def constraints_by_name(
+    written: BoardModel, deadline: Deadline = NO_DEADLINE
+) -> dict[str, list[int]]:
+    """The indices of the constraints of each name. One without a name goes by its description."""
+    message, names = protos.as_message(written.model), written.names()
+    indices_by_name = defaultdict(list)
+    for index in deadline.guard(range(written.board_constraint_count, len(message.constraints))):
+        constraint = message.constraints[index]
+        if kind_of(constraint):
+            name = constraint.name or describe(
+                message, index, written.built_constraint_count, names
+            )
+            indices_by_name[name].append(index)
+    return dict(indices_by_name)
+
+
+def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
+    """Names that cannot all hold, though without any one the rest can. The board always holds.
+
+    Constraints are left out of a copy of the model. Assumptions would be quicker, but CP-SAT cannot
+    switch every kind of constraint off with one.
+    """
+    protos.make_constraints_explicit(written.model)
+    protos.clear_objective(written.model)
+    indices_by_name = constraints_by_name(written, deadline)
+    # A named rule may be left out too, so its constraints count as the user's own here.
+    written = replace(
+        written, rules=NO_RULES, built_constraint_count=written.board_constraint_count
+    )
+
+    def can_hold(kept: list[str]) -> bool:
+        model = written.model.clone()
+        for name in indices_by_name.keys() - kept:
+            for index in deadline.guard(indices_by_name[name]):
+                protos.remove_constraint(model, index)
+        problem = read_changed_model(replace(written, model=model), None, deadline)
+        best = follow(whole_model_at_once(problem), problem, Request(deadline))
+        if not best.is_final:
+            raise OutOfTimeError
+        return best.placement is not None
+
+    if can_hold(list(indices_by_name)):
+        return ()
+    if not can_hold([]):
+        return ("the domains of the variables",)
+    return tuple(_to_blame([], list(indices_by_name), can_hold))
+
+
+def _to_blame(
+    given: list[str], suspects: list[str], can_hold: Callable[[list[str]], bool]
+) -> list[str]:
+    """Junker's QuickXplain. `given` can hold, but not together with all of `suspects`."""
+    if len(suspects) == 1:
+        return suspects
+    half = len(suspects) // 2
+    early, late = suspects[:half], suspects[half:]
+    if not can_hold(given + early):
+        return _to_blame(given, early, can_hold)
+    late = _to_blame(given + early, late, can_hold)
+    if not can_hold(given + late):
+        return late
+    return _to_blame(given + late, early, can_hold) + late

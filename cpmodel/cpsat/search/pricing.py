@@ -1,0 +1,157 @@
+"""The steps that find prices under named rules. graph/packing.py explains prices and slack."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, positions_in
+from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.calling.lp_solvers import FINE, PDLP_FROM, ROUGH, LinearProgram, solve_lp
+from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.graph.line_prices import make_exact, price_lines
+from cpmodel.graph.lines import renumber
+from cpmodel.graph.local_search import local_search
+from cpmodel.graph.packing import Packing, Relaxation, most_bishops
+from cpmodel.graph.sifting import Sieve, best_of_each_group
+from cpmodel.result import Request
+from cpmodel.stopping.imports import load
+
+TOLERANCE = 1e-6  # A square counts as missed if its prices fall short by this share of its value.
+# This is enough to price a small board, so it is allowed even after the time limit.
+SECONDS_FOR_LAST_PRICES = 0.1
+# With more squares than this, prices that cannot close the gap are not worth the wait.
+QUICK_TO_PRICE = 1_000
+
+
+def price_by_counting(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Prices such as "each row takes at best its heaviest square"."""
+    packing = problem.packing
+    best.build_seconds = request.deadline.elapsed()
+    if problem.rules.has_weights:
+        best.offer_bound(math.inf, most_bishops(problem.board, problem.rules))
+    best.offer_relaxation(packing, packing.by_counting())
+
+
+def price_the_lines(problem: Problem, request: Request, best: Incumbent) -> None:
+    """The best prices if only lines have any, from a flow. Under weights alone, that solves it."""
+    _run_the_flow(problem.packing, request, best, may_place=True)
+
+
+def price_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Nearly the best prices of all, and a placement on the squares that the LP prefers."""
+    packing = problem.packing
+    _run_the_lp(packing, request.with_share_of_time(1 / 2), best, ROUGH, math.inf)
+    if not best.should_stop(request):
+        assert best.relaxation is not None
+        found = local_search(packing, request.deadline, best.relaxation.support)
+        best.offer_placement(packing.placement(found)[0])
+
+
+def finish_the_prices(
+    problem: Problem, request: Request, best: Incumbent, may_place: bool = True
+) -> None:
+    """Look for prices that prove the best placement, unless those that it has do so already.
+
+    With `may_place`, a better placement that the flow finds on the way is offered too.
+    """
+    if best.placement is None or problem.packing.is_proven(best.score, best.prices):
+        return
+    deadline = request.deadline.ending_in(SECONDS_FOR_LAST_PRICES)
+    if best.is_final or best.is_exhausted:
+        deadline = request.deadline.at_least(SECONDS_FOR_LAST_PRICES)
+    elif best.relaxation is not None:
+        return  # The search was stopped early, and it has prices.
+    request, packing = replace(request, deadline=deadline), problem.packing.whole
+
+    if best.relaxation is None or packing is not problem.packing:
+        best.relaxation = None  # Its support has positions in the other packing.
+        best.offer_relaxation(packing, packing.by_counting())
+        if not packing.is_proven(best.score, best.prices):
+            _run_the_flow(packing, request, best, may_place)
+    if packing.needs_the_lp() and not packing.is_proven(best.score, best.prices):
+        is_large = len(packing) > QUICK_TO_PRICE
+        useless_cost = packing.least_cost_to_beat(best.score) if is_large else math.inf
+        _run_the_lp(packing, request, best, FINE, useless_cost)
+
+
+def finish_the_prices_without_placing(problem: Problem, request: Request, best: Incumbent) -> None:
+    """The same for a user who chose CP-SAT's search, and wants the placement that it found."""
+    finish_the_prices(problem, request, best, may_place=False)
+
+
+def _run_the_flow(packing: Packing, request: Request, best: Incumbent, may_place: bool) -> None:
+    is_matching = not (packing.images or packing.has_limits)  # Then the flow gives a placement.
+    relaxation = None
+    for relaxation in price_lines(packing, request.deadline):
+        best.offer_relaxation(packing, relaxation)
+        if is_matching and may_place:
+            best.offer_placement(packing.placement(relaxation.support)[0])
+
+    if relaxation and is_matching and packing.is_rounded:
+        proven = make_exact(packing, relaxation, request.deadline)
+        if proven:
+            placed, prices = proven
+            if may_place:
+                best.offer_placement(packing.placement(placed)[0])
+            best.offer_prices(prices)
+
+
+def _run_the_lp(
+    packing: Packing, request: Request, best: Incumbent, accuracy: float, useless_cost: float
+) -> None:
+    """This gives up once it expects the best prices to cost `useless_cost` or more."""
+    assert best.relaxation is not None and best.placement is not None
+    prices, support = best.relaxation
+    first = np.concatenate([support, positions_in(packing.squares, best.placement)])
+    for found, least_cost in _sift_the_lp(packing, prices, first, accuracy, request):
+        best.offer_relaxation(packing, found)
+        priced_bound = packing.bound(packing.cost(best.relaxation.prices))
+        if packing.bound(least_cost) >= priced_bound or least_cost >= useless_cost or best.is_final:
+            break
+
+
+def _sift_the_lp(
+    packing: Packing, prices: Ints, first: Ints, accuracy: float, request: Request
+) -> Iterator[tuple[Relaxation, int]]:
+    """Again and again: true prices, and an estimate of the cost that no prices can go below.
+
+    The first round takes the squares `first`, and those with the least slack at `prices`.
+    """
+    if not len(packing) or request.deadline.has_passed():
+        return
+    everything = np.arange(len(packing))
+    if len(packing) >= PDLP_FROM and not packing.has_short_lines():
+        likely = best_of_each_group(packing.kinds, everything, -packing.slack(prices), 2)
+        everything = np.concatenate([first, likely])
+    sieve = Sieve(everything)
+    least_cost = 0
+    for chosen in sieve:
+        leaders = packing.leaders_of(chosen)
+        scale = float(packing.values[leaders].max())
+        program, groups = _linear_program(packing, leaders, scale)
+        for shares, duals, optimum in solve_lp(program, accuracy, request):
+            prices = np.zeros(len(packing.room), int)
+            prices[groups] = np.rint(np.clip(duals, 0, packing.orbit_size) * scale)
+            if optimum is not None:
+                least_cost = math.ceil(optimum * scale)
+            by_share = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0.001)]
+            yield Relaxation(packing.repaired(prices), leaders[by_share]), least_cost
+        if request.deadline.has_passed():
+            return
+        shortfall = -packing.slack(prices)
+        missed = np.flatnonzero(shortfall > TOLERANCE * packing.values)
+        sieve.add(best_of_each_group(packing.kinds, missed, shortfall[missed], sieve.per_line // 3))
+
+
+def _linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[LinearProgram, Ints]:
+    """The LP with a variable for each of these orbits, and the group of each of its constraints."""
+    csc_matrix = load("scipy.sparse").csc_matrix  # Most solves do not need SciPy.
+    squares, variable_of = packing.members_of(leaders)
+    group_of = np.concatenate([kind.group_of[squares] for kind in packing.kinds])
+    groups = np.flatnonzero(np.bincount(group_of))
+    entries = renumber(group_of), np.tile(variable_of, len(packing.kinds))
+    matrix = csc_matrix((np.ones(len(group_of)), entries))
+    values = np.bincount(variable_of, packing.values[squares] / scale)
+    return LinearProgram(values, matrix, packing.room[groups].astype(float)), groups

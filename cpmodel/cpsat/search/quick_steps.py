@@ -1,0 +1,66 @@
+"""The steps that take little time, and so may run even when the time is up."""
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints
+from cpmodel.cpsat import parameters, protos
+from cpmodel.cpsat.building.parts import restrict
+from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.calling.attempts import Attempt, run_alone
+from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.graph.local_search import local_search
+from cpmodel.graph.packing import most_bishops
+from cpmodel.result import Request
+from cpmodel.rules import Exact
+from cpmodel.stopping.deadline import NO_DEADLINE
+
+
+def bound_by_counting(problem: Problem, request: Request, best: Incumbent) -> None:
+    """A bound such as "one bishop for each row", or "each diagonal takes its heaviest square"."""
+    most = most_bishops(problem.board, problem.rules)
+    bound: Exact = 0
+    if problem.scores_the_count:
+        bound = most
+    elif problem.own is None:
+        packing = problem.packing
+        bound = packing.bound(packing.cost(packing.by_counting().prices))
+    elif problem.objective and problem.written:
+        heaviest = np.zeros(len(problem.squares), int)
+        np.maximum.at(
+            heaviest, problem.written.graph.diagonal, problem.objective.gains[: len(heaviest)]
+        )
+        bound = sum(heaviest.tolist()) + best_score_of_helpers(problem)
+    best.offer_bound(bound, most)
+
+
+def best_score_of_helpers(problem: Problem) -> Exact:
+    """The most that the helpers, and any rounding, can add to the gains of the squares."""
+    assert problem.own and problem.objective
+    helpers = problem.own.helpers
+    ends = problem.objective.gains[helpers] * [
+        problem.own.lower[helpers],
+        problem.own.upper[helpers],
+    ]
+    return int(ends.max(axis=0).sum()) + problem.objective.slack
+
+
+def place_by_local_search(problem: Problem, request: Request, best: Incumbent) -> None:
+    """A good placement under the named rules, without any proof."""
+    if not (best.is_final or best.is_exhausted):
+        placement, _ = problem.packing.placement(local_search(problem.packing, request.deadline))
+        best.offer_placement(placement)
+
+
+def offer_the_hint(problem: Problem, request: Request, best: Incumbent) -> None:
+    """CP-SAT keeps as much of the hint as is legal, whatever the user's limits are."""
+    assert problem.hint is not None
+    keep_the_best_of(problem.hint, problem, Request(NO_DEADLINE), best)
+
+
+def keep_the_best_of(squares: Ints, problem: Problem, request: Request, best: Incumbent) -> None:
+    """Have CP-SAT choose among the bishops of a placement, which settles the helpers too."""
+    part = restrict(problem, squares, request.deadline)
+    protos.set_hint(part.model, np.ones(len(part.graph), int))
+    settings = parameters.with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(part.graph))
+    attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
+    best.offer_report(part, run_alone(attempt, request.unwatched()))

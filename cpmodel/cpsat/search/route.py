@@ -1,0 +1,136 @@
+"""The route of the `cpsat` engine and of `BishopModel.solve`: which steps run, and in what order.
+
+A step offers placements and bounds to one incumbent, which keeps the best of each. A route has
+three lists of steps. `first` and `last` always run, even if the time is up. Each step of `main`
+runs only if the search is still open: the time is not up, no optimum is proven, and no gap among
+the user's parameters is met.
+
+The problem is in a normal form by now (building/problem.py). So the sign of the objective, an
+unused variable, or a constraint such as `x <= 1` makes no difference here. If a user changed only
+the squares' coefficients in the objective, those count as named weights.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+from cpmodel.cpsat import parameters
+from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.search import patches, plain, pricing, quick_steps, squares_in_play, whole_model
+from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.errors import OutOfTimeError
+from cpmodel.limits import cpsat_sifts
+from cpmodel.result import Request
+
+SMALL_BOARD = 1_000  # With up to this many usable squares, CP-SAT gets the whole model at once.
+
+Step: TypeAlias = Callable[[Problem, Request, Incumbent], None]
+
+
+class Route(NamedTuple):
+    """The steps of one solve."""
+
+    first: list[Step]
+    main: list[Step]
+    last: list[Step]
+
+
+def find_best(problem: Problem, request: Request) -> Incumbent:
+    """Search until the optimum is proven or the time is up."""
+    return follow(choose_route(problem, request), problem, request)
+
+
+def choose_route(problem: Problem, request: Request) -> Route:
+    """The one place where a route is chosen."""
+    is_plain = not problem.rules and problem.own is None
+    is_small = problem.board.usable_count <= SMALL_BOARD
+    # `solve` keeps its route on the plain problem, whatever the parameters. `BishopModel` does not.
+    is_plain_solve = is_plain and problem.written is None
+    if parameters.chooses_the_search(request.parameters) and not is_plain_solve:
+        return _one_call_as_asked(problem, request)  # Such a parameter is `num_workers`.
+    if is_small or problem.own:
+        return whole_model_at_once(problem)
+    if is_plain:
+        return _large_and_plain(problem)
+    return _large_under_named_rules(problem)
+
+
+def _one_call_as_asked(problem: Problem, request: Request) -> Route:
+    first: list[Step] = [quick_steps.bound_by_counting]
+    last: list[Step] = []
+    # With the variables fixed to the hint, no other placement may take its place.
+    if not request.parameters.get("fix_variables_to_their_hinted_value"):
+        first += _the_hint(problem)
+        last += _a_placement_if_cut_short(problem)
+    if _gets_prices(problem):
+        last.append(pricing.finish_the_prices_without_placing)
+    return Route(first, [whole_model.call_cpsat_as_asked], last)
+
+
+def whole_model_at_once(problem: Problem) -> Route:
+    """The route of a small board, which `BishopModel.conflict` takes at any size."""
+    search = whole_model.solve_the_plain_model
+    if problem.rules or problem.own:
+        search = whole_model.search_the_whole_model
+    last = _a_placement_if_cut_short(problem)
+    if _gets_prices(problem):
+        last.append(pricing.finish_the_prices)
+    return Route([quick_steps.bound_by_counting, *_the_hint(problem)], [search], last)
+
+
+def _large_and_plain(problem: Problem) -> Route:
+    solve = plain.solve_each_colour
+    if cpsat_sifts(problem.board):  # It has over 30,000 usable squares, and few walls.
+        solve = plain.sift_and_solve_each_colour
+    # Either step gives a greedy placement if the time is up, so it always runs.
+    return Route([*_the_hint(problem), solve], [], [])
+
+
+def _large_under_named_rules(problem: Problem) -> Route:
+    # A flow prices only the lines. The LP does better under a limit on rows or columns, and under
+    # a symmetry that the walls do not share.
+    needs_the_lp = problem.packing.needs_the_lp()
+    main: list[Step]
+    if not needs_the_lp:
+        main = [pricing.price_the_lines]
+    elif problem.packing.has_short_lines():  # From about 3% walls on.
+        main = [pricing.price_by_the_lp, patches.search_small_patches]
+    else:
+        main = [pricing.price_the_lines, pricing.price_by_the_lp]
+    main += [squares_in_play.search_the_squares_in_play, patches.search_patches]
+    first = [pricing.price_by_counting, *_the_hint(problem), quick_steps.place_by_local_search]
+    return Route(first, main, [pricing.finish_the_prices] if _gets_prices(problem) else [])
+
+
+def _the_hint(problem: Problem) -> list[Step]:
+    return [] if problem.hint is None else [quick_steps.offer_the_hint]
+
+
+def _a_placement_if_cut_short(problem: Problem) -> list[Step]:
+    """Local search knows only the named rules. It does nothing if the optimum is proven."""
+    return [] if problem.own else [quick_steps.place_by_local_search]
+
+
+def _gets_prices(problem: Problem) -> bool:
+    """Prices prove a bound under named rules, and know nothing of a user's changes."""
+    return bool(problem.rules) and not problem.is_changed
+
+
+def follow(route: Route, problem: Problem, request: Request) -> Incumbent:
+    """Take the steps of a route. Each is named in the log "cpmodel.route", at the level DEBUG."""
+    best = Incumbent(problem, request)
+
+    def take(step: Step) -> None:
+        logging.getLogger("cpmodel.route").debug(step.__name__)
+        with suppress(OutOfTimeError):  # Time ran out while the step was building a model.
+            step(problem, request, best)
+
+    for step in route.first:
+        take(step)
+    for step in route.main:
+        if not best.should_stop(request):
+            take(step)
+    for step in route.last:
+        take(step)
+    return best

@@ -1,0 +1,56 @@
+"""An answer without any search, for a solve that was interrupted before it had a good one."""
+
+from dataclasses import replace
+
+from cpmodel.board import FIXED, Board
+from cpmodel.graph.greedy import quick_placement_and_bound
+from cpmodel.graph.local_search import LEAST_SECONDS, greedy_placement
+from cpmodel.graph.packing import build_packing, most_bishops
+from cpmodel.result import Proposal
+from cpmodel.rules import Rules, as_number
+from cpmodel.stopping.deadline import Deadline
+
+
+def completed(board: Board, rules: Rules, latest: Proposal | None) -> Proposal:
+    """An engine's latest proposal, with a greedy placement and counted bounds where those win."""
+    if latest and (latest.is_optimal or latest.covers_anti is not None):
+        return latest
+    if latest and latest.squares is not None and latest.prices:
+        return latest  # It began with this very answer.
+    quick = _quick_answer(board, rules)
+    if latest is None:
+        return quick
+    assert quick.reached is not None
+    better = latest if latest.reached is not None and latest.reached >= quick.reached else quick
+    bounds = [each.objective_bound for each in (quick, latest) if each.objective_bound is not None]
+    objective_bound = min(bounds, default=None)
+    return replace(
+        better,
+        bound=min(quick.bound, latest.bound),
+        objective_bound=objective_bound,
+        is_optimal=None if objective_bound is None else better.is_optimal,
+        build_seconds=latest.build_seconds,
+        nodes=latest.nodes,
+        prices=quick.prices,
+    )
+
+
+def _quick_answer(board: Board, rules: Rules) -> Proposal:
+    if not rules:
+        return Proposal(*quick_placement_and_bound(board))
+    deadline = Deadline(LEAST_SECONDS)
+    packing = build_packing(board, rules).without_misfits()
+    bishops, total = packing.placement(greedy_placement(packing, deadline))
+    squares = bishops[board.squares[*bishops.T] != FIXED]
+    counted = packing.by_counting().prices
+    bound, prices = packing.bound(packing.cost(counted)), packing.proof(counted)
+    if not rules.has_weights:
+        return Proposal(squares, int(bound) - len(board.fixed_array), prices=prices)
+    return Proposal(
+        squares,
+        most_bishops(board, rules) - len(board.fixed_array),
+        is_optimal=total == bound,
+        objective=as_number(total),
+        objective_bound=as_number(bound),
+        prices=prices,
+    )

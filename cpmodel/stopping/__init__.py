@@ -1,0 +1,1 @@
+"""What it takes to stop a solve in time, or on Ctrl-C."""
