@@ -54,10 +54,16 @@ ROOT_LP_AFTER_PRESOLVE = {
     "max_presolve_iterations": 1,
     "merge_at_most_one_work_limit": 0,
     "find_big_linear_overlap": False,
+    # This skips the search for dominated variables, which takes seconds on one long constraint.
+    "keep_all_feasible_solutions_in_presolve": True,
 }
 
-# The LP nearly settles a patch of the board, and a hard patch is not worth waiting for.
-PATCH = {**ROOT_LP_AFTER_PRESOLVE, "max_deterministic_time": 0.05}
+# The LP nearly settles a patch of the board, and a hard patch is not worth waiting for. Cuts
+# cost little on so small a model, and help with a user's helper variables.
+PATCH = {**ROOT_LP_AFTER_PRESOLVE, "cut_level": 1, "max_deterministic_time": 0.05}
+
+# The same for the squares that an LP likes best, on which a longer search may end in a proof.
+PROMISING_SQUARES = {**PATCH, "max_deterministic_time": 0.3}
 
 # Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
 # better than counting the rows, which unsatisfiable cores do quickly.
@@ -75,6 +81,9 @@ SATISFY = {
 # The time for that question varies widely with luck, so two different searches race each other.
 SATISFY_VARIANTS = [{**SATISFY, "use_phase_saving": False}, {**SATISFY, "random_seed": 2}]
 
+# Any placement will do, as a start for the patches.
+FIRST_SOLUTION = {"stop_after_first_solution": True}
+
 ENUMERATION = {
     **ROOT_LP_ONLY,  # With several workers, enumeration repeats some solutions and misses others.
     "enumerate_all_solutions": True,
@@ -85,14 +94,13 @@ ENUMERATION = {
 PRESOLVE_ONLY = {
     **ROOT_LP_AFTER_PRESOLVE,
     "stop_after_presolve": True,
-    "keep_all_feasible_solutions_in_presolve": True,
     "fill_tightened_domains_in_response": True,
 }
 
 
 # The parameters above are used only on these kinds of constraint, which a property test covers.
 # With others they are untested, and a fault in CP-SAT can abort the interpreter.
-TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear"}
+TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear", "lin_max"}
 
 # Any other model gets OR-Tools' defaults, and only these of our parameters, which are no tuning.
 _ESSENTIAL = {
@@ -102,6 +110,7 @@ _ESSENTIAL = {
     "keep_all_feasible_solutions_in_presolve",
     "max_deterministic_time",
     "num_workers",
+    "stop_after_first_solution",
     "stop_after_presolve",
 }
 
@@ -157,6 +166,11 @@ def portfolio(threads: int) -> dict[str, Any]:
 def with_short_budget(parameters: Mapping[str, Any], variables: int = 0) -> dict[str, Any]:
     """Allow about a second of work, and more if the root LP has many `variables`."""
     return {**parameters, "max_deterministic_time": 1 + variables / 5_000}
+
+
+def with_work_limit(own: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's parameters, for a search that must end within seconds even without a time limit."""
+    return {**own, "max_deterministic_time": min(2, own.get("max_deterministic_time", 2))}
 
 
 def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:

@@ -33,6 +33,7 @@ def remove_constraint(model: cp_model.CpModel, index: int) -> None:
     """Make a constraint always hold. It keeps its place, so that the others keep their indices."""
     constraint = model.proto.constraints[index]
     if constraint.has_interval():  # Other constraints refer to an interval, so make it absent.
+        constraint.clear_name()
         constraint.enforcement_literal.clear()
         constraint.enforcement_literal.append(model.new_constant(0).index)
     else:

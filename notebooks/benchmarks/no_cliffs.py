@@ -1,4 +1,4 @@
-"""The hard problems of the sections `walls`, `open_model` and `not_packings` in targets.py."""
+"""The hard problems of the sections `walls`, `large_changes` and `minimising` in targets.py."""
 
 from collections import defaultdict
 
@@ -76,10 +76,10 @@ def block_quotas(model, has_bishop, board):
         model.add(LinearExpr.sum(block) <= 41)
 
 
-OPEN_MODELS = [nothing, bans, forced, half_shared, exact_count, block_quotas]
+LARGE_CHANGES = [nothing, bans, forced, half_shared, exact_count, block_quotas]
 
 
-# Models that are not packings. Each minimises.
+# Models that minimise.
 
 
 def fewest_that_leave_no_square_free(model, has_bishop, board):
@@ -128,7 +128,7 @@ def total_cost(has_bishop, board):
     return sum(costs[row][column] * x for (row, column), x in has_bishop.items())
 
 
-NOT_PACKINGS = [
+MINIMISING = [
     fewest_that_leave_no_square_free,
     cheapest_cover_of_rows_and_columns,
     cheapest_with_one_in_each_block,

@@ -8,6 +8,7 @@ the figure to trust.
 
 import contextlib
 import json
+import math
 import re
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import no_cliffs
 import numpy as np
+import own_models
 import pandas as pd
 import peers
 import side_constraints
@@ -209,10 +211,10 @@ def changed_model(board: Board, change: Callable[..., None]) -> BishopModel:
     return m
 
 
-def open_model() -> Rows:
+def large_changes() -> Rows:
     textbook = textbook_seconds()
     yield "T", shown(textbook)
-    for change in no_cliffs.OPEN_MODELS:
+    for change in no_cliffs.LARGE_CHANGES:
         m = changed_model(random_board(500), change)
         started = time.perf_counter()
         result = m.solve(time_limit=textbook / 2)
@@ -220,15 +222,51 @@ def open_model() -> Rows:
         yield change.__name__, f"{result.count} under the bound {result.bound}, in {took:.3f} T"
 
 
-def not_packings() -> Rows:
-    for change in no_cliffs.NOT_PACKINGS:
-        m = changed_model(random_board(200), change)
-        raw = cp_model.CpSolver()
-        raw.parameters.max_time_in_seconds = textbook_seconds() / 2
-        raw.parameters.catch_sigint_signal = False
-        has_found = raw.solve(m.model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-        ours = m.solve(time_limit=textbook_seconds() / 2).objective
-        yield change.__name__, f"{ours} against {round(raw.objective_value) if has_found else None}"
+def raw_objective(m: BishopModel, seconds: float) -> int | None:
+    """What OR-Tools reaches on the same model with its default parameters."""
+    raw = cp_model.CpSolver()
+    raw.parameters.max_time_in_seconds = seconds
+    raw.parameters.catch_sigint_signal = False
+    has_found = raw.solve(m.model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+    return round(raw.objective_value) if has_found else None
+
+
+def minimising() -> Rows:
+    for change in no_cliffs.MINIMISING:
+        m, seconds = changed_model(random_board(200), change), textbook_seconds() / 2
+        ours, raw = m.solve(time_limit=seconds).objective, raw_objective(m, seconds)
+        yield change.__name__, f"{ours} against {raw}"
+
+
+def against_raw(models: list[Callable[..., object]]) -> Rows:
+    """Each model on each board, with a limit of T/3."""
+    seconds = textbook_seconds() / 3
+    yield "T", shown(textbook_seconds())
+    gaps, losses = [], []
+    for board in own_models.BOARDS:
+        most = solve(board, "matching").count
+        for add in models:
+            m = BishopModel(board)
+            m.model.maximize(add(m.model, m.has_bishop, board.shape[0], most))
+            result, raw = m.solve(time_limit=seconds), raw_objective(m, seconds)
+            ours, bound = result.count, result.bound
+            if result.objective is not None:
+                ours, bound = result.objective, result.objective_bound
+            name = f"{add.__name__} on {board.shape[0]}×{board.shape[0]}"
+            gaps.append((bound - ours) / abs(ours) if ours else math.inf)
+            if raw is not None and (ours is None or raw > ours):
+                losses.append(f"{name} ({ours} against {raw})")
+            yield name, f"{ours} under the bound {bound}, against {raw}"
+    yield "the gap", f"median {statistics.median(gaps):.2%}, worst {max(gaps):.2%}"
+    yield "where raw OR-Tools wins", ", ".join(losses) or "nowhere"
+
+
+def own_constraints() -> Rows:
+    return against_raw(own_models.TUNED_ON)
+
+
+def further_constraints() -> Rows:
+    return against_raw(own_models.FURTHER)
 
 
 def rules_at_scale() -> Rows:
@@ -539,8 +577,10 @@ if __name__ == "__main__":
         rules_at_scale,
         walls,
         gap_by_limit,
-        open_model,
-        not_packings,
+        large_changes,
+        minimising,
+        own_constraints,
+        further_constraints,
         weighted_matching,
         backtracking,
         start,

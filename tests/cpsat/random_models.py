@@ -46,6 +46,7 @@ def constraint_makers(model, booleans, random):
         "bool_or": lambda: sometimes(model.add_bool_or(literals())),
         "exactly_one": lambda: sometimes(model.add_exactly_one(literals())),
         "linear": lambda: sometimes(linear()),
+        "lin_max": lambda: model.add_max_equality(*numbers(1), literals()),
         "all_diff": lambda: model.add_all_different(numbers(2)),
         "automaton": lambda: model.add_automaton(
             literals(), 0, [0, 1], [(0, 0, 0), (0, 1, 1), (1, 0, 0)]
@@ -59,7 +60,6 @@ def constraint_makers(model, booleans, random):
         "int_prod": lambda: model.add_multiplication_equality(*numbers(1), literals(2)),
         "interval": intervals,
         "inverse": lambda: model.add_inverse(integers[:2], integers[2:]),
-        "lin_max": lambda: model.add_max_equality(*numbers(1), literals()),
         "no_overlap": lambda: model.add_no_overlap(intervals()),
         "no_overlap_2d": lambda: model.add_no_overlap_2d(intervals(), intervals()),
         # Negated literals can abort OR-Tools' defaults; random_reservoirs.py covers those.
@@ -86,7 +86,7 @@ def check(seed, kinds):
     is_feasible = solver.solve(m.model) == cp_model.OPTIMAL
     result = m.solve()
     with patch.object(route, "SMALL_BOARD", -1):  # Even this board takes the route of large ones.
-        sifted = m.solve() if seed % 6 < 2 else result
+        sifted = m.solve() if seed % 6 < 3 else result
     for each in (result, sifted):
         assert each.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)
         if is_feasible:
@@ -101,5 +101,5 @@ if __name__ == "__main__":
     for seed in range(6 * len(every_kind)):
         check(seed, [every_kind[seed // 6]])
     for seed in range(150):  # The kinds that get our own parameters, several at a time.
-        check(seed, Random(seed).choices(every_kind[:5], k=4))
+        check(seed, Random(seed).choices(every_kind[:6], k=4))
     print(*every_kind)

@@ -81,3 +81,32 @@ def test_an_invalid_model_gets_the_same_error_from_every_method(spoil, tmp_path)
             method()
         messages.add(str(error.value))
     assert len(messages) == 1
+
+
+def test_a_named_constraint_can_be_replaced():
+    m, counts = BishopModel(empty(4)), []
+    for most in (2, 5, 3):
+        for _ in range(2):
+            m.model.add(sum(m.has_bishop.values()) <= most).with_name("budget")
+        counts.append(m.solve().count)
+        m.remove("budget")
+    assert [*counts, m.solve().count] == [2, 5, 3, 6]
+
+
+@pytest.mark.parametrize("size", [4, 40])
+@pytest.mark.parametrize("position", range(4))
+def test_whatever_a_conflict_names_can_be_removed(position, size):
+    m = BishopModel(empty(size), rules=Rules(per_row=2))
+    m.model.add(m.has_bishop[0, 0] == 1).with_name("corner")
+    m.model.add(m.has_bishop[0, 1] == 1)
+    m.model.add_assumption(m.has_bishop[0, 2])
+    m.remove(m.conflict()[position])
+    assert m.solve().status == "optimal" and m.conflict() == ()
+    assert m.rules == (Rules(per_row=2) if position else Rules())
+
+
+def test_an_unknown_name_lists_the_names():
+    m = BishopModel(empty(3), rules=Rules(per_row=2))
+    m.model.add(m.has_bishop[0, 0] == 1).with_name("corner")
+    with pytest.raises(InputError, match="named 'Corner'; the names are: 'per_row', 'corner'"):
+        m.remove("Corner")

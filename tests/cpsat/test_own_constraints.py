@@ -4,14 +4,18 @@ from random import Random
 
 import pytest
 from helpers import FIXED, empty, without_attacks
+from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, InputError, Rules, random_board, solve
-from cpmodel.cpsat.search import route
+from cpmodel.cpsat.search import own_steps, patches, route
+from cpmodel.solvers.solving import interval
 
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
+    monkeypatch.setattr(own_steps, "LARGEST_PART", 1)
+    monkeypatch.setattr(patches, "FIRST_PATCH", 20)
 
 
 def random_model(seed):
@@ -36,26 +40,145 @@ def random_model(seed):
         lambda: m.model.add(total(30, [1]) <= helper),
         lambda: m.model.add(total(30, [1]) <= 1).only_enforce_if(random.choice(booleans)),
         lambda: m.model.add_bool_or(~x for x in random.sample(booleans, 2)),
+        lambda: m.model.add(total(30, [1, 2]) == 2 * helper + 4),
+        lambda: m.model.add(total(30, [1]) >= 3 - helper).only_enforce_if(~random.choice(booleans)),
+        lambda: m.model.add_min_equality(helper, [total(20, [1]), total(20, [1]) - 1]),
+        lambda: m.model.add_abs_equality(helper, total(30, [1, -1])),
+        lambda: m.model.add_all_different([helper, *random.sample(booleans, 2)]),
+        lambda: m.model.add(total(40, [1]) + helper != 5),
     ]
     for make in random.choices(makers, k=random.randint(1, 4)):
         make()
-    factors = random.choice([None, [1], [-3, 1, 2, 50], [0.1, 0.25, -1], [1, 10**13]])
+    factors = random.choice([None, [1], [-3, 1, 2, 50], [0.1, 0.25, -1], [1, 10**13], [1 / 3, 0.7]])
     if factors:
-        objective = total(45, factors) + random.choice([0, -2]) * helper + 7
+        objective = total(45, factors) + random.choice([0, -2, 5]) * helper + 7
         random.choice([m.model.maximize, m.model.minimize])(objective)
     return m
 
 
-@pytest.mark.parametrize("seed", range(32))
-def test_sifting_finds_the_optimum_and_gives_only_true_bounds(seed, everything_is_large):
+def raw_optimum(m):
+    """OR-Tools' own answer on the whole model, which no code of ours has touched."""
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    solver.parameters.catch_sigint_signal = False
+    solver.parameters.absolute_gap_limit = solver.parameters.presolve_inclusion_work_limit = 0
+    status = solver.solve(m.model)
+    return solver.objective_value if status == cp_model.OPTIMAL else None
+
+
+def keeps_every_constraint(m, result):
+    model, solver = m.model.clone(), cp_model.CpSolver()
+    for index in range(len(model.proto.variables)):
+        value = result.value(m.model.get_int_var_from_proto_index(index))
+        model.add(model.get_int_var_from_proto_index(index) == value)
+    solver.parameters.catch_sigint_signal = False
+    return solver.solve(model) == cp_model.OPTIMAL
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(24), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(24, 150))]
+)
+def test_every_step_gives_legal_placements_and_true_bounds(seed, everything_is_large):
     m, seen = random_model(seed), []
-    whole, sifted = m.solve(num_workers=1), m.solve(on_solution=seen.append)
-    assert sifted.status == whole.status
-    if whole.objective is None:
-        assert sifted.count == whole.count and all(each.bound >= whole.count for each in seen)
-    for each in seen if whole.objective is not None else []:
-        low, high = sorted([each.objective, each.objective_bound])
-        assert low <= whole.objective == sifted.objective <= high
+    optimum, result = raw_optimum(m), m.solve(on_solution=seen.append)
+    assert result.status == ("infeasible" if optimum is None else "optimal")
+    for each in [*seen, result] if optimum is not None else []:
+        low, high = sorted(interval(each))
+        assert low - 1e-4 <= optimum <= high + 1e-4 and keeps_every_constraint(m, each)
+    assert optimum is None or interval(result)[0] == pytest.approx(optimum, abs=1e-4)
+
+
+def costs(m):
+    random = Random(0)
+    return sum(random.randint(1, 99) * x for x in m.has_bishop.values())
+
+
+def with_budget(size=50):
+    m = BishopModel(random_board(size))
+    m.model.add(costs(m) <= 30 * size).with_name("budget")
+    return m
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: BishopModel(random_board(8)),
+        lambda: BishopModel(random_board(50)),
+        lambda: BishopModel(random_board(50), rules=Rules(symmetry="mirror")),
+        lambda: with_budget(8),
+        with_budget,
+    ],
+    ids=["small", "plain", "mirror", "small budget", "budget"],
+)
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda m: m.model.minimize(-sum(m.has_bishop.values())),
+        lambda m: m.model.new_int_var(-5, 5, "unused"),
+        lambda m: m.model.add(next(iter(m.has_bishop.values())) <= 1),
+        lambda m: m.model.add(sum(m.has_bishop.values()) >= 0),
+    ],
+    ids=["negated", "unused", "x <= 1", "count >= 0"],
+)
+def test_another_way_to_write_a_model_takes_the_same_steps(build, rewrite, steps):
+    def search():  # Only an unchanged model gets prices, once its search is over.
+        return m.solve().count, [step for step in steps() if step != "finish_the_prices"]
+
+    m = build()
+    usual = search()
+    rewrite(m)
+    assert search() == usual
+
+
+def test_minimising_a_cost_is_maximising_its_negative(steps):
+    m = BishopModel(random_board(50))
+    m.model.add(sum(m.has_bishop.values()) == 80)
+    m.model.minimize(costs(m))
+    least, usual = m.solve(), steps()
+    m.model.maximize(-costs(m))
+    most = m.solve()
+    assert (most.placement, most.objective, steps()) == (least.placement, -least.objective, usual)
+    assert most.status == "optimal" and "bound_by_the_lp" in usual
+    assert most.bound == solve(m.board, "matching").count
+
+
+@pytest.mark.parametrize("parameters", [{}, {"num_workers": 1}])
+def test_a_legal_hint_holds_under_constraints_at_any_limit(parameters):
+    m = with_budget()
+    lead = m.model.new_int_var(0, 999, "lead")
+    m.model.add_abs_equality(lead, sum(x if r < 25 else -x for (r, _), x in m.has_bishop.items()))
+    m.model.maximize(2 * sum(m.has_bishop.values()) - lead)
+    good = m.solve(relative_gap_limit=0.1)
+    assert m.solve(hint=good, time_limit=1e-9, **parameters).objective >= good.objective > 100
+
+
+def test_a_poor_hint_does_not_hold_the_search_back(steps):
+    m = with_budget()
+    best, usual = m.solve(), steps()
+    assert m.solve(hint=best.placement[:9]).count == best.count
+    assert [step for step in steps() if step != "offer_the_hint"] == usual
+
+
+@pytest.mark.parametrize("size", [8, 50])
+def test_the_empty_placement_is_tried_when_nothing_else_was_found(size):
+    result = with_budget(size).solve(max_deterministic_time=0, time_limit=600)
+    assert result.status == "feasible" and result.count < result.bound
+
+
+@pytest.mark.parametrize("rules", [Rules(per_row=1, per_column=1), Rules(symmetry="mirror")])
+def test_named_rules_keep_their_strength_beside_a_constraint(rules, steps):
+    m = BishopModel(random_board(120), rules=rules)
+    m.model.add(sum(x for (row, _), x in m.has_bishop.items() if row < 20) <= 100)
+    result = m.solve()
+    assert (result.status, result.count) == ("optimal", solve(m.board, rules=rules).count)
+    assert "bound_by_the_lp" not in steps()
+
+
+def test_the_lp_can_prove_a_large_model_infeasible(steps):
+    m = BishopModel(random_board(50))
+    for half in (range(25), range(25, 50)):
+        m.model.add(sum(x for (row, _), x in m.has_bishop.items() if row in half) >= 50)
+    assert m.solve().status == "infeasible" and steps()[-2] == "bound_by_the_lp"
 
 
 def test_a_model_whose_solutions_all_lie_outside_the_first_part(everything_is_large):

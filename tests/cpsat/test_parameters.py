@@ -165,4 +165,4 @@ def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     every_test = dir(cp_model.CpModel().proto.constraints.add())
     every_kind = {name.removeprefix("has_") for name in every_test if name.startswith("has_")}
     assert set(kinds_used) == every_kind - {"dummy_constraint"}
-    assert set(kinds_used[:5]) == parameters.TUNED_KINDS
+    assert set(kinds_used[:6]) == parameters.TUNED_KINDS

@@ -53,7 +53,7 @@ def test_a_changed_model_gives_nothing_that_breaks_its_constraints(monkeypatch):
     m = BishopModel(empty(9), rules=Rules(weights=FRACTIONS))
     m.model.add(sum(m.has_bishop.values()) <= 3)
     *late, whole = each_late_run(lambda: m.solve(time_limit=AMPLE), monkeypatch)
-    assert (whole.status, whole.count, late[0].status) == ("optimal", 3, "unknown")
+    assert (whole.status, whole.count, late[0].count) == ("optimal", 3, 0)
     assert all(result.status == "unknown" or result.count <= 3 for result in late)
 
 
@@ -80,11 +80,12 @@ def test_variables_that_are_fixed_to_a_hint_stay_so(monkeypatch):
     assert {result.count for result in runs} == {None, 1}
 
 
-def test_a_changed_model_is_not_searched_once_time_is_up(solvers):
+def test_a_changed_model_is_not_searched_once_time_is_up(steps):
     m = BishopModel(empty(5))
     m.model.add(m.has_bishop[2, 2] == 1)
     result = m.solve(time_limit=1e-9)
-    assert result.status == "unknown" and result.bound >= 7 and not solvers
+    assert result.status == "unknown" and result.bound >= 7
+    assert steps() == ["bound_by_counting", "offer_the_empty_placement"]
     with pytest.raises(InputError, match="no parameter 'workers'"):
         m.solve(time_limit=1e-9, workers=1)
 

@@ -5,8 +5,10 @@ has a column for every variable. Any other constraint, such as a maximum, is kep
 Rows that the variables' domains already imply are dropped, and so are helpers that nothing uses.
 """
 
+import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -14,11 +16,11 @@ import numpy as np
 from ortools.sat.cp_model_pb2 import ConstraintProto, CpModelProto
 from ortools.sat.python import cp_model
 
-from cpmodel.board.arrays import Ints
+from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.bulk import add_linear
-from cpmodel.cpsat.constraints import Row, as_row, kind_of, with_big_m
+from cpmodel.cpsat.constraints import Row, as_row, kind_of, terms_of, with_big_m
 from cpmodel.cpsat.objective import Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
 from cpmodel.stopping.imports import load
@@ -51,6 +53,14 @@ class OwnConstraints:
         """Whether nothing was added that could change the answer."""
         return not (len(self.low) or len(self.helpers) or any(self.other_text))
 
+    @cached_property
+    def settled(self) -> tuple[Mask, Mask]:
+        """The variables that some row holds at their least value, and those at their greatest."""
+        least, most = row_ranges(self.matrix, self.lower, self.upper)
+        pushed_down = (self.high == least).astype(int) - (self.low == most)
+        signs = self.matrix.sign().multiply(pushed_down[:, None])
+        return (signs > 0).sum(axis=0) > 0, (signs < 0).sum(axis=0) > 0
+
     def add_to(self, model: cp_model.CpModel, free: Ints, held: Ints) -> None:
         """Add the helpers and the constraints to a model whose variables are the squares `free`.
 
@@ -61,9 +71,8 @@ class OwnConstraints:
         columns = np.concatenate([free, self.helpers])
         rows, used = self.matrix[:, columns].tocsr(), self.matrix[:, held].sum(axis=1)
         low, high = self.low - used, self.high - used
-        least, most = row_ranges(rows, self.lower[columns], self.upper[columns])
         variables, factors, ends = rows.indices.tolist(), rows.data.tolist(), rows.indptr.tolist()
-        for row in np.flatnonzero((least < low) | (most > high)).tolist():
+        for row in _rows_that_can_fail(rows, low, high, self.lower[columns], self.upper[columns]):
             terms = slice(ends[row], ends[row + 1])
             add_linear(model, "", variables[terms], factors[terms], [low[row], high[row]])
         if any(self.other_text):
@@ -102,7 +111,7 @@ def read_own_constraints(
         exact_rows = _as_rows(constraint, message)
         if exact_rows is None:
             others.append(index)
-        rows += exact_rows or []
+        rows += _implied_rows(constraint) if exact_rows is None else exact_rows
     other_text, other_references = _as_text(written.model, others)
 
     lower, upper = np.zeros(len(domains), int), np.ones(len(domains), int)
@@ -135,6 +144,18 @@ def row_ranges(matrix: Any, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
     return positive @ lower + negative @ upper, positive @ upper + negative @ lower
 
 
+def _rows_that_can_fail(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> list[int]:
+    """In a part, many a row is left with one helper, and settles it. That settles further rows."""
+    least, most = row_ranges(rows, lower, upper)
+    is_single = (abs(rows).sum(axis=1) == 1) & ((least < low) | (most > high))
+    singles = rows[is_single]
+    ends = singles.data * [low[is_single], high[is_single]]
+    np.maximum.at(lower, singles.indices, ends.min(axis=0))
+    np.minimum.at(upper, singles.indices, ends.max(axis=0))
+    least, most = row_ranges(rows, lower, upper)
+    return list(np.flatnonzero(is_single | (least < low) | (most > high)))
+
+
 def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | None:
     """Rows that say just what the constraint says, or None if there are none."""
     row = as_row(constraint, message)
@@ -146,6 +167,21 @@ def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | 
     if any(big_m > LARGEST_BIG_M for _, big_m in sides):
         return None
     return [side for side, _ in sides]
+
+
+def _implied_rows(constraint: ConstraintProto) -> list[Row]:
+    """A maximum is at least each of its terms. CP-SAT writes `min` and `abs` as maxima too."""
+    if kind_of(constraint) != "lin_max" or constraint.enforcement_literal:
+        return []
+    target = constraint.lin_max.target
+    return [
+        Row(
+            terms_of([*target.vars, *term.vars], [*target.coeffs, *(-c for c in term.coeffs)]),
+            term.offset - target.offset,
+            math.inf,
+        )
+        for term in constraint.lin_max.exprs
+    ]
 
 
 def _as_matrix(rows: list[Row], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints]:

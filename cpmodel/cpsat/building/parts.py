@@ -118,7 +118,8 @@ def restrict(
 
 
 def _with_room_beside(held: Ints, squares: Ints, problem: Problem) -> Ints:
-    """Those of `squares` whose lines, row and column the held bishops have not filled."""
+    """The usable `squares` whose lines, row and column the held bishops have not filled."""
+    squares = squares.compress(problem.board.usable[*squares.T], axis=0)
     if not len(held):
         return squares
     lines, rules = problem.lines, problem.rules

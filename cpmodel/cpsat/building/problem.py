@@ -8,18 +8,25 @@ from functools import cached_property
 
 import numpy as np
 
-from cpmodel.board import Board
+from cpmodel.board import Board, with_only
 from cpmodel.board.arrays import Ints, positions_in
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.own_constraints import OwnConstraints, read_own_constraints
 from cpmodel.cpsat.calling.attempts import presolved_domains
-from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective
+from cpmodel.cpsat.objective import (
+    LARGEST_TOTAL,
+    Objective,
+    has_fractional_objective,
+    take_objective,
+)
+from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import Packing, build_packing
 from cpmodel.graph.symmetry import with_images
+from cpmodel.result import Request
 from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum
-from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,13 @@ class Problem:
     def packing(self) -> Packing:
         """The board under its named rules, as arrays."""
         return build_packing(self.board, self.rules).without_misfits()
+
+    @cached_property
+    def plain_placement(self) -> Ints:
+        """A largest placement on the board without any rule or constraint, by max flow."""
+        placed = largest_matching(self.board, Request(NO_DEADLINE)).squares
+        assert placed is not None
+        return np.concatenate([self.board.fixed_array, placed])
 
     @property
     def squares(self) -> Ints:
@@ -134,11 +148,29 @@ def read_changed_model(
     return problem if weighted is None else replace(problem, rules=weighted, own=None)
 
 
+def without_own_constraints(problem: Problem) -> Problem | None:
+    """The named rules alone, with the squares' gains as weights; None if those are too large.
+
+    A square that a constraint bans, or that attacks one that a constraint forces, becomes a hole.
+    """
+    assert problem.own and problem.written
+    graph, gains = problem.written.graph, np.ones(len(problem.squares), int)
+    is_banned, is_forced = (each[: len(graph)].copy() for each in problem.own.settled)
+    for lines in (graph.diagonal, graph.anti):
+        is_banned |= np.isin(lines, lines[is_forced]) & ~is_forced
+    is_banned[positions_in(graph.squares, problem.forced)] = False
+    board = with_only(problem.board, graph.squares[~is_banned], problem.board.fixed_array)
+    if problem.objective:
+        gains = problem.objective.gains[: len(graph)]
+    rules = with_gains_as_weights(problem, gains)
+    return None if rules is None else Problem(board, rules)
+
+
 def with_gains_as_weights(problem: Problem, gains: Ints) -> Rules | None:
     """The named rules under which each square scores its gain; None if the gains are too large."""
     if (gains == 1).all():
         return problem.rules
-    if abs(gains).max() > MOST_WEIGHT:
+    if abs(gains).max() > MOST_WEIGHT or sum(abs(gains).tolist()) > LARGEST_TOTAL:
         return None
     weights = np.zeros(problem.board.shape, int)
     weights[*problem.squares.T] = gains

@@ -28,11 +28,14 @@ HUGE, LONG_SLICE = 1_000_000, 200
 
 
 class LinearProgram(NamedTuple):
-    """Maximise `values` · x, where `matrix` x ≤ `room` and x ≥ 0."""
+    """Maximise `values` · x, where `low` ≤ `matrix` x ≤ `high` and `lower` ≤ x ≤ `upper`."""
 
     values: NDArray[Any]
     matrix: Any  # A SciPy sparse matrix.
-    room: NDArray[Any]
+    high: NDArray[Any]
+    low: NDArray[Any]
+    lower: NDArray[Any]
+    upper: NDArray[Any]
 
 
 class Iterate(NamedTuple):
@@ -44,24 +47,35 @@ class Iterate(NamedTuple):
 
 
 def solve_lp(program: LinearProgram, accuracy: float, request: Request) -> Iterator[Iterate]:
-    """Better and better solutions, until one is within `accuracy` or the time is up."""
-    deadline, threads = request.deadline, min(request.threads, 2)
+    """Better and better solutions of a packing, until one is within `accuracy` or time is up."""
     if len(program.values) < PDLP_FROM:
-        yield from _glop(program, deadline)
+        yield from _glop(program, request.deadline)
         return
-    iterations = max(FEWEST_ITERATIONS, SLICE // program.matrix.nnz)
-    is_huge = program.matrix.nnz > HUGE
-    latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.room)), None)
+    latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.high)), None)
     while latest.optimum is None:
-        seconds = deadline.remaining()
-        if is_huge:  # The other process needs time to start, and to hand its answer back.
-            iterations, seconds = LONG_SLICE, seconds / 2
-        one_slice = partial(_pdlp, program, latest, accuracy, iterations, seconds, threads)
-        found = other_process.call(one_slice, is_huge, deadline)
+        # A packing's values, shares and prices are all about 1, so PDLP need not find that out.
+        found = continue_lp(program, latest, accuracy, request, is_balanced=True)
         if found is None:
             return
         latest = found
         yield latest
+
+
+def continue_lp(
+    program: LinearProgram,
+    start: Iterate,
+    accuracy: float,
+    request: Request,
+    is_balanced: bool = False,
+) -> Iterate | None:
+    """Where one slice of PDLP gets to from `start`, or None if time runs out first."""
+    iterations = max(FEWEST_ITERATIONS, SLICE // max(program.matrix.nnz, PDLP_FROM))
+    seconds, threads = request.deadline.remaining(), min(request.threads, 2)
+    is_huge = program.matrix.nnz > HUGE
+    if is_huge:  # The other process needs time to start, and to hand its answer back.
+        iterations, seconds = LONG_SLICE, seconds / 2
+    one_slice = partial(_pdlp, program, start, accuracy, iterations, seconds, threads, is_balanced)
+    return other_process.call(one_slice, is_huge, request.deadline)
 
 
 def _pdlp(
@@ -71,6 +85,7 @@ def _pdlp(
     iterations: int,
     seconds: float,
     threads: int,
+    is_balanced: bool,
 ) -> Iterate:
     """One slice. PDLP minimises, so the values and the duals change their signs."""
     solve_log_pb2 = load("ortools.pdlp.solve_log_pb2")
@@ -78,17 +93,18 @@ def _pdlp(
     pdlp = load("ortools.pdlp.python.pdlp")
 
     problem = pdlp.QuadraticProgram()
-    problem.resize_and_initialize(len(program.values), len(program.room))
+    problem.resize_and_initialize(len(program.values), len(program.high))
     problem.objective_vector = -program.values
-    problem.variable_lower_bounds = np.zeros(len(program.values))
+    problem.variable_lower_bounds, problem.variable_upper_bounds = program.lower, program.upper
     problem.constraint_matrix = program.matrix
-    problem.constraint_upper_bounds = program.room
+    problem.constraint_lower_bounds, problem.constraint_upper_bounds = program.low, program.high
     point = pdlp.PrimalAndDualSolution()
     point.primal_solution, point.dual_solution = start.primal, -start.dual
 
-    # Values, shares and prices are all about 1, so PDLP need not spend each slice finding that out.
     settings = solvers_pb2.PrimalDualHybridGradientParams(
-        initial_primal_weight=1, l_inf_ruiz_iterations=0, num_threads=threads
+        initial_primal_weight=1 if is_balanced else None,
+        l_inf_ruiz_iterations=0,
+        num_threads=threads,
     )
     stop = settings.termination_criteria
     stop.iteration_limit, stop.time_sec_limit = iterations, seconds
@@ -110,11 +126,11 @@ def _glop(program: LinearProgram, deadline: Deadline) -> list[Iterate]:
     model_builder_helper = load("ortools.linear_solver.python.model_builder_helper")
     model = model_builder_helper.ModelBuilderHelper()
     model.fill_model_from_sparse_data(
-        variable_lower_bound=np.zeros(len(program.values)),
-        variable_upper_bound=np.full(len(program.values), np.inf),
+        variable_lower_bound=program.lower,
+        variable_upper_bound=program.upper,
         objective_coefficients=program.values,
-        constraint_lower_bounds=np.full(len(program.room), -np.inf),
-        constraint_upper_bounds=program.room,
+        constraint_lower_bounds=program.low,
+        constraint_upper_bounds=program.high,
         constraint_matrix=program.matrix.tocsr(),
     )
     model.set_maximize(True)
@@ -129,6 +145,6 @@ def _glop(program: LinearProgram, deadline: Deadline) -> list[Iterate]:
         finally:
             solver.interrupt_solve()
     solving.result()
-    if not solver.has_solution() or len(solver.dual_values()) != len(program.room):
+    if not solver.has_solution() or len(solver.dual_values()) != len(program.high):
         return []
     return [Iterate(solver.variable_values(), solver.dual_values(), solver.objective_value())]

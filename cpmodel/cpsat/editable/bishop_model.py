@@ -20,14 +20,14 @@ from cpmodel.cpsat import parameters as cpsat_parameters
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel, build_board_model
 from cpmodel.cpsat.building.problem import Problem, read_changed_model, solution_for
-from cpmodel.cpsat.editable.conflict import find_conflict
+from cpmodel.cpsat.editable.conflict import constraints_by_name, find_conflict
 from cpmodel.cpsat.editable.enumeration import optimal_placements
 from cpmodel.cpsat.editable.export import model_text
 from cpmodel.cpsat.editable.guarded_model import NAME_PREFIX, GuardedModel
 from cpmodel.cpsat.editable.variables import ModelIdentity, SquareVariables
 from cpmodel.cpsat.objective import has_fractional_objective
 from cpmodel.cpsat.search.route import find_best
-from cpmodel.errors import InputError, OutOfTimeError, naming, require_choice, require_whole
+from cpmodel.errors import InputError, OutOfTimeError, naming, quote, require_choice, require_whole
 from cpmodel.formats.claims import as_squares
 from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
@@ -87,8 +87,8 @@ class BishopModel:
             time_limit: The most seconds to take.
             on_solution: A function to call with a result for each better placement. If it raises
                 StopIteration, the solve ends and returns its best result.
-            hint: An earlier result, or a list of (row, column), to start from. The model need not
-                allow it. For this solve, it replaces any hint of `model.add_hint`.
+            hint: An earlier result, or a list of (row, column), to start from. If it is legal, the
+                result is at least as good. For this solve, it replaces `model.add_hint`'s.
             **parameters: CP-SAT's parameters, such as `num_workers=1`.
 
         Returns:
@@ -178,6 +178,26 @@ class BishopModel:
             return find_conflict(self._copy(self._is_changed()), deadline)
         except OutOfTimeError:  # Inside a solve's callback, this error would end only a step.
             raise TimeoutError("time ran out before a minimal conflict was found") from None
+
+    def remove(self, name: str) -> None:
+        """Take out every constraint of this name, so that you can add another in its place.
+
+        Args:
+            name: A name from `.with_name(...)`, or one that `conflict` gave. "per_row",
+                "per_column" and "symmetry" take out that named rule.
+        """
+        written = self._copy(self._is_changed())
+        protos.make_constraints_explicit(written.model)
+        indices_by_name = constraints_by_name(written, str(name).startswith("unnamed constraint"))
+        if name not in indices_by_name:
+            names = ", ".join(map(quote, indices_by_name)) or "none"
+            raise InputError(f"no constraint is named {quote(str(name))}; the names are: {names}")
+        if indices_by_name[name][-1] >= protos.constraint_count(self.model):
+            protos.make_constraints_explicit(self.model)  # It is an assumption, or the like.
+        for index in indices_by_name[name]:
+            protos.remove_constraint(self.model, index)
+        if name in ("per_row", "per_column", "symmetry"):
+            self.rules = Rules(**{**self.rules.given, name: None})
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the model as it stands to a file, for another solver.

@@ -16,18 +16,18 @@ from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
 def constraints_by_name(
-    written: BoardModel, deadline: Deadline = NO_DEADLINE
+    written: BoardModel, with_unnamed: bool = True, deadline: Deadline = NO_DEADLINE
 ) -> dict[str, list[int]]:
     """The indices of the constraints of each name. One without a name goes by its description."""
-    message, names = protos.as_message(written.model), written.names()
+    message, first_own = protos.as_message(written.model), written.built_constraint_count
+    variables = written.names() if with_unnamed else []
     indices_by_name = defaultdict(list)
     for index in deadline.guard(range(written.board_constraint_count, len(message.constraints))):
         constraint = message.constraints[index]
-        if kind_of(constraint):
-            name = constraint.name or describe(
-                message, index, written.built_constraint_count, names
-            )
-            indices_by_name[name].append(index)
+        if constraint.name:
+            indices_by_name[constraint.name].append(index)
+        elif with_unnamed and kind_of(constraint):
+            indices_by_name[describe(message, index, first_own, variables)].append(index)
     return dict(indices_by_name)
 
 
@@ -39,7 +39,7 @@ def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
     """
     protos.make_constraints_explicit(written.model)
     protos.clear_objective(written.model)
-    indices_by_name = constraints_by_name(written, deadline)
+    indices_by_name = constraints_by_name(written, deadline=deadline)
     # A named rule may be left out too, so its constraints count as the user's own here.
     written = replace(
         written, rules=NO_RULES, built_constraint_count=written.board_constraint_count
@@ -51,7 +51,7 @@ def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
             for index in deadline.guard(indices_by_name[name]):
                 protos.remove_constraint(model, index)
         problem = read_changed_model(replace(written, model=model), None, deadline)
-        best = follow(whole_model_at_once(problem), problem, Request(deadline))
+        best = follow(whole_model_at_once(problem)._replace(last=[]), problem, Request(deadline))
         if not best.is_final:
             raise OutOfTimeError
         return best.placement is not None

@@ -10,6 +10,7 @@ from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat.building.parts import Part
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.attempts import Report
+from cpmodel.cpsat.search.own_lp import Guide
 from cpmodel.graph.packing import Packing, Relaxation
 from cpmodel.result import Prices, Proposal, Request
 from cpmodel.rules import Exact
@@ -36,6 +37,7 @@ class Incumbent:
 
         self.relaxation: Relaxation | None = None  # The best prices, in the search's own form.
         self.prices: Prices | None = None  # The best prices, in the form that the user gets.
+        self.guide: Guide | None = None  # What the LP of a user's own model has found.
         self._covers_anti: Mask | None = None  # The proof of the plain problem.
         # Rounded numbers cannot make the score and the bound meet.
         self._is_within_tolerance = False

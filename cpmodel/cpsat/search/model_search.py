@@ -17,12 +17,13 @@ from cpmodel.result import Request
 MOST_EMPTY_ROWS = 2
 
 
-def call_once(part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]) -> None:
-    """Give the model to CP-SAT just once, with these parameters under the user's own."""
+def call_once(part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]) -> bool:
+    """Call CP-SAT with these parameters under the user's own. Say whether it ran to its end."""
     attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
     with running([attempt], request) as reports:
         for report in reports:
             best.offer_report(part, report)
+    return report.is_complete
 
 
 def search_to_the_end(part: Part, request: Request, best: Incumbent) -> None:
@@ -34,7 +35,7 @@ def search_to_the_end(part: Part, request: Request, best: Incumbent) -> None:
             if not best.should_stop(tuned):
                 search(part, tuned, best)
     if not best.should_stop(request):
-        search_in_full(part, request, best)
+        _search_in_full(part, request, best)
 
 
 def search_briefly(part: Part, request: Request, best: Incumbent) -> None:
@@ -46,7 +47,7 @@ def search_briefly(part: Part, request: Request, best: Incumbent) -> None:
         call_once(part, request, best, settings)
 
 
-def search_in_full(part: Part, request: Request, best: Incumbent) -> None:
+def _search_in_full(part: Part, request: Request, best: Incumbent) -> None:
     """CP-SAT's own search, with presolve and its subsolvers, from the best placement so far."""
     if best.placement is not None:
         protos.set_hint(part.model, part.solution_for(best.placement, best.helper_values))

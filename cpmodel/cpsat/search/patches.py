@@ -10,9 +10,9 @@ import numpy as np
 
 from cpmodel.board.arrays import Ints, locate, positions_in
 from cpmodel.cpsat import parameters, protos
-from cpmodel.cpsat.building.parts import restrict
+from cpmodel.cpsat.building.parts import Part, restrict
 from cpmodel.cpsat.building.problem import Problem
-from cpmodel.cpsat.calling.attempts import Attempt, run_alone
+from cpmodel.cpsat.calling.attempts import Attempt, Report, run_alone
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
@@ -43,7 +43,7 @@ def improve_by_patches(
 ) -> None:
     """Sweep over these squares, each with its images, until the patches outgrow `largest`."""
     assert best.placement is not None
-    placement, helper_values = best.placement, best.helper_values
+    current = best.placement, best.helper_values
     random = np.random.default_rng(0)
     size = FIRST_PATCH
     while size < min(largest, 2 * len(candidates)):
@@ -52,12 +52,13 @@ def improve_by_patches(
         for patch in patches:
             if best.should_stop(request):
                 return
-            placement, helper_values, has_gained = _rearrange(
-                candidates[patch], placement, helper_values, problem, request
-            )
-            if has_gained:
-                gains += 1
-                best.offer_placement(placement, helper_values)
+            part = _around(current[0], candidates[patch], problem, request)
+            gain, report = _rearrange(part, part.solution_for(*current), request)
+            if report.solution is not None and gain >= 0:  # A tie may make room for another patch.
+                current = part.read(report.solution)
+            if gain > 0:
+                best.offer_placement(*current)
+            gains += gain > 0
         if gains <= len(patches) // 3:
             size *= 2
 
@@ -75,28 +76,19 @@ def _tiles(squares: Ints, size: int, random: np.random.Generator) -> list[Ints]:
     ]
 
 
-def _rearrange(
-    patch: Ints, placement: Ints, helper_values: Ints, problem: Problem, request: Request
-) -> tuple[Ints, Ints, bool]:
-    """Place the patch afresh around the other bishops, and say whether the score rose.
-
-    A placement that only ties is taken too, since it may make room for a gain in another patch.
-    """
+def _around(placement: Ints, patch: Ints, problem: Problem, request: Request) -> Part:
+    """The model of a patch and its images, in which all the other bishops stay where they are."""
     is_free = np.zeros(problem.board.shape, bool)
     is_free[*with_images(patch, problem.rules.symmetry, problem.board.shape).T] = True
     is_free[*problem.forced.T] = False
-    held = placement[~is_free[*placement.T]]
-    part = restrict(problem, locate(is_free), request.deadline, held)
+    return restrict(problem, locate(is_free), request.deadline, placement[~is_free[*placement.T]])
+
+
+def _rearrange(part: Part, before: Ints, request: Request) -> tuple[int, Report]:
+    """What CP-SAT gains on the solution `before`, and its report."""
     assert part.objective
-    before = part.solution_for(placement, helper_values)
     protos.set_hint(part.model, before)
     attempt = Attempt(part.model, parameters.PATCH, allows_tuning=part.allows_tuning)
-    after = run_alone(attempt, request.unwatched()).solution
-    gain = (
-        -1
-        if after is None
-        else part.objective.whole_score(after) - part.objective.whole_score(before)
-    )
-    if after is None or gain < 0:
-        return placement, helper_values, False
-    return *part.read(after), gain > 0
+    report = run_alone(attempt, request.unwatched())
+    after = before if report.solution is None else report.solution
+    return part.objective.whole_score(after) - part.objective.whole_score(before), report

@@ -154,4 +154,6 @@ def _linear_program(packing: Packing, leaders: Ints, scale: float) -> tuple[Line
     entries = renumber(group_of), np.tile(variable_of, len(packing.kinds))
     matrix = csc_matrix((np.ones(len(group_of)), entries))
     values = np.bincount(variable_of, packing.values[squares] / scale)
-    return LinearProgram(values, matrix, packing.room[groups].astype(float)), groups
+    room, unlimited = packing.room[groups].astype(float), np.full(len(values), np.inf)
+    no_least = np.full(len(room), -np.inf)
+    return LinearProgram(values, matrix, room, no_least, np.zeros(len(values)), unlimited), groups

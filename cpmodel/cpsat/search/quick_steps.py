@@ -1,5 +1,7 @@
 """The steps that take little time, and so may run even when the time is up."""
 
+import math
+
 import numpy as np
 
 from cpmodel.board.arrays import Ints
@@ -33,6 +35,11 @@ def bound_by_counting(problem: Problem, request: Request, best: Incumbent) -> No
     best.offer_bound(bound, most)
 
 
+def bound_by_the_plain_maximum(problem: Problem, request: Request, best: Incumbent) -> None:
+    """No constraint makes room for more bishops than a flow places on the plain board."""
+    best.offer_bound(math.inf, len(problem.plain_placement))
+
+
 def best_score_of_helpers(problem: Problem) -> Exact:
     """The most that the helpers, and any rounding, can add to the gains of the squares."""
     assert problem.own and problem.objective
@@ -54,13 +61,27 @@ def place_by_local_search(problem: Problem, request: Request, best: Incumbent) -
 def offer_the_hint(problem: Problem, request: Request, best: Incumbent) -> None:
     """CP-SAT keeps as much of the hint as is legal, whatever the user's limits are."""
     assert problem.hint is not None
-    keep_the_best_of(problem.hint, problem, Request(NO_DEADLINE), best)
+    keep_the_best_of(problem.hint, problem, Request(NO_DEADLINE), best, tries_all_first=True)
 
 
-def keep_the_best_of(squares: Ints, problem: Problem, request: Request, best: Incumbent) -> None:
+def offer_the_empty_placement(problem: Problem, request: Request, best: Incumbent) -> None:
+    """If nothing was found, try the fixed bishops alone, whatever the user's limits are."""
+    if best.placement is None and not best.is_final:
+        keep_the_best_of(problem.forced, problem, Request(request.deadline.at_least(1)), best)
+
+
+def keep_the_best_of(
+    squares: Ints,
+    problem: Problem,
+    request: Request,
+    best: Incumbent,
+    tries_all_first: bool = False,
+) -> None:
     """Have CP-SAT choose among the bishops of a placement, which settles the helpers too."""
-    part = restrict(problem, squares, request.deadline)
-    protos.set_hint(part.model, np.ones(len(part.graph), int))
-    settings = parameters.with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(part.graph))
+    in_reading_order = squares[np.lexsort(squares.T[::-1])]
+    part = restrict(problem, in_reading_order, request.deadline)
+    if tries_all_first:
+        protos.set_hint(part.model, np.ones(len(part.graph), int))
+    settings = parameters.with_short_budget(parameters.ROOT_LP_ONLY, len(part.graph))
     attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
     best.offer_report(part, run_alone(attempt, request.unwatched()))

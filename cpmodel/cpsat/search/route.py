@@ -8,16 +8,32 @@ the user's parameters is met.
 The problem is in a normal form by now (building/problem.py). So the sign of the objective, an
 unused variable, or a constraint such as `x <= 1` makes no difference here. If a user changed only
 the squares' coefficients in the objective, those count as named weights.
+
+- `problem.rules` has the named rules, weights included.
+- `problem.own` has whatever else a user added to a `BishopModel`, and is None if that is nothing.
+- `problem.written` is a `BishopModel`'s own model. It is None in a call of `solve`.
+- `problem.is_changed` says that the user changed that model. A hint is no change.
+
+A share of time is always one of the time that is left. docs/engines.md explains the steps.
 """
 
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from cpmodel.cpsat import parameters
-from cpmodel.cpsat.building.problem import Problem
-from cpmodel.cpsat.search import patches, plain, pricing, quick_steps, squares_in_play, whole_model
+from cpmodel.cpsat.building.problem import Problem, without_own_constraints
+from cpmodel.cpsat.search import (
+    own_steps,
+    patches,
+    plain,
+    pricing,
+    quick_steps,
+    squares_in_play,
+    whole_model,
+)
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.errors import OutOfTimeError
 from cpmodel.limits import cpsat_sifts
@@ -45,12 +61,15 @@ def choose_route(problem: Problem, request: Request) -> Route:
     """The one place where a route is chosen."""
     is_plain = not problem.rules and problem.own is None
     is_small = problem.board.usable_count <= SMALL_BOARD
-    # `solve` keeps its route on the plain problem, whatever the parameters. `BishopModel` does not.
+    # Such parameters are `num_workers` and `fix_variables_to_their_hinted_value`, among others.
+    # They leave the route as it is only when `solve` is given the plain problem.
     is_plain_solve = is_plain and problem.written is None
     if parameters.chooses_the_search(request.parameters) and not is_plain_solve:
-        return _one_call_as_asked(problem, request)  # Such a parameter is `num_workers`.
-    if is_small or problem.own:
+        return _one_call_as_asked(problem, request)
+    if is_small:
         return whole_model_at_once(problem)
+    if problem.own:
+        return _large_with_own_constraints(problem)
     if is_plain:
         return _large_and_plain(problem)
     return _large_under_named_rules(problem)
@@ -70,13 +89,15 @@ def _one_call_as_asked(problem: Problem, request: Request) -> Route:
 
 def whole_model_at_once(problem: Problem) -> Route:
     """The route of a small board, which `BishopModel.conflict` takes at any size."""
-    search = whole_model.solve_the_plain_model
-    if problem.rules or problem.own:
-        search = whole_model.search_the_whole_model
+    main: list[Step] = [whole_model.solve_the_plain_model]
+    if problem.own:
+        main = [quick_steps.bound_by_the_plain_maximum, whole_model.search_the_whole_model]
+    elif problem.rules:
+        main = [whole_model.search_the_whole_model]
     last = _a_placement_if_cut_short(problem)
     if _gets_prices(problem):
         last.append(pricing.finish_the_prices)
-    return Route([quick_steps.bound_by_counting, *_the_hint(problem)], [search], last)
+    return Route([quick_steps.bound_by_counting, *_the_hint(problem)], main, last)
 
 
 def _large_and_plain(problem: Problem) -> Route:
@@ -103,13 +124,48 @@ def _large_under_named_rules(problem: Problem) -> Route:
     return Route(first, main, [pricing.finish_the_prices] if _gets_prices(problem) else [])
 
 
+def _large_with_own_constraints(problem: Problem) -> Route:
+    first: list[Step] = [quick_steps.bound_by_counting, *_the_hint(problem)]
+    main: list[Step] = [
+        quick_steps.bound_by_the_plain_maximum,
+        start_from_the_named_rules,
+        own_steps.offer_the_plain_maximum,
+        own_steps.bound_by_the_lp,
+        own_steps.round_the_lp,
+        own_steps.find_a_first_placement,  # It does nothing if there is one.
+        own_steps.search_the_promising_squares,
+        own_steps.search_promising_patches,
+        whole_model.search_the_whole_model,
+    ]
+    return Route(first, main, _a_placement_if_cut_short(problem))
+
+
+def start_from_the_named_rules(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Leave the user's constraints out, and follow the route under named rules for a while.
+
+    Its bound holds with the constraints too, and CP-SAT keeps what it can of its placement.
+    """
+    relaxed = without_own_constraints(problem)
+    if relaxed is None:  # The objective's numbers are too large to be weights.
+        return
+    limits = parameters.with_work_limit(request.parameters)
+    briefly = replace(request.with_share_of_time(1 / 6).unwatched(), parameters=limits)
+    found = follow(_large_under_named_rules(relaxed)._replace(last=[]), relaxed, briefly)
+    if problem.objective:
+        best.offer_bound(found.bound + quick_steps.best_score_of_helpers(problem))
+    assert found.placement is not None
+    quick_steps.keep_the_best_of(found.placement, problem, request.with_share_of_time(1 / 8), best)
+
+
 def _the_hint(problem: Problem) -> list[Step]:
     return [] if problem.hint is None else [quick_steps.offer_the_hint]
 
 
 def _a_placement_if_cut_short(problem: Problem) -> list[Step]:
-    """Local search knows only the named rules. It does nothing if the optimum is proven."""
-    return [] if problem.own else [quick_steps.place_by_local_search]
+    """Neither step does anything once the optimum is proven."""
+    if problem.own:  # Local search knows only the named rules.
+        return [quick_steps.offer_the_empty_placement]
+    return [quick_steps.place_by_local_search]
 
 
 def _gets_prices(problem: Problem) -> bool:
