@@ -7,7 +7,7 @@ from cpmodel import limits
 from cpmodel.board import Board
 from cpmodel.errors import InputError, require_choice
 from cpmodel.result import Proposal, Request
-from cpmodel.solvers import backtracking, diagonal_search, matching
+from cpmodel.solvers import backtracking, diagonal_search, matching, rule_search
 
 
 class Engine(NamedTuple):
@@ -16,8 +16,8 @@ class Engine(NamedTuple):
     run: Callable[[Board, Request], Proposal]
     limit: limits.Limit
     slow_imports: Collection[str] = ()  # Modules that `run` needs, to load before the clock starts.
-    uses_cp_sat: bool = False  # If so, it takes rules and CP-SAT's parameters.
-    takes_weights: bool = False  # Whether it takes that one rule without CP-SAT.
+    rules: Collection[str] = ()  # The names of those that it takes.
+    uses_cp_sat: bool = False  # If so, it takes CP-SAT's parameters.
     gives_prices: bool = False
 
 
@@ -35,22 +35,33 @@ def _cpsat_textbook(board: Board, request: Request) -> Proposal:
     return solve_as_in_a_textbook(board, request)
 
 
+def _backtracking(board: Board, request: Request) -> Proposal:
+    search = rule_search.solve_under_rules if request.rules else backtracking.solve_by_colour
+    return search(board, request)
+
+
+EVERY_RULE = ("per_row", "per_column", "symmetry", "weights")
 ENGINES = {
     "cpsat": Engine(
-        _cpsat, limits.CPSAT, ["cpmodel.cpsat.search.route"], uses_cp_sat=True, gives_prices=True
+        _cpsat,
+        limits.CPSAT,
+        ["cpmodel.cpsat.search.route"],
+        EVERY_RULE,
+        uses_cp_sat=True,
+        gives_prices=True,
     ),
-    "backtracking": Engine(backtracking.solve_by_colour, limits.BACKTRACKING),
+    "backtracking": Engine(_backtracking, limits.BACKTRACKING, rules=EVERY_RULE),
     "backtracking-unsplit": Engine(backtracking.solve_unsplit, limits.BACKTRACKING),
     "backtracking-diagonal": Engine(diagonal_search.solve_by_diagonals, limits.BACKTRACKING),
     "matching": Engine(
         matching.match_lines,
         limits.MATCHING,
         ["ortools.graph.python.max_flow"],
-        takes_weights=True,
+        ["weights"],
         gives_prices=True,
     ),
     "cpsat-textbook": Engine(
-        _cpsat_textbook, limits.MODEL, ["cpmodel.cpsat.textbook"], uses_cp_sat=True
+        _cpsat_textbook, limits.MODEL, ["cpmodel.cpsat.textbook"], EVERY_RULE, uses_cp_sat=True
     ),
 }
 CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.uses_cp_sat]
@@ -69,12 +80,12 @@ def engine_named(spec: str, rules: Collection[str]) -> Engine:
     name, has_parameters, _ = spec.partition(":")
     require_choice("engine", name, ENGINES)
     engine = ENGINES[name]
-    refused = set(rules) - ({"weights"} if engine.takes_weights else set())
-    if (refused or has_parameters) and not engine.uses_cp_sat:
-        what = "rules other than weights" if engine.takes_weights else "rules"
-        if has_parameters:
-            what = "parameters"
-        raise InputError(f"{name} takes no {what}; {' and '.join(CP_SAT_ENGINES)} do")
+    others = f"{' and '.join(CP_SAT_ENGINES)} do"
+    if has_parameters and not engine.uses_cp_sat:
+        raise InputError(f"{name} takes no parameters; {others}")
+    if not set(rules) <= set(engine.rules):
+        what = "rules other than weights" if engine.rules else "rules"
+        raise InputError(f"{name} takes no {what}; {others}, and so does backtracking")
     return engine
 
 

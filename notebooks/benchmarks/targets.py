@@ -382,6 +382,21 @@ def backtracking() -> Rows:
             yield f"`{engine}`, {len(boards)} boards with {kind}", figure
 
 
+def backtracking_under_rules() -> Rows:
+    weights = np.random.default_rng(0).integers(1, 100, (10, 10))
+    for rules in (
+        Rules(per_row=1),
+        Rules(per_row=1, per_column=1),
+        Rules(weights=weights),
+        Rules(weights=weights, per_row=1),
+        Rules(per_row=2, per_column=2),
+    ):
+        boards = [random_board(10, seed=seed) for seed in range(20)]
+        times = race(*(partial(proven, board, rules, "backtracking") for board in boards), turns=1)
+        worst = f"{shown(max(times))}: {max(times) / textbook_seconds():.3f} T"
+        yield f"{rules}, 20 boards", f"median {shown(statistics.median(times))}, worst {worst}"
+
+
 def start() -> Rows:
     command, bare = race(
         run(CPMODEL, "solve", ROOT / "instances" / "sample.txt"),
@@ -583,6 +598,7 @@ if __name__ == "__main__":
         further_constraints,
         weighted_matching,
         backtracking,
+        backtracking_under_rules,
         start,
         matching,
         reading,

@@ -30,7 +30,7 @@ def test_any_rules_against_brute_force(case):
             solve(board, rules=rules)
         return
     best = max(totals.values())
-    for engine in ("cpsat", "cpsat-textbook"):
+    for engine in ("backtracking", "cpsat", "cpsat-textbook"):
         result = solve(board, engine, rules=rules)
         assert (result.status, result.rules, totals[result.placement]) == ("optimal", rules, best)
         assert result.objective == (float(best) if rules.weights else None)
@@ -39,10 +39,11 @@ def test_any_rules_against_brute_force(case):
         p for p in totals if totals[p] == best
     )
 
-    cut = solve(board, rules=rules, time_limit=1e-9)
-    assert totals[cut.placement] <= best and cut.bound >= max(map(len, totals))
-    assert not rules.weights or cut.objective_bound >= float(best)
-    assert bool(verify(board, cut)) == (totals[cut.placement] == best)
+    for engine in ("backtracking", "cpsat"):
+        cut = solve(board, engine, rules=rules, time_limit=1e-9)
+        assert totals[cut.placement] <= best and cut.bound >= max(map(len, totals))
+        assert not rules.weights or cut.objective_bound >= float(best)
+        assert bool(verify(board, cut)) == (totals[cut.placement] == best)
 
 
 def test_published_answers():

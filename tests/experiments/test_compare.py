@@ -79,7 +79,7 @@ def test_a_board_past_an_engines_limit_is_a_row():
         {"repeat": 0},
         {"memory_limit": 10**30},
         {"engines": ["cpsat:num_workers=many"]},
-        {"engines": ["backtracking"], "rules": Rules(per_row=1)},
+        {"engines": ["backtracking-unsplit"], "rules": Rules(per_row=1)},
         {"rules": Rules(weights=[[1]])},
         {"engines": {"mine": []}},
         {"engines": {"mine": ["./no-such-program"]}},

@@ -27,6 +27,7 @@ PROBLEMS = {
     "plain": (empty(12), "cpsat", None),
     "textbook": (empty(6), "cpsat-textbook", Rules(per_row=1)),
     "backtracking": (empty(7), "backtracking", None),
+    "search under rules": (empty(7), "backtracking", Rules(per_row=2, weights=noise(7))),
     "queens": (random_board(14, usable=0.3), "cpsat", Rules(per_row=1, per_column=1)),
     "small": (empty(9), "cpsat", Rules(per_row=2, per_column=1, weights=products(9))),
     "large": (random_board(36, walls=0.1), "cpsat", Rules(per_row=1, weights=noise(36))),
