@@ -16,6 +16,13 @@ Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
 ANTI_DIAGONAL = "anti-diagonal"
 LACK_OF_PRECISION = "the weights differ too much in size for 64-bit precision"
+# Each of `Result.statistics`, with its field in CP-SAT's response.
+STATISTICS = {
+    "conflicts": "num_conflicts",
+    "branches": "num_branches",
+    "lp_iterations": "num_lp_iterations",
+    "deterministic_time": "deterministic_time",
+}
 DIRECTIONS = ("diagonal", ANTI_DIAGONAL)
 PRICE_KINDS = (*DIRECTIONS, "row", "column")
 Price: TypeAlias = tuple[str, int, int, float | Decimal]  # A kind, a square on it, and its price.
@@ -43,8 +50,8 @@ class Request:
     # nothing. If `is_watched`, it does so at every improvement of the placement or the bound.
     on_progress: Callable[["Proposal"], object] = lambda proposal: None
     is_watched: bool = False
-    # How much of each limit among `parameters` the calls of CP-SAT have used so far.
-    spent: dict[str, float] = field(default_factory=dict)
+    # The work of all the calls of CP-SAT so far. Every copy of a request shares this one dict.
+    statistics: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STATISTICS, 0))
 
     def with_share_of_time(self, fraction: float) -> "Request":
         """For a step that must leave the rest of the time to later ones."""
@@ -73,6 +80,7 @@ class Proposal:
     helper_values: Ints | None = None  # Of the variables that a user added to the model.
     lacks_precision: bool = False
     prices: Prices | None = None  # The proof of a bound under rules.
+    statistics: dict[str, float] = field(default_factory=dict)
 
     @property
     def reached(self) -> float | None:
@@ -96,6 +104,8 @@ class Result:
         solve_seconds: The time taken to solve it, without the checker.
         board: The board that was solved.
         nodes: The nodes of a backtracking search, or CP-SAT's branches.
+        statistics: CP-SAT's `conflicts`, `branches`, `lp_iterations` and `deterministic_time`,
+            summed over its calls. It is empty for the other engines.
         objective: The value of any objective other than the count, such as a total of weights.
         objective_bound: No placement does better than this under that objective.
         rules: The named rules that it was solved under.
@@ -112,6 +122,7 @@ class Result:
     solve_seconds: float
     board: Board
     nodes: int | None = None
+    statistics: dict[str, float] = field(default_factory=dict)
     objective: float | None = None
     objective_bound: float | None = None
     rules: Rules = NO_RULES

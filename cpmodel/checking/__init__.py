@@ -68,6 +68,7 @@ def checked_result(
         solve_seconds=seconds - proposal.build_seconds,
         board=board,
         nodes=proposal.nodes,
+        statistics=proposal.statistics,
         objective=proposal.objective,
         objective_bound=proposal.objective_bound,
         rules=rules,

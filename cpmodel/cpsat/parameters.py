@@ -135,10 +135,10 @@ CHOOSE_THE_SEARCH = {
 }
 
 # These limits are for a whole solve, so its calls of CP-SAT share them. Each is given with the
-# field of CP-SAT's response that says how much a call used.
+# statistic that says how much of it has been used.
 SHARED_LIMITS = {
     "max_deterministic_time": "deterministic_time",
-    "max_number_of_conflicts": "num_conflicts",
+    "max_number_of_conflicts": "conflicts",
 }
 
 

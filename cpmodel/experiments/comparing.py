@@ -51,9 +51,9 @@ def compare(
     Args:
         boards: A Board, a file or a folder; a list of those; or a dict from names to Boards.
         engines: The contestants, as a list, or as a dict that names them. Each is an engine's
-            name; a function from a Board to a count, a placement or a Result; a program's command
-            as a list of words; or the `Path` of a source file, or of a folder of them. The
-            default is cpsat and backtracking, or under rules cpsat and cpsat-textbook.
+            name; a function from a Board to a count, a placement, a dict or a Result; a program's
+            command as a list of words; or the `Path` of a source file, or of a folder of them.
+            The default is cpsat and backtracking, or under rules cpsat and cpsat-textbook.
         rules: Side constraints, the same for every board.
         time_limit: The seconds allowed for each run.
         memory_limit: The MB allowed for each run. By default the jobs share 80% of what is free.

@@ -5,35 +5,42 @@ that a count is possible. `check_against_optimum` runs later, once `compare` has
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from cpmodel.checking.legality import placement_fault, score
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, quote, require_choice
 from cpmodel.experiments.runs import SOLVED, Job, Run, RunStatus
 from cpmodel.formats.claims import as_squares
 from cpmodel.result import Result
 from cpmodel.rules import as_number
 
 LARGEST_TOTAL = 1e30  # No placement's weights add up to this much.
+RECORD_KEYS = ("placement", "count", "nodes", "bound", "status", "statistics")
 
 
 def judge(job: Job, answer: Any, seconds: float) -> Run:
     """The run in which the contestant took `seconds` to return `answer`.
 
-    The answer may be a Result, a number or a placement. A user's plausible answer is called optimal
-    until `check_against_optimum` has seen it.
+    The answer may be a Result, a dict, a number or a placement. A user's plausible answer is called
+    optimal until `check_against_optimum` has seen it.
     """
     if job.contestant.kind == "engine":
         seconds = answer.build_seconds + answer.solve_seconds  # This leaves out our checker.
+    if isinstance(answer, Mapping) and not any(isinstance(key, str) for key in answer):
+        answer = list(answer)  # Its keys are squares.
     if isinstance(answer, np.integer | np.floating):
         answer = answer.item()
 
     if isinstance(answer, Result):
-        run = replace(_judge_result(job, answer), nodes=answer.nodes)
+        run = _with_work(_judge_result(job, answer), answer.nodes, answer.statistics)
         run = run.with_time(seconds, build_seconds=min(answer.build_seconds, seconds))
+    elif isinstance(answer, Mapping):
+        run = _judge_record(job, answer).with_time(seconds)
     elif isinstance(answer, int | float | np.floating):
         run = _judge_number(job, answer).with_time(seconds)
     else:
@@ -89,6 +96,58 @@ def _judge_result(job: Job, result: Result) -> Run:
         return replace(run, status=RunStatus(result.status))
     note = f"its result is {result.status}" if is_own_model else ""
     return replace(run, status=RunStatus.TIMEOUT, note=note)
+
+
+def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
+    """A dict such as {"placement": ..., "nodes": 120, "bound": 9, "status": "feasible"}."""
+    placement, count, bound, status = map(record.get, ("placement", "count", "bound", "status"))
+    try:
+        for key in record:
+            require_choice("key", key, RECORD_KEYS)
+        require_choice("status", status or "optimal", ("optimal", "feasible", "timeout"))
+        run = (
+            _judge_number(job, _number(count))
+            if placement is None
+            else _judge_placement(job, placement)
+        )
+        run = _with_work(run, record.get("nodes"), record.get("statistics") or {})
+        bound = None if bound is None else _number(bound)
+    except (InputError, AttributeError) as error:
+        return job.record(RunStatus.ERROR, f"its dict cannot be read: {error}")
+    reached = run.objective if job.rules.has_weights else run.count
+    if run.status is not RunStatus.OPTIMAL or reached is None:
+        return run
+    if bound is not None and bound < reached and not math.isclose(bound, reached):
+        return job.record(RunStatus.WRONG, f"it reached {reached}, above its own bound {bound}")
+    has_gap = bound is not None and not math.isclose(bound, reached)
+    if status == "optimal" or not (status or has_gap):
+        return run
+    if bound is not None:
+        run = (
+            replace(run, objective_bound=bound)
+            if job.rules.has_weights
+            else replace(run, bound=int(bound))
+        )
+    return replace(run, status=RunStatus.TIMEOUT)
+
+
+def _with_work(run: Run, nodes: Any, statistics: Mapping[str, Any]) -> Run:
+    def amount(value: Any, kind: type) -> Any:
+        return None if value is None else kind(abs(_number(value)))
+
+    return replace(
+        run,
+        nodes=amount(nodes, int),
+        conflicts=amount(statistics.get("conflicts"), int),
+        lp_iterations=amount(statistics.get("lp_iterations"), int),
+        deterministic_time=amount(statistics.get("deterministic_time"), float),
+    )
+
+
+def _number(value: Any) -> float:
+    if not isinstance(value, Real) or not abs(float(value)) < 2**62:
+        raise InputError(f"expected a number, not {quote(str(value))}")
+    return int(value) if isinstance(value, Integral) else float(value)
 
 
 def _judge_number(job: Job, number: Any) -> Run:

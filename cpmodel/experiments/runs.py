@@ -11,7 +11,7 @@ from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.fingerprint import digest
 from cpmodel.rules import Rules
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LONGEST_NOTE = 4000
 
 
@@ -79,6 +79,9 @@ class Run:
     objective: int | float | None = None  # A whole total stays an int, so that it stays exact.
     objective_bound: int | float | None = None
     floor_seconds: float | None = None  # A program's start-up time.
+    conflicts: int | None = None
+    lp_iterations: int | None = None
+    deterministic_time: float | None = None
     format_version: int = FORMAT_VERSION  # It comes last, so a line that has it is complete.
 
     @property
@@ -113,6 +116,7 @@ class Run:
             solve_seconds=_rounded(self.solve_seconds, 6),
             cpu_seconds=_rounded(self.cpu_seconds, 6),
             floor_seconds=_rounded(self.floor_seconds, 6),
+            deterministic_time=_rounded(self.deterministic_time, 9),
             peak_memory_mb=_rounded(self.peak_memory_mb, 2),
             note=printable(self.note)[:LONGEST_NOTE].strip(),
             format_version=FORMAT_VERSION,

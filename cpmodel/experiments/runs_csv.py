@@ -26,14 +26,20 @@ _CELL_TYPES: dict[object, type] = {
     int | float | None: Real,
 }
 COLUMNS = {name: _CELL_TYPES[hint] for name, hint in get_type_hints(Run).items()}
-_NEW_IN_VERSION_2 = ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds")
+# The columns that versions 2 and 3 added, each time just before the last column.
+_ADDED = [
+    ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds"),
+    ("conflicts", "lp_iterations", "deterministic_time"),
+]
 _NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit", "format_version")
 _STORED_STATUSES = set(RunStatus) - {RunStatus.SANITIZER}
 LAST_HEADER_LINE = 50  # A spreadsheet's user may have put notes above the header.
 
 BYTE_ORDER_MARK = "\ufeff".encode()  # Without it, Excel garbles names that are not ASCII.
 HEADER = BYTE_ORDER_MARK + ",".join(COLUMNS).encode() + b"\n"
-VERSION_1_HEADER = HEADER.replace(",".join(_NEW_IN_VERSION_2).encode() + b",", b"")
+OLD_HEADERS = [
+    HEADER.partition(f",{added[0]},".encode())[0] + b",format_version\n" for added in _ADDED
+]
 
 # Text that a spreadsheet would take for a formula, a number, a date or a truth value.
 _NEEDS_APOSTROPHE = re.compile(
@@ -107,9 +113,9 @@ def _find_header(lines: Iterator[tuple[int, str, bool]]) -> tuple[list[str], str
 
 
 def _require_columns(number: int, names: list[str]) -> None:
-    is_version_1 = not any(name in names for name in _NEW_IN_VERSION_2)
+    too_new = [name for added in _ADDED if not set(added) & set(names) for name in added]
     for name in COLUMNS:
-        if name not in names and not (is_version_1 and name in _NEW_IN_VERSION_2):
+        if name not in names and name not in too_new:
             raise LineError(number, f"the column {name!r} is missing")
 
 
@@ -137,7 +143,7 @@ def _cells(number: int, text: str, delimiter: str) -> list[str]:
 def _parse_run(number: int, record: dict[str, str]) -> Run:
     # The version is read first, since a newer one would explain any other fault.
     version = _parse_cell(number, record, "format_version")
-    if version not in (1, FORMAT_VERSION):
+    if not 1 <= version <= FORMAT_VERSION:
         raise LineError(number, f"format version {version} needs a newer cpmodel")
     values = {name: _parse_cell(number, record, name) for name in reversed(COLUMNS)}
     status = values.pop("status").lower()

@@ -14,7 +14,7 @@ from cpmodel.experiments.runs import Run
 from cpmodel.experiments.runs_csv import (
     BYTE_ORDER_MARK,
     HEADER,
-    VERSION_1_HEADER,
+    OLD_HEADERS,
     csv_line,
     is_whole_line,
     parse_runs,
@@ -41,7 +41,7 @@ def open_store(path: Path | None) -> Iterator[tuple[list[Run], Callable[[Run], N
                 raise InputError("runs can only be saved to an ordinary file")
             file = _open_locked(path, files)
             data = file.readall()
-            if _has_header(data, VERSION_1_HEADER):
+            if any(_has_header(data, header) for header in OLD_HEADERS):
                 _upgrade(Path(os.path.realpath(path)), file, parse_runs(BytesIO(data)))
                 file = _open_locked(path, files)
                 data = file.readall()
@@ -67,7 +67,7 @@ def _open_locked(path: Path, files: ExitStack) -> FileIO:
 
 
 def _upgrade(path: Path, old: FileIO, runs: list[Run]) -> None:
-    """Rewrite a version 1 file as version 2. If that fails, the old file stays as it was."""
+    """Rewrite a file of an earlier version. If that fails, the old file stays as it was."""
     if sys.platform == "win32":  # Windows cannot replace a file that is open.
         old.close()
     replace_file(path, HEADER + b"".join(csv_line(run.as_stored()) for run in runs))
@@ -80,7 +80,7 @@ def _has_header(data: bytes, header: bytes) -> bool:
 
 def _resume(file: FileIO, data: bytes) -> list[Run]:
     """Return the runs in `data`, and mend the end of the file so that more can be added."""
-    if len(data) < len(HEADER) and (HEADER.startswith(data) or VERSION_1_HEADER.startswith(data)):
+    if data != HEADER and any(header.startswith(data) for header in (HEADER, *OLD_HEADERS)):
         file.truncate(0)  # The file is new, or was cut off within its header.
         _append(file, HEADER)
         return []

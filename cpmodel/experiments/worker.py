@@ -8,7 +8,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
@@ -120,7 +120,7 @@ def _measure(job: Job) -> Run:
     cpu_started = _cpu_seconds()
     try:
         answer = function(job.board)
-        if isinstance(answer, Iterable) and not isinstance(answer, str | bytes):
+        if isinstance(answer, Iterable) and not isinstance(answer, str | bytes | Mapping):
             answer = list(answer)  # A generator does its work here.
     except BaseException as error:
         failure = _failed_run(job, error)

@@ -21,6 +21,7 @@ _FIELDS = (
     "solve_seconds",
     "nodes",
     "cover",
+    "statistics",
 )
 _SINCE_2 = ("objective", "objective_bound", "side_constraints", "prices")
 

@@ -31,6 +31,7 @@ def completed(board: Board, rules: Rules, latest: Proposal | None) -> Proposal:
         is_optimal=None if objective_bound is None else better.is_optimal,
         build_seconds=latest.build_seconds,
         nodes=latest.nodes,
+        statistics=latest.statistics,
         prices=quick.prices,
     )
 

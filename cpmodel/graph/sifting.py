@@ -74,7 +74,6 @@ class Round(NamedTuple):
     # For each bishop, whether the cover takes its anti-diagonal rather than its diagonal.
     # It is None if time ran out before the placement was proven maximum.
     covers_anti: Mask | None
-    nodes: int | None = None
     build_seconds: float = 0.0
 
 
@@ -94,7 +93,6 @@ def sift(
     free = lines.free_squares()
     bishops = np.empty(0, int)
     build_seconds = request.deadline.elapsed()
-    nodes = None
     takes_all = not is_worth_sifting(board, sifted_size(board))
     if takes_all:
         sieve = Sieve(_all_free_squares(board, free))
@@ -116,15 +114,13 @@ def sift(
         bishops = chosen[found.placed]
         squares = unflatten(bishops, board.shape[1])
         build_seconds += found.build_seconds
-        if found.nodes is not None:
-            nodes = (nodes or 0) + found.nodes
 
         if found.covers_anti is None:
             if not takes_all:  # The outline alone may leave most lines without a bishop.
                 sieve.add(_sample(lines, free, per_line=SIFTING_DEPTH))
                 graph = lines.graph(unflatten(sieve.chosen, board.shape[1]))
             best = max(squares, graph.squares[greedy(graph)], key=len)
-            return Proposal(best, lines.line_bound(free), build_seconds, nodes)
+            return Proposal(best, lines.line_bound(free), build_seconds)
         if takes_all:
             break
         diagonals, antis = lines.through(squares)
@@ -132,9 +128,7 @@ def sift(
         if not missed.any():
             break
 
-        request.on_progress(
-            Proposal(squares, min(lines.count, board.usable_count), build_seconds, nodes)
-        )
+        request.on_progress(Proposal(squares, min(lines.count, board.usable_count), build_seconds))
         # Once the rounds have cost about as much as the whole board would, take the whole board.
         takes_all = not is_worth_sifting(board, sieve.squares_solved // 2)
         if takes_all:
@@ -143,7 +137,7 @@ def sift(
             sample = _sample(lines, missed, per_line=sieve.per_line - 1)
             first_missed = np.array([missed.argmax()])  # So that a round always adds a square.
             sieve.add(_outline(free, sieve.per_line), sample, first_missed)
-    return Proposal(squares, len(squares), build_seconds, nodes, found.covers_anti)
+    return Proposal(squares, len(squares), build_seconds, covers_anti=found.covers_anti)
 
 
 def _all_free_squares(board: Board, free: Mask) -> Ints:

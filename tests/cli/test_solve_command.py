@@ -45,6 +45,9 @@ def test_json_holds_the_whole_result():
     record = json.loads(cpmodel("solve", SAMPLE, "--json").stdout)
     assert record.pop("build_seconds") > 0 and record.pop("solve_seconds") > 0
     assert record.pop("nodes") >= 0 and len(record.pop("placement")) == 7
+    assert (
+        " ".join(record.pop("statistics")) == "conflicts branches lp_iterations deterministic_time"
+    )
     assert record == {
         "name": str(SAMPLE),
         "status": "optimal",

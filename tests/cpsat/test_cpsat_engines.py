@@ -1,5 +1,7 @@
 """What only the two CP-SAT engines do: their tuning, their parameters, and sifting."""
 
+import json
+
 import numpy as np
 import pytest
 from helpers import FIXED, SAMPLE, empty, is_legal, python
@@ -109,3 +111,22 @@ def test_a_small_solve_without_rules_loads_neither_scipy_nor_matplotlib():
     code = "import sys, cpmodel; cpmodel.solve(cpmodel.random_board(5)); print(*sys.modules)"
     loaded = python(code).stdout.split()
     assert "ortools" in loaded and not {"scipy", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("rules", [None, Rules(per_row=1, per_column=1)])
+def test_the_statistics_add_up_every_call(rules, monkeypatch):
+    calls, real = [], cp_model.CpSolver.solve
+
+    def counted(solver, *arguments):
+        status = real(solver, *arguments)
+        calls.append((solver.num_branches, solver.num_conflicts, solver.deterministic_time))
+        return status
+
+    monkeypatch.setattr(cp_model.CpSolver, "solve", counted)
+    board = random_board(14, usable=0.25) if rules else random_board(60)
+    result = solve(board, rules=rules, threads=1)
+    statistics = json.loads(result.to_json())["statistics"]
+    names = ("branches", "conflicts", "deterministic_time")
+    assert [statistics[name] for name in names] == pytest.approx(np.sum(calls, axis=0))
+    assert len(calls) > 1 and statistics == result.statistics and result.nodes > 0
+    assert (rules or statistics["lp_iterations"] > 0) and solve(board, "matching").statistics == {}

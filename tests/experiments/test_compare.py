@@ -63,6 +63,27 @@ def test_a_users_function_is_checked_whatever_it_returns():
     assert "attack each other" in runs["disagreement"][4]
 
 
+def test_a_function_may_report_its_work_and_an_early_stop_in_a_dict():
+    answers = {
+        "proven": {"placement": [(0, 0), (0, 1), (0, 2), (2, 1)], "nodes": 31},
+        "solver": {"count": 4, "bound": 4.0, "statistics": {"conflicts": 5}},
+        "stopped": {"count": 3, "status": "feasible"},
+        "gap": {"placement": [(0, 0)], "bound": 5},
+        "squares": dict.fromkeys([(0, 0), (0, 1), (0, 2), (2, 1)]),
+        "too few": {"count": 3},
+        "past its bound": {"count": 4, "bound": 3},
+        "misspelt": {"count": 4, "node": 1},
+        "no answer": {"nodes": 1},
+        "false bound": {"count": 2, "bound": 3},
+    }
+    with pytest.warns(RuntimeWarning, match="false bound says 2 to 3"):
+        runs = compare(empty(3), {name: lambda _, a=answers[name]: a for name in answers})
+    expected = "optimal optimal timeout timeout optimal wrong wrong error error timeout"
+    assert list(runs["status"]) == expected.split()
+    assert (runs["nodes"][0], runs["conflicts"][1], runs["bound"][3]) == (31, 5, 5)
+    assert "unknown key 'node'" in runs["note"][7]
+
+
 def test_a_board_past_an_engines_limit_is_a_row():
     runs = compare(family_board("full", 400), ["backtracking", "matching"])
     assert list(runs["status"]) == ["refused", "optimal"]

@@ -128,9 +128,20 @@ def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
     runs = compare(boards, ["backtracking", "matching"], out=out)
     assert list(runs["solve_seconds"][:4]) == list(before["solve_seconds"][:4])
     after = read_runs(out)
-    assert len(after) == 11 and set(after["format_version"]) == {2}
+    assert len(after) == 11 and set(after["format_version"]) == {3}
     assert after[:9].assign(format_version=before["format_version"]).equals(before)
     assert summarise(after).loc["matching", "runs"] == 3
+
+
+def test_a_version_2_file_resumes_with_no_row_lost(out):
+    shutil.copy(VERSION_1.with_stem("runs-2"), out)  # As release 0.3.0 wrote it.
+    before = read_runs(out)
+    assert len(before) == 8 and before["conflicts"].isna().all()
+    runs = compare({"two": empty(2), "new": empty(4)}, "cpsat", rules=Rules(per_row=1), out=out)
+    assert runs["solve_seconds"][0] == before["solve_seconds"][6]
+    after = read_runs(out)
+    assert after[:8].assign(format_version=before["format_version"]).equals(before)
+    assert list(after["deterministic_time"].notna()) == [False] * 8 + [True]
 
 
 def test_an_upgrade_that_fails_leaves_the_old_file_as_it_was(out, monkeypatch):

@@ -136,7 +136,7 @@ def test_a_file_that_a_spreadsheet_saved_again_still_reads(load, encoding):
         (RUNS.replace(",status", ""), "line 1: the column 'status' is missing"),
         (RUNS.replace("1.5", "soon"), "line 3: cpu_seconds is 'soon'"),
         (RUNS.replace("crash", "fine"), "line 7: the status 'fine'"),
-        (RUNS.replace("Linux,1", "Linux,3"), "line 2: format version 3 needs a newer"),
+        (RUNS.replace("Linux,1", "Linux,4"), "line 2: format version 4 needs a newer"),
         (RUNS.replace(",box", "", 1), "line 2: 23 cells"),
     ],
     ids=lambda value: value[:20],

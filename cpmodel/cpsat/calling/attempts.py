@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from time import sleep
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,7 +21,7 @@ from ortools.sat.python import cp_model
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.errors import InputError
-from cpmodel.result import Request
+from cpmodel.result import STATISTICS, Request
 from cpmodel.stopping.deadline import Deadline
 
 
@@ -52,11 +52,6 @@ class Report:
         """Whether the attempt proved that its model has no solution."""
         return self.is_complete and self.solution is None
 
-    @property
-    def branches(self) -> int:
-        """The number of branches that the search took."""
-        return int(self.response.num_branches) if self.response else 0
-
 
 class _LogLine(NamedTuple):
     attempt: Attempt
@@ -69,6 +64,7 @@ Message: TypeAlias = Report | _LogLine | Future[Report]
 # CP-SAT stops within moments, except while it loads a huge model. It then ends in the background.
 SECONDS_TO_STOP = 0.3
 SECONDS_TO_READ_A_VALUE = 1e-6  # CP-SAT must stop in time for its solution to be read.
+_ADDING_UP = Lock()  # Two attempts may end at once.
 
 
 @contextmanager
@@ -198,9 +194,9 @@ class _Race:
         status = solver.solve(model, callback)
         if status == cp_model.MODEL_INVALID:
             raise InputError(f"CP-SAT rejects the model or a parameter: {solver.solution_info()}")
-        spent = self._request.spent
-        for limit, field in parameters.SHARED_LIMITS.items():
-            spent[limit] = spent.get(limit, 0) + getattr(solver.response_proto, field)
+        with _ADDING_UP:
+            for name, field in STATISTICS.items():
+                self._request.statistics[name] += getattr(solver.response_proto, field)
         has_solution = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
         return _read_response(attempt, solver.response_proto, has_solution, proves)
 
@@ -211,8 +207,9 @@ class _Race:
         seconds -= protos.variable_count(attempt.model) * SECONDS_TO_READ_A_VALUE
         solver.parameters.max_time_in_seconds = max(0, seconds)
         for limit in parameters.SHARED_LIMITS.keys() & request.parameters.keys():
-            left = request.parameters[limit] - request.spent.get(limit, 0)
-            if left <= 0 and limit in request.spent:
+            spent = request.statistics[parameters.SHARED_LIMITS[limit]]
+            left = request.parameters[limit] - spent
+            if left <= 0 and spent:
                 return False
             share = min(left / self._at_once, attempt.parameters.get(limit, math.inf))
             if limit == "max_number_of_conflicts":

@@ -44,7 +44,6 @@ class Incumbent:
         self.is_exhausted = False  # Whether CP-SAT has searched all that could be better.
 
         self.build_seconds = 0.0
-        self.branches: int | None = 0
 
     @property
     def is_final(self) -> bool:
@@ -102,7 +101,7 @@ class Incumbent:
         """Offer what was found for the plain problem, which leaves out the fixed bishops."""
         assert proposal.squares is not None
         fixed = self._problem.board.fixed_array
-        self.build_seconds, self.branches = proposal.build_seconds, proposal.nodes
+        self.build_seconds = proposal.build_seconds
         self.bound = min(self.bound, proposal.bound + len(fixed))
         placement = np.concatenate([fixed, proposal.squares])
         self._take_placement(placement, None)
@@ -112,7 +111,6 @@ class Incumbent:
 
     def offer_report(self, part: Part, report: Report) -> None:
         """Offer what a call of CP-SAT has established on `part`."""
-        self.branches = (self.branches or 0) + report.branches
         bound_before = self.bound
         is_better = report.solution is not None and self._take_placement(
             *part.read(report.solution)
@@ -140,7 +138,8 @@ class Incumbent:
             squares=None,
             bound=most_bishops - len(problem.board.fixed_array),
             build_seconds=self.build_seconds,
-            nodes=self.branches,
+            nodes=int(self._request.statistics["branches"]),
+            statistics=self._request.statistics.copy(),
             is_optimal=self.is_final and problem.has_objective,
             is_infeasible=self.bound == -math.inf,
             lacks_precision=self.is_exhausted and not self.is_final,

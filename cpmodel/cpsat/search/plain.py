@@ -33,7 +33,7 @@ def solve_each_colour(problem: Problem, request: Request, best: Incumbent) -> No
     before = request.deadline.elapsed()
     found, bound = _solve_the_colours(problem, request, graph)
     squares = graph.squares[found.placed]
-    best.offer_proposal(Proposal(squares, bound, before + found.build_seconds, found.nodes))
+    best.offer_proposal(Proposal(squares, bound, before + found.build_seconds))
 
 
 def sift_and_solve_each_colour(problem: Problem, request: Request, best: Incumbent) -> None:
@@ -59,10 +59,10 @@ def _solve_the_colours(problem: Problem, request: Request, graph: Graph) -> tupl
         colours = _model_each_colour(problem, request, graph)
     except OutOfTimeError:
         placed[greedy(graph)] = True
-        return Round(placed, None, 0), graph.line_bound()
+        return Round(placed, None), graph.line_bound()
     build_seconds = request.deadline.elapsed() - before
 
-    bound = branches = 0
+    bound = 0
     at_once = min(request.threads, 2) if len(graph) <= SIDE_BY_SIDE else 1
     with running(list(colours), request.unwatched(), at_once) as reports:
         for report in reports:
@@ -70,8 +70,7 @@ def _solve_the_colours(problem: Problem, request: Request, graph: Graph) -> tupl
             chosen, colour_bound = _placement_and_bound(colour, report)
             placed[positions[chosen]] = True
             bound += colour_bound
-            branches += report.branches
-    return Round(placed, None, branches, build_seconds), bound
+    return Round(placed, None, build_seconds), bound
 
 
 def _model_each_colour(

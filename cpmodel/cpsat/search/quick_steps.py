@@ -1,6 +1,7 @@
 """The steps that take little time, and so may run even when the time is up."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -61,13 +62,15 @@ def place_by_local_search(problem: Problem, request: Request, best: Incumbent) -
 def offer_the_hint(problem: Problem, request: Request, best: Incumbent) -> None:
     """CP-SAT keeps as much of the hint as is legal, whatever the user's limits are."""
     assert problem.hint is not None
-    keep_the_best_of(problem.hint, problem, Request(NO_DEADLINE), best, tries_all_first=True)
+    unlimited = replace(request, deadline=NO_DEADLINE, parameters={})
+    keep_the_best_of(problem.hint, problem, unlimited, best, tries_all_first=True)
 
 
 def offer_the_empty_placement(problem: Problem, request: Request, best: Incumbent) -> None:
     """If nothing was found, try the fixed bishops alone, whatever the user's limits are."""
     if best.placement is None and not best.is_final:
-        keep_the_best_of(problem.forced, problem, Request(request.deadline.at_least(1)), best)
+        brief = replace(request, deadline=request.deadline.at_least(1), parameters={})
+        keep_the_best_of(problem.forced, problem, brief, best)
 
 
 def keep_the_best_of(
