@@ -127,6 +127,13 @@ class Rules:
 NO_RULES = Rules()
 
 
+def with_weights(rules: Rules, weights: ArrayLike | None) -> Rules:
+    """The same rules with other weights, or with none."""
+    return Rules(
+        per_row=rules.per_row, per_column=rules.per_column, symmetry=rules.symmetry, weights=weights
+    )
+
+
 def rules_for(board: Board, rules: Rules | None) -> Rules:
     """A `rules=` argument, once it is known to suit the shape of `board`."""
     if rules is None:

@@ -26,3 +26,8 @@ def gap(reached: float, bound: float) -> str:
     """How far a value is from its bound, such as "4.17%"."""
     share = abs(bound - reached) / max(abs(bound), abs(reached)) if bound != reached else 0
     return f"{100 * share:.3g}%"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """Such as "a, b, c", or "a, b, c, d, e and 2 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 MOST_BOARDS_LISTED = 60
 MOST_LISTED_PROGRAMS = 3  # With more, the table of boards is left out: their grades say enough.
-MOST_GAPS_LISTED = 20
+LONGEST_LIST = 5  # Of timeouts or of failing programs. The report has them all.
 # What only a shell understands: an operator, a variable, a leading ~, or a first word like A=1.
 _SHELL_SYNTAX = re.compile(r"[&|;<>`$]+|(?<!\S)~|^\s*\w+=")
 
@@ -193,6 +193,7 @@ def command(
     from cpmodel.experiments.comparing import Comparison
     from cpmodel.experiments.contestants import by_name
     from cpmodel.experiments.instances import board_for_weights, read_instances
+    from cpmodel.experiments.runner import is_from_this_machine
     from cpmodel.experiments.table import remarks
     from cpmodel.plotting.sentences import older_runs_note
 
@@ -217,7 +218,7 @@ def command(
     except KeyboardInterrupt:
         runs = comparison.frame()
         if len(runs):
-            _print_results(runs, lists_boards)
+            _print_results(runs, len(instances), lists_boards)
             announce_disagreements(remarks(runs, "disagreement"))
             advice = "The same command" if out else "With --out FILE, the same command"
             done = f"{len(runs)} of {len(comparison.plan)} runs"
@@ -225,12 +226,14 @@ def command(
         raise
 
     if comparison.reused:
-        reused = f"{comparison.reused} of {plural(len(comparison.plan), 'run')}"
+        reused = f"{len(comparison.reused)} of {plural(len(comparison.plan), 'run')}"
         click.echo(f"reused {reused} from {printable(str(out))}", err=True)
+        if elsewhere := sum(not is_from_this_machine(run) for run in comparison.reused):
+            click.echo(f"{elsewhere} of those came from another machine.", err=True)
     if comparison.older:
         click.echo(older_runs_note(comparison.older), err=True)
     runs = comparison.frame()
-    _print_results(runs, lists_boards)
+    _print_results(runs, len(instances), lists_boards)
     exit_code = announce_disagreements(remarks(runs, "disagreement"))
     start_failures = comparison.start_failures()
     for message in start_failures:
@@ -281,9 +284,9 @@ def _ends(run: Run) -> tuple[float | None, float | None]:
     return (run.count, run.bound) if run.objective is None else (run.objective, run.objective_bound)
 
 
-def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
+def _print_results(runs: pd.DataFrame, board_count: int, lists_boards: bool) -> None:
     from cpmodel.plotting import text_tables
-    from cpmodel.plotting.sentences import failed_programs
+    from cpmodel.plotting.sentences import cautions, failed_programs
     from cpmodel.plotting.winners import conclusions
 
     if lists_boards:
@@ -291,21 +294,25 @@ def _print_results(runs: pd.DataFrame, lists_boards: bool) -> None:
     elif sys.stderr.isatty():
         click.echo(err=True)
     click.echo(aligned(text_tables.summary_table(runs)))
-    grades = text_tables.grade_table(runs)
+    grades = text_tables.grade_table(runs, board_count)
     if len(grades) > 1:  # It has more than its headings.
-        click.echo(f"\n{aligned(grades, last_left=True)}\n\n{text_tables.FLOOR_NOTE}")
+        click.echo(f"\n{text_tables.how_many_passed(grades)}:")
+        click.echo(f"{aligned(grades, last_left=True)}\n\n{text_tables.FLOOR_NOTE}")
     click.echo(f"\n{text_tables.SUMMARY_NOTE}")
 
     headings, *gaps = text_tables.gap_table(runs)
     if gaps:
-        click.echo(f"\n{aligned([headings, *gaps[:MOST_GAPS_LISTED]])}")
-    if len(gaps) > MOST_GAPS_LISTED:
-        click.echo(f"and {len(gaps) - MOST_GAPS_LISTED} more, which the report lists")
-    for program in failed_programs(runs):
+        click.echo(f"\n{aligned([headings, *gaps[:LONGEST_LIST]])}")
+    if len(gaps) > LONGEST_LIST:
+        click.echo(f"and {len(gaps) - LONGEST_LIST} more, which the report lists")
+    explained = [each for each in failed_programs(runs) if each.failure.stderr or each.likely_cause]
+    for program in explained[:LONGEST_LIST]:
         if program.failure.stderr:
             click.echo(f"\nOn {program.instance}, {program.label}'s standard error ended with:")
             click.echo(indent(program.failure.stderr, "    "))
         if program.likely_cause:
             _hint(f"{program.label} {program.likely_cause}")
-    for sentence in conclusions(runs):
+    if len(explained) > LONGEST_LIST:
+        click.echo(f"\nThe report explains {len(explained) - LONGEST_LIST} more failing programs.")
+    for sentence in [*cautions(runs), *conclusions(runs)]:
         click.echo("\n" + fill(sentence, 100, break_long_words=False, break_on_hyphens=False))

@@ -38,9 +38,9 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
 
     require_not_an_input(out, path)
     with Progress("drawing"):
-        runs, older_runs = read_latest_runs(path)
+        runs, older_runs, board_count = read_latest_runs(path)
         figures = draw_figures(runs, each_pair=bool(plots))
-        write_file(out, report_html(runs, figures, older_runs))
+        write_file(out, report_html(runs, figures, older_runs, board_count))
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
             for stem, figure in figures.items():

@@ -14,7 +14,7 @@ import pandas as pd
 from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.cluster import run_on_cluster
-from cpmodel.experiments.contestants import Spec, make_contestants
+from cpmodel.experiments.contestants import Spec, make_contestants, without_leading_dot
 from cpmodel.experiments.failures import LARGEST_KEPT, Failure
 from cpmodel.experiments.instances import Instance, Source, read_instances
 from cpmodel.experiments.judging import check_against_optimum
@@ -132,7 +132,7 @@ class Comparison:
             for instance in instances
             for contestant in self.contestants
         ]
-        self.reused = 0  # How many runs came from the run file.
+        self.reused: list[Run] = []  # The runs that came from the run file.
         self.older = 0  # How many runs of these contestants it holds from before a change of code.
         self._out = out
         self._scheduler = scheduler
@@ -148,13 +148,14 @@ class Comparison:
         """Make, check and save the runs that `out` does not hold yet. `on_run` hears of all."""
         _require_count_or_none("jobs", at_once)
         with open_store(self._out) as (stored, save):
+            stored = [replace(run, engine=without_leading_dot(run.engine)) for run in stored]
             self._run_of = {run.key: run for run in stored}
             self._notice_hidden_changes(stored, at_once)
             current = {job.contestant.name: job.contestant.identity.hash for job in self.plan}
             self.older = sum(current.get(r.engine, r.engine_hash) != r.engine_hash for r in stored)
             left = [job for job in self.plan if job.key not in self._run_of]
-            self.reused = len(self.plan) - len(left)
-            for run in self.runs():
+            self.reused = self.runs()
+            for run in self.reused:
                 on_run(run)
             # The report judges a contestant by the code of its last row. So after a return to
             # earlier code, one row of that code is repeated.
@@ -162,10 +163,10 @@ class Comparison:
             for run in {run.engine: run for run in self.runs()}.values():
                 if run.engine_hash != last_hash[run.engine] and run.kind != "engine":
                     save(run)
-            progress(self.reused, len(self.plan))
+            progress(len(self.reused), len(self.plan))
 
             with closing(self._make(left, at_once)) as finished:
-                for done, (job, run) in enumerate(finished, self.reused + 1):
+                for done, (job, run) in enumerate(finished, len(self.reused) + 1):
                     save(run)
                     self._run_of[job.key] = run
                     on_run(run)

@@ -19,7 +19,13 @@ from cpmodel.experiments.fingerprint import (
     of_program,
     unknown_identity,
 )
-from cpmodel.experiments.sources import SourceProgram, is_source_file, programs_in, read_program
+from cpmodel.experiments.sources import (
+    SourceProgram,
+    is_source_file,
+    language_of,
+    programs_in,
+    read_program,
+)
 from cpmodel.solvers.engines import require_engine
 
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
@@ -89,7 +95,7 @@ def by_name(pairs: Iterable[tuple[str, Spec]]) -> dict[str, Spec]:
     """A dict of the (name, contestant) pairs, or an InputError if two have the same name."""
     named = {}
     for given_name, spec in pairs:
-        name = stored_name(given_name)
+        name = without_leading_dot(stored_name(given_name))
         if name in named:
             raise InputError(f"the engine {name!r} is given twice")
         named[name] = spec
@@ -103,6 +109,11 @@ def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec]]:
     if not os.path.isdir(spec):
         return [(name, [Path(spec)])]
     return [(str(Path(name, path.name)), path) for path in programs_in(Path(spec))]
+
+
+def without_leading_dot(name: str) -> str:
+    """`./class/dana.cpp` and `class/dana.cpp` are one contestant, in stored runs too."""
+    return re.sub(r"^(\.[/\\])+", "", name) if language_of(Path(name)) else name
 
 
 def stored_name(name: object) -> str:

@@ -17,7 +17,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Lock, Thread
+from threading import Event, Lock, Thread
 from time import perf_counter
 from typing import Any
 
@@ -89,8 +89,7 @@ class Supervisor:
             if leader:
                 _kill_group(leader)
                 self._tell_watchdog()
-        child.process.kill()
-        child.process.wait()
+        child.has_ended.wait()
         pipes_are_held = not child.readers_finish(0.02)
         if sweep or pipes_are_held or perf_counter() > self._swept_at + 1:
             with self._lock:
@@ -123,6 +122,8 @@ class Child:
         self.tag = tag
         self.started = started
         self.ended = math.inf
+        self.has_ended = Event()
+        self.cpu_seconds: float | None = None  # Once it has ended, if the system tells.
         self.peak_mb = 0.0  # The most that its memory grew during the latest `wait`.
         self.messages: SimpleQueue[Any] = SimpleQueue()
         self._readers: list[Thread] = []
@@ -186,6 +187,14 @@ class Child:
                 shared = max(shared, resident - unshared)
         return (private + shared) / 2**20
 
+    def cpu_seconds_so_far(self) -> float:
+        """The CPU time of the child and its descendants, while they are still running."""
+        total = 0.0
+        with suppress(psutil.Error):
+            for process in [psutil.Process(self.process.pid), *self.descendants()]:
+                total += sum(process.cpu_times()[:4])  # Its own, and that of ended children.
+        return total
+
     def describe_exit(self) -> str:
         """For example, "exit code 3" or "killed by SIGSEGV"."""
         code = self.process.returncode
@@ -195,8 +204,14 @@ class Child:
         return f"exit code {code}"
 
     def _await_exit(self) -> None:
+        if sys.platform != "win32":
+            with suppress(ChildProcessError):  # Our own parent has made us ignore SIGCHLD.
+                _, status, usage = os.wait4(self.process.pid, 0)
+                self.process.returncode = os.waitstatus_to_exitcode(status)
+                self.cpu_seconds = usage.ru_utime + usage.ru_stime
         self.process.wait()
         self.ended = perf_counter()
+        self.has_ended.set()
         self.messages.put(EXITED)
 
 

@@ -14,7 +14,7 @@ from typing import IO
 from cpmodel.errors import printable, quote
 from cpmodel.experiments.contestants import cannot_run
 from cpmodel.experiments.processes import EXITED, Child, PastMemoryLimit, PastTimeLimit, Supervisor
-from cpmodel.experiments.runs import RunStatus
+from cpmodel.experiments.runs import BUSY_SHARE, RunStatus
 from cpmodel.formats.decoding import visible_text
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
@@ -37,6 +37,7 @@ class Outcome:
     seconds: float  # This includes starting the process.
     peak_mb: float
     answer: float | None = None
+    cpu_seconds: float | None = None
     ignored_input: bool = False  # Whether it seems never to have read its standard input.
 
 
@@ -105,21 +106,27 @@ def _watch(
 ) -> Outcome:
     assert child.process.stdout and child.process.stderr
     stdout, stderr = _Stream(), _Stream()
-    limit_passed = None
+    limit_passed = cpu_seconds = None
     try:
         stop_waiting = partial(child.messages.put, EXITED)
         child.start_reader(partial(stdout.drain, child.process.stdout, on_flood=stop_waiting))
         child.start_reader(partial(stderr.drain, child.process.stderr))
         child.wait(time_limit, memory_mb)
     except PastTimeLimit:
-        limit_passed = RunStatus.TIMEOUT
+        limit_passed, cpu_seconds = RunStatus.TIMEOUT, child.cpu_seconds_so_far()
     except PastMemoryLimit:
         limit_passed = RunStatus.MEMORY
     finally:
         seconds = min(child.ended, perf_counter()) - child.started
         supervisor.kill(child)
 
-    outcome = partial(Outcome, stderr=_excerpt(stderr.tail), seconds=seconds, peak_mb=child.peak_mb)
+    outcome = partial(
+        Outcome,
+        stderr=_excerpt(stderr.tail),
+        seconds=seconds,
+        peak_mb=child.peak_mb,
+        cpu_seconds=child.cpu_seconds if cpu_seconds is None else cpu_seconds,
+    )
     if stderr.report:
         report = _excerpt(b"\n".join(stderr.report.values()), width=500)
         return outcome(RunStatus.SANITIZER, report, stderr="")
@@ -130,7 +137,12 @@ def _watch(
     if stdout.size > (KEPT_BYTES if ended_well else MOST_OUTPUT):
         return outcome(RunStatus.ERROR, f"a flood of output where {wanted} was expected")
     if limit_passed is RunStatus.TIMEOUT:
-        return outcome(RunStatus.TIMEOUT, f"still running after {time_limit:g} s")
+        detail = f"still running after {time_limit:g} s"
+        if cpu_seconds is not None and cpu_seconds < BUSY_SHARE * time_limit:
+            detail += (
+                f", with only {cpu_seconds:.2f} s of CPU time; it waited, or the machine was busy"
+            )
+        return outcome(RunStatus.TIMEOUT, detail)
     if limit_passed is RunStatus.MEMORY:
         return outcome(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
     if not ended_well:

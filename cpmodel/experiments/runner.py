@@ -167,6 +167,7 @@ class Runner:
         return replace(
             run,
             note=failure.as_note(),
+            cpu_seconds=outcome.cpu_seconds,
             peak_memory_mb=outcome.peak_mb or None,
             floor_seconds=self._startup_seconds[contestant],
         )
@@ -229,6 +230,10 @@ class _WorkerProcess:
         with self.child.process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self.child.messages.put(pickle.load(replies))
+
+
+def is_from_this_machine(run: Run) -> bool:
+    return (run.host, run.machine) == (platform.node(), _machine())
 
 
 def _seconds_until_killed(job: Job) -> float:

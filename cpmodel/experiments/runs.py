@@ -13,6 +13,7 @@ from cpmodel.rules import Rules
 
 FORMAT_VERSION = 3
 LONGEST_NOTE = 4000
+BUSY_SHARE = 0.6  # A run that gets less than this share of a core is held up by something else.
 
 
 class RunStatus(StrEnum):

@@ -18,13 +18,14 @@ from cpmodel.experiments.runs import SOLVED, VERDICTS
 
 BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
 
-# The columns that version 2 of the run file added, with the value that each has in older runs.
-_VERSION_2_DEFAULTS: dict[str, Any] = {
+# The columns that a table from an earlier release may lack, with the value that each then has.
+_DEFAULTS: dict[str, Any] = {
     "kind": "",
     "rules": "",
     "own_model": 0,
     "floor_seconds": np.nan,  # A program's start-up time, measured on the 1×1 board.
     "objective": np.nan,
+    "cpu_seconds": np.nan,
 }
 
 
@@ -37,7 +38,7 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
     if runs.empty:
         raise InputError("there are no runs")
     runs = runs.copy()
-    for column, default in _VERSION_2_DEFAULTS.items():
+    for column, default in _DEFAULTS.items():
         if column in runs:
             runs[column] = runs[column].fillna(default)
         else:
@@ -73,6 +74,7 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
 
     The other columns are:
         time: The median seconds, which is infinite unless most repeats solved the board.
+        cpu: The median CPU time, where that was recorded.
         nodes: The median number of search nodes, among the repeats that solved it.
         startup: The median start-up time, if the contestant is a program.
         failure: The status of the first repeat that did not solve it, if there is one.
@@ -91,6 +93,7 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
     runs["instance"] += (" (" + runs["board_hash"] + ")").where(was_edited, "")
     return runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
         time=("time", "median"),
+        cpu=("cpu_seconds", "median"),
         nodes=("nodes", "median"),
         startup=("floor_seconds", "median"),
         failure=("failure", "first"),
@@ -128,7 +131,8 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
         - `boards`, `passed`: the boards that it was given, and those that it always solved.
         - `worst`: its longest run, solved or not.
         - `floor`: its start-up time, which is its time on the 1×1 board.
-        - `first_failed`, `verdict`: the first board that it failed and why, or empty strings.
+        - `first_failed`, `verdict`: the first board with its most serious kind of failure, and
+          that failure; or empty strings. A wrong answer outranks a timeout.
     """
     table = {}
     for label, own_runs in labelled(runs).groupby("label", sort=False):
@@ -156,6 +160,13 @@ def _outcomes_and_times(runs: pd.DataFrame) -> dict[str, Any]:
     }
 
 
+def most_serious(failed: pd.DataFrame) -> pd.DataFrame:
+    """Those of some failed runs whose status comes first among a judge's verdicts."""
+    rank = failed["status"].map({status.value: rank for rank, status in enumerate(VERDICTS)})
+    rank = rank.fillna(len(VERDICTS))
+    return failed[rank == rank.min()]
+
+
 def _grade(runs: pd.DataFrame) -> dict[str, Any]:
     """Grade one program. It passes a board only if it solves it in every repeat."""
     # A board that a BOJ table cannot hold is "refused": the program never saw it.
@@ -165,7 +176,7 @@ def _grade(runs: pd.DataFrame) -> dict[str, Any]:
     first_failed = ""
     verdict = ""
     if not failed.empty:
-        first_failed, status, note = failed.iloc[0][["instance", "status", "note"]]
+        first_failed, status, note = most_serious(failed).iloc[0][["instance", "status", "note"]]
         verdict = Failure.from_note(note).cause or status
         if status in ("wrong", "timeout", "memory"):  # Their notes add nothing to a grade.
             verdict = VERDICTS[status]

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.contestants import without_leading_dot
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
@@ -47,17 +48,30 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
     return as_frame(_stored_runs(path))
 
 
-def read_latest_runs(path: str | PathLike[str]) -> tuple[pd.DataFrame, int]:
-    """The runs of each contestant's latest code, and the number of older runs."""
+class LatestRuns(NamedTuple):
+    """The runs of each contestant's latest code."""
+
+    runs: pd.DataFrame
+    older: int  # How many runs of older code the file has too.
+    board_count: int  # How many boards it names, in any run.
+
+
+def read_latest_runs(path: str | PathLike[str]) -> LatestRuns:
     # A run during which the code changed belongs to the code that it started with.
     runs = [
-        replace(run, engine_hash=run.engine_hash.removesuffix("-changed"))
+        replace(
+            run,
+            engine=without_leading_dot(run.engine),
+            engine_hash=run.engine_hash.removesuffix("-changed"),
+        )
         for run in _stored_runs(path)
     ]
     latest = {run.engine: run.engine_hash for run in runs}
     distinct = dict.fromkeys(runs)
     kept = [run for run in distinct if run.engine_hash == latest[run.engine]]
-    return as_frame(kept), len(distinct) - len(kept)
+    return LatestRuns(
+        as_frame(kept), len(distinct) - len(kept), len({run.instance for run in runs})
+    )
 
 
 def _stored_runs(path: str | PathLike[str]) -> list[Run]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import io
 import os
 import pickle
 import re
@@ -9,10 +10,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter, process_time, sleep
 from typing import Any, NamedTuple
@@ -23,7 +25,8 @@ from cpmodel.board import Board
 from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
 from cpmodel.experiments.judging import judge
 from cpmodel.experiments.runs import Job, Run, RunStatus
-from cpmodel.rules import NO_RULES, Rules
+from cpmodel.rules import Rules, with_weights
+from cpmodel.solvers.engines import LOADED_UNDER_RULES
 from cpmodel.solvers.solving import solve
 
 
@@ -75,9 +78,13 @@ def serve() -> None:
 
 def _prepare(job: Job, step: Step) -> None:
     with suppress(BaseException):  # The timed run will meet the same error, and report it.
-        function = _load(job, NO_RULES)
+        weights = [[1, 2], [3, 4]] if job.rules.has_weights else None
+        function = _load(job, with_weights(job.rules, weights))
         if step is Step.WARM_UP:
-            function(Board([[1, 1], [1, 1]]))
+            for module in LOADED_UNDER_RULES if job.rules else ():
+                import_module(module)
+            with redirect_stdout(io.StringIO()):  # Such as CP-SAT's log.
+                function(Board([[1, 1], [1, 1]]))
 
 
 def _load(job: Job, rules: Rules) -> Callable[[Board], Any]:

@@ -79,6 +79,20 @@ def prepare_axes(ax: Axes | None) -> Axes:
     return ax
 
 
+def split_axes(ax: Axes, count: int) -> list[Axes]:
+    """`ax`, and so many more below it that there are `count`, all on the same scales."""
+    figure: Any = ax.figure
+    place = ax.get_subplotspec()
+    if count == 1 or place is None:  # Axes outside a grid cannot be split.
+        return [ax] * count
+    if len(figure.axes) == 1:
+        figure.set_figheight(figure.get_figheight() * (1 + 0.55 * (count - 1)) + 0.5)
+    grid = place.subgridspec(count, 1)
+    ax.set_subplotspec(grid[0])
+    others = [figure.add_subplot(grid[row], sharex=ax, sharey=ax) for row in range(1, count)]
+    return [ax, *map(prepare_axes, others)]
+
+
 def draw_medians(ax: Axes, x: pd.Series[float], y: pd.Series[float], style: LineStyle) -> Line2D:
     """Draw a faint mark for each board, and return a line through the median at each x.
 

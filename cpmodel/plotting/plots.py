@@ -33,12 +33,15 @@ from cpmodel.plotting.plot_style import (
     set_up_size_axis,
     set_up_time_axis,
     shortened,
+    split_axes,
     wrapped,
 )
+from cpmodel.plotting.winners import is_timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 SOLVED_MARKER = "o"
 UNSOLVED_MARKERS = {TIMEOUT_MARKER: "timeout", FAILURE_MARKER: "failed"}
@@ -48,20 +51,44 @@ def plot_time_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Plot time against board size.
 
     A faint mark is one board. Each contestant's line joins its median at each size, wherever it
-    solved most of the boards. Unsolved boards are marked above the time limit.
+    solved most of the boards. Unsolved boards are marked above the time limit. If boards of one
+    size differ in their share of usable squares, each share gets a panel. Over four shares are
+    grouped into quarters.
 
     Args:
         runs: A table from `compare` or `read_runs`.
         ax: The matplotlib axes to draw in. By default, those of a new figure.
 
     Returns:
-        The axes.
+        The axes. With several panels, they are the first, and the others lie below them.
     """
     ax = prepare_axes(ax)
     boards = by_board(runs)
-    _plot_times(ax, boards, "side", line_styles(boards))
-    set_up_size_axis(ax, boards)
+    styles, panels = line_styles(boards), _by_share(boards)
+    entries: dict[str, Line2D] = {}
+    for panel, (title, own) in zip(split_axes(ax, len(panels)), panels.items(), strict=True):
+        entries |= {text: line for line, text in _plot_times(panel, own, "side", styles)}
+        set_up_size_axis(panel, boards)
+        if title:
+            panel.set_title(title, fontsize="medium", loc="left")
+            panel.set_ylabel("time")
+            panel.label_outer()
+    draw_legend(panel, [(line, text) for text, line in entries.items()])
     return ax
+
+
+def _by_share(boards: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The boards of each panel, by its title."""
+    if not sizes_with_several_shares(boards):
+        return {"": boards}
+    shares = boards["share"].fillna(1)
+    if shares.nunique() <= 4:
+        return {f"{share:.0%} usable": own for share, own in boards.groupby(shares)}
+    quarters = np.ceil(4 * shares).clip(lower=1) / 4
+    return {
+        f"{own['share'].min():.0%} to {own['share'].max():.0%} usable": own
+        for _, own in boards.groupby(quarters)
+    }
 
 
 def plot_time_by_share(
@@ -85,7 +112,7 @@ def plot_time_by_share(
     chosen = boards[np.isclose(boards["side"], size)]
     if chosen.empty:
         raise InputError(f"there are no runs on boards of size {size}")
-    _plot_times(ax, chosen, "share", line_styles(boards))
+    draw_legend(ax, _plot_times(ax, chosen, "share", line_styles(boards)))
     ax.xaxis.set_major_formatter("{x:.0%}")
     ax.set_xlabel(f"share of usable squares, at board size {size:.4g}")
     return ax
@@ -99,7 +126,7 @@ def sizes_with_several_shares(boards: pd.DataFrame) -> list[float]:
 
 def _plot_times(
     ax: Axes, boards: pd.DataFrame, x_column: str, styles: dict[str, LineStyle]
-) -> None:
+) -> list[LegendEntry]:
     # Above the limit, each contestant has a row of its own for unsolved boards. On the log scale,
     # the rows are 4% of the axis apart.
     limit = float(boards["time_limit"].max())
@@ -123,8 +150,7 @@ def _plot_times(
     for marker, meaning in UNSOLVED_MARKERS.items():
         if marker in markers_used:
             entries.append(grey_entry(ax, marker, meaning))
-    entries += set_up_time_axis(ax, boards, styles)
-    draw_legend(ax, entries)
+    return entries + set_up_time_axis(ax, boards, styles)
 
 
 def plot_nodes_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -212,7 +238,7 @@ def plot_head_to_head(
         The axes.
     """
     boards = by_board(runs)
-    pair = choose_pair(list(boards["label"].unique()), first, second)
+    pair = choose_pair(boards, first, second)
     styles = line_styles(boards)
     tables = [boards[boards["label"] == label].set_index(BOARD_KEY) for label in pair]
     limits = [float(table["time_limit"].max()) for table in tables]
@@ -247,9 +273,11 @@ def plot_head_to_head(
     return ax
 
 
-def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure, most_columns: int) -> None:
-    """The first contestant against each of the others, as a grid of small plots."""
-    first, *others = by_board(runs)["label"].unique()
+def draw_all_head_to_heads(
+    runs: pd.DataFrame, labels: list[str], figure: Figure, most_columns: int
+) -> None:
+    """The first of these contestants against each of the others, as a grid of small plots."""
+    first, *others = labels
     columns = min(most_columns, len(others))
     rows = math.ceil(len(others) / columns)
     figure.set_size_inches(3.1 * columns, 3.1 * rows + 0.5)
@@ -264,8 +292,10 @@ def draw_all_head_to_heads(runs: pd.DataFrame, figure: Figure, most_columns: int
     figure.suptitle(fill(title, 40 * columns), fontsize="medium")
 
 
-def choose_pair(labels: list[str], first: str | None, second: str | None) -> tuple[str, str]:
-    """The two contestants to compare. One that is not given is the first that will do."""
+def choose_pair(boards: pd.DataFrame, first: str | None, second: str | None) -> tuple[str, str]:
+    """The two contestants to compare. One that is not given is the first that has times."""
+    timed = set(boards["label"][is_timed(boards)])
+    labels = sorted(boards["label"].unique(), key=lambda label: label not in timed)
     if len(labels) < 2:
         raise InputError("engine against engine needs runs of two engines")
     if first is None:

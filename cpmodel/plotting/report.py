@@ -19,18 +19,20 @@ from cpmodel.experiments.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
-from cpmodel.plotting.sentences import failed_programs, older_runs_note
+from cpmodel.plotting.sentences import cautions, failed_programs, older_runs_note
 from cpmodel.plotting.text_tables import (
     FLOOR_NOTE,
+    NO_FAILURE,
     SUMMARY_NOTE,
     Table,
     board_table,
     gap_table,
     grade_table,
+    how_many_passed,
     summary_table,
 )
 from cpmodel.plotting.winner_map import plot_winner_map
-from cpmodel.plotting.winners import conclusions, wrong_contestants
+from cpmodel.plotting.winners import best_first, conclusions, wrong_contestants
 from cpmodel.wording import plural
 
 if TYPE_CHECKING:
@@ -38,26 +40,32 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_BOARDS_UNFOLDED = 40  # A longer table of boards starts folded away.
+MOST_LINES_UNFOLDED = 10
 MOST_SHARE_PLOTS = 3
 PHONE_SIZE = (3.6, 3.2)  # In inches. At this width, a phone shows the text at its full size.
 
 CSS = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
-       max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h2 { margin-top: 2.2rem } h2:first-of-type + p { font-weight: bold }
- img { max-width: 100% } .scroll { overflow-x: auto }
+       max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+h2 { margin-top: 2.2rem } .verdict + p { font-weight: bold }
+img { max-width: 100% } .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: right;
          white-space: nowrap }
 th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: normal;
-                                 min-width: 12rem }
+                                 min-width: 12rem; overflow-wrap: anywhere }
 pre { background: #f4f5f7; padding: .6rem .8rem; overflow-x: auto; font-size: .85rem }
 .grades td:last-child, .grades th:last-child { text-align: left; white-space: normal }
+.failing { background: #fdf0ef } .failing td:first-child::before { content: "✗ "; color: #b3261e }
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
 @media (max-width: 600px) {
   th, td { padding: .25rem .35rem } th:first-child, td:first-child { min-width: 7rem }
   .summary tr > :is(:nth-child(3), :nth-child(4), :nth-child(6), :nth-child(7)) { display: none }
-  .grades tr > :nth-child(4) { display: none } .grades th { white-space: normal }
+  .grades table, .grades tbody { display: block }
+  .grades tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #ddd }
+  .grades tr > :nth-child(2) { margin-left: auto }
+  .grades tr > * { border: 0 } .grades tr > :nth-child(n + 3) { display: none }
+  .grades .failing > :last-child { display: block; width: 100%; padding: 0 0 .25rem 1rem }
 }
 """
 METHOD = """A worker process made one run at a time, and was warmed up before the clock started. A
@@ -113,16 +121,18 @@ def draw_figures(
     largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
     for size in largest_sizes:
         wanted[f"time-by-share-at-size-{size:.4g}"] = partial(plots.plot_time_by_share, size=size)
-    first, *others = boards["label"].unique()
+    ranked = best_first(runs)
+    # With just two, the order in which they were given says which is on which axis.
+    in_order = [label for label in boards["label"].unique() if label in ranked]
+    first, *others = (ranked if len(ranked) > 2 else in_order) or [""]
     for other in others if each_pair or len(others) == 1 else []:
         name = f"head-to-head-{_for_a_file_name(first)}-vs-{_for_a_file_name(other)}"
         while name in wanted:
             name += "_"
         wanted[name] = partial(plots.plot_head_to_head, first=first, second=other)
-    wrong = wrong_contestants(runs)
-    right = [label for label in (first, *others) if label not in wrong]
-    if len(right) > 1 and len(plots.sizes_with_several_shares(boards)) > 1:
-        wanted["winner-map"] = partial(plot_winner_map, first=right[0], second=right[1])
+    is_pair_right = others and not {first, others[0]} & set(wrong_contestants(runs))
+    if is_pair_right and len(plots.sizes_with_several_shares(boards)) > 1:
+        wanted["winner-map"] = partial(plot_winner_map, first=first, second=others[0])
 
     figures = {}
     for name, plot in wanted.items():
@@ -130,7 +140,7 @@ def draw_figures(
         plot(runs, ax=figures[name].subplots())
     if len(others) > 1:
         figures["head-to-head"] = figure_module.Figure(**options)
-        plots.draw_all_head_to_heads(runs, figures["head-to-head"], 1 if for_a_phone else 3)
+        plots.draw_all_head_to_heads(runs, ranked, figures["head-to-head"], 1 if for_a_phone else 3)
     return figures
 
 
@@ -138,13 +148,16 @@ def _for_a_file_name(label: str) -> str:
     return re.sub(r"\W+", "-", label).strip("-")[:30]
 
 
-def report_html(runs: pd.DataFrame, figures: dict[str, Figure], older_runs: int) -> str:
+def report_html(
+    runs: pd.DataFrame, figures: dict[str, Figure], older_runs: int, boards_in_file: int
+) -> str:
     """The whole page, with the `figures` from `draw_figures` and their twins for a phone."""
     boards = by_board(runs)
     board_count = len(boards.drop_duplicates(BOARD_KEY))
     parts = [
         *_introduction(runs, board_count),
         f"<p>{older_runs_note(older_runs)}</p>" if older_runs else "",
+        *_grades(runs, boards_in_file),
         *_alerts(runs, boards, board_count),
         *_summary(runs),
         *_failed_programs(runs),
@@ -174,7 +187,7 @@ def _introduction(runs: pd.DataFrame, board_count: int) -> list[str]:
 
 def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[str]:
     """A red box for each reason to distrust the figures below."""
-    alerts = []
+    alerts = [f"<p>{escape(text)}</p>" for text in cautions(runs)]
     disagreements = remarks(runs, "disagreement")
     if disagreements:
         alerts.append(f"<h3>Answers disagree</h3>{_list(disagreements)}")
@@ -190,15 +203,21 @@ def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[
     return [f'<div class="alert">{alert}</div>' for alert in alerts]
 
 
+def _grades(runs: pd.DataFrame, board_count: int) -> list[str]:
+    grades = grade_table(runs, board_count)
+    if len(grades) == 1:  # It has only its headings.
+        return []
+    table = _table(grades, is_failing=lambda row: row[-1] != NO_FAILURE)
+    heading = f"<h2>Programs: {how_many_passed(grades)}</h2>"
+    return [heading, f'<div class="grades">{table}</div>', f"<p>{FLOOR_NOTE}</p>"]
+
+
 def _summary(runs: pd.DataFrame) -> list[str]:
-    parts = ["<h2>Summary</h2>", *(f"<p>{escape(text)}</p>" for text in conclusions(runs))]
+    parts = [
+        '<h2 class="verdict">Summary</h2>',
+        *(f"<p>{escape(text)}</p>" for text in conclusions(runs)),
+    ]
     parts += [f'<div class="summary">{_table(summary_table(runs))}</div>', f"<p>{TABLE_NOTE}</p>"]
-    grades = grade_table(runs)
-    if len(grades) > 1:  # It has more than its headings.
-        parts += [
-            f'<h2>Programs</h2><div class="grades">{_table(grades)}</div>',
-            f"<p>{FLOOR_NOTE}</p>",
-        ]
     differences = remarks(runs, "difference")
     if differences:
         parts += [f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>", _list(differences)]
@@ -211,7 +230,9 @@ def _failed_programs(runs: pd.DataFrame) -> list[str]:
     for program in failed_programs(runs):
         failure = program.failure
         parts.append(f"<h3>Where {escape(program.label)} fails</h3>")
-        parts.append(f"<p>The smallest board that it fails on is {escape(program.instance)}.</p>")
+        parts.append(
+            f"<p>The smallest board that it fails on in this way is {escape(program.instance)}.</p>"
+        )
         if failure.board:
             rows = [" ".join(row) for row in failure.board.split("/")]
             parts.append("<pre>{}</pre>".format("\n".join([str(len(rows)), *rows])))
@@ -257,7 +278,11 @@ def _each_board(runs: pd.DataFrame, board_count: int) -> list[str]:
 
 
 def _failed_runs(runs: pd.DataFrame) -> list[str]:
-    failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"])]
+    # A program that never started, as after a compile error, has its cause among the grades.
+    never_started = (
+        (runs["kind"] == "program") & (runs["status"] == "error") & runs["seconds"].isna()
+    )
+    failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"]) & ~never_started]
     if failed.empty:
         return []
     causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
@@ -288,14 +313,21 @@ def _image(figure: Figure, for_a_phone: Figure, description: str) -> str:
 
 
 def _list(lines: list[str]) -> str:
-    return "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
+    """A long list starts folded away."""
+    items = "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
+    if len(lines) <= MOST_LINES_UNFOLDED:
+        return items
+    return f"<details><summary>Show all {len(lines):,}</summary>{items}</details>"
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, is_failing: Callable[[list[str]], bool] = lambda row: False) -> str:
     headings, *rows = table
-    lines = [_table_row(headings, "th")] + [_table_row(row, "td") for row in rows]
+    lines = [f"<tr>{_cells(headings, 'th')}</tr>"]
+    for row in rows:
+        opening = '<tr class="failing">' if is_failing(row) else "<tr>"
+        lines.append(f"{opening}{_cells(row, 'td')}</tr>")
     return '<div class="scroll"><table>' + "\n".join(lines) + "</table></div>"
 
 
-def _table_row(cells: list[str], tag: str) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+def _cells(cells: list[str], tag: str) -> str:
+    return "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)

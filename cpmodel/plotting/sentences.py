@@ -1,4 +1,4 @@
-"""What there is to say of programs that failed or changed, for the command and the report alike."""
+"""What there is to say of failed programs and doubtful times, for the command and the report."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cpmodel.experiments.failures import Failure, Trial, likely_cause
-from cpmodel.experiments.runs import SOLVED
-from cpmodel.experiments.summary import labelled
-from cpmodel.wording import plural
+from cpmodel.experiments.runs import BUSY_SHARE, SOLVED
+from cpmodel.experiments.summary import labelled, most_serious
+from cpmodel.plotting.winners import ASLEEP
+from cpmodel.wording import listed, plural
 
 
 def older_runs_note(count: int) -> str:
@@ -16,8 +17,33 @@ def older_runs_note(count: int) -> str:
     return f"The run file also holds {plural(count, 'run')} of older code, left out here."
 
 
+def cautions(runs: pd.DataFrame) -> list[str]:
+    """Reasons to distrust the times."""
+    sentences = []
+    timed = labelled(runs).dropna(subset=["cpu_seconds", "solve_seconds"])
+    timed["wall"] = timed["build_seconds"] + timed["solve_seconds"]
+    is_asleep = (timed["status"] == "timeout") & (timed["cpu_seconds"] < ASLEEP * timed["wall"])
+    totals = timed[~is_asleep].groupby("label")[["cpu_seconds", "wall"]].sum()
+    # Starting a process alone can cost a few milliseconds of waiting.
+    waited = (totals["cpu_seconds"] < BUSY_SHARE * totals["wall"]) & (totals["wall"] > 0.1)
+    if waited.any():
+        share = totals["cpu_seconds"][waited].sum() / totals["wall"][waited].sum()
+        names = listed(list(totals.index[waited]))
+        sentences.append(
+            f"The machine was busy, or the contestants waited: {names} "
+            f"got only {share:.0%} of a core. No winner is named where that could explain it."
+        )
+    machines = runs.loc[runs["host"] != "", ["host", "machine"]].drop_duplicates()
+    if len(machines) > 1:
+        sentences.append(
+            f"The runs were made on {len(machines)} machines ({listed(list(machines['host']))}), "
+            "so their times may not be comparable."
+        )
+    return sentences
+
+
 class FailedProgram(NamedTuple):
-    """A program that failed, and the smallest board on which it did."""
+    """A program that failed, and the smallest board with its most serious failure."""
 
     label: str
     instance: str
@@ -31,10 +57,14 @@ def failed_programs(runs: pd.DataFrame) -> list[FailedProgram]:
     runs = labelled(runs)
     runs = runs[(runs["kind"] == "program") & runs["solve_seconds"].notna()]
     programs = []
-    for label, own in runs.groupby("label", sort=False):
+    for label, own in runs.groupby("label"):
         failed = own[~own["status"].isin([*SOLVED, "unproven"])]
         if len(failed):
-            run = failed.sort_values(["rows", "usable"], kind="stable").to_dict("records")[0]
+            run = (
+                most_serious(failed)
+                .sort_values(["rows", "usable"], kind="stable")
+                .to_dict("records")[0]
+            )
             answer = _printed(run)
             programs.append(
                 FailedProgram(

@@ -7,10 +7,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled, summarise
-from cpmodel.wording import duration, gap
+from cpmodel.wording import duration, gap, plural
 
 Table: TypeAlias = list[list[str]]  # The first row holds the headings.
 
+NO_FAILURE = "none"
 SUMMARY_NOTE = """\
 An unsolved run ranks as slower than any solved one. The middle half lies between the quartiles.
 PAR-2 is the mean time, with each unsolved run charged twice the limit."""
@@ -39,22 +40,36 @@ def summary_table(runs: pd.DataFrame) -> Table:
     return table
 
 
-def grade_table(runs: pd.DataFrame) -> Table:
-    """A row for each program: the boards that it passed, and the first that it failed."""
+def grade_table(runs: pd.DataFrame, board_count: int) -> Table:
+    """A row for each program, by name: the boards that it passed, and where it failed.
+
+    A program that has not been run on all of `board_count` boards is shown as incomplete.
+    """
     table = [["program", "boards passed", "longest run", "floor", "first failure"]]
-    for label, row in summarise(runs).iterrows():
+    boards_run = labelled(runs).groupby("label")["instance"].nunique().to_dict()
+    for label, row in summarise(runs).sort_index(key=lambda names: names.str.casefold()).iterrows():
         if pd.isna(row.get("boards")):  # Only programs are graded.
             continue
+        not_run = board_count - boards_run[label]
+        faults = [f"incomplete: {plural(not_run, 'board')} not run"] if not_run else []
+        if row["verdict"]:
+            has_run = math.isfinite(row["worst"])  # If not, it failed before any board.
+            faults.append(f"{row['first_failed']}: {row['verdict']}" if has_run else row["verdict"])
         table.append(
             [
                 str(label),
-                f"{row['passed']:.0f} of {row['boards']:.0f}",
+                f"{row['passed']:.0f} of {row['boards'] + not_run:.0f}",
                 _time_text(row["worst"], otherwise="none"),
                 _time_text(row["floor"], otherwise="unknown"),
-                f"{row['first_failed']}: {row['verdict']}" if row["verdict"] else "none",
+                "; ".join(faults) or NO_FAILURE,
             ]
         )
     return table
+
+
+def how_many_passed(grades: Table) -> str:
+    """Such as "5 of 8 passed"."""
+    return f"{sum(row[-1] == NO_FAILURE for row in grades[1:])} of {len(grades) - 1} passed"
 
 
 def board_table(runs: pd.DataFrame) -> Table:

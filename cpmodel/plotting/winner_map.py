@@ -41,7 +41,7 @@ def plot_winner_map(
         The axes.
     """
     boards = by_board(runs)
-    first, second = choose_pair(list(boards["label"].unique()), first, second)
+    first, second = choose_pair(boards, first, second)
     pair, styles = pair_up(boards, first, second).query("is_timed"), line_styles(boards)
     colours = {1: styles[first]["color"], -1: styles[second]["color"], 0: UNDECIDED}
     sides, shares = sorted(set(pair["side"])), sorted(set(pair["share"]))
@@ -66,5 +66,12 @@ def plot_winner_map(
     ax.grid(False)
     meanings = {1: f"{first} is faster", -1: f"{second} is faster", 0: "level, or both timed out"}
     samples = {lead: ax.plot([], [], "s", color=colours[lead], alpha=0.6)[0] for lead in meanings}
-    draw_legend(ax, [(samples[lead], text) for lead, text in meanings.items()], below=True)
+    entries = [(samples[lead], text) for lead, text in meanings.items()]
+    if has_room:
+        [blank] = ax.plot([], [], " ")
+        entries.append((blank, "30× means 30 times as fast"))
+        entries.append(
+            (blank, ">25× means that the other timed out, so the lead may be far larger")
+        )
+    draw_legend(ax, entries, below=True)
     return ax

@@ -12,6 +12,7 @@ from cpmodel.wording import duration, plural
 LEVEL = 1.25  # Two times within this factor of each other count as level.
 CLEAR = 2  # A single timing is beyond the noise if it differs by this factor.
 BEYOND_START_UP = 10  # A program whose time is mostly start-up must lead by this factor.
+ASLEEP = 0.05  # A timeout that got less of a core than this was waiting, and not held up.
 MOST_RIVALS = 3  # The leader is compared with at most this many others.
 
 
@@ -36,6 +37,13 @@ def conclusions(runs: pd.DataFrame) -> list[str]:
     return list(filter(None, sentences))
 
 
+def best_first(runs: pd.DataFrame) -> list[str]:
+    """The labels of those that have times to plot, with any that gave a wrong answer last."""
+    boards, wrong = by_board(runs), wrong_contestants(runs)
+    has_times = is_timed(boards).groupby(boards["label"]).transform("any")
+    return sorted(_ranked(boards[has_times]), key=lambda label: label in wrong)
+
+
 def wrong_contestants(runs: pd.DataFrame) -> list[str]:
     """The labels of those that gave a wrong answer on any board."""
     return list(labelled(runs).query("status == 'wrong'")["label"].unique())
@@ -46,28 +54,43 @@ def pair_up(boards: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
 
     Besides `side` and `share`, the columns are the times `first` and `second`, and:
         factor: How many times as fast the first was, with a timeout counted as the limit.
+        unhindered: The second one's time, less any that a busy machine may have cost it.
         lead: 1 if the first was faster, -1 if the second was, and 0 if that cannot be told.
         is_timed: Whether neither failed other than by a timeout. A crash says nothing of speed.
     """
     own, other = (boards[boards["label"] == each].set_index(BOARD_KEY) for each in (first, second))
     own, other = own.align(other, join="inner", axis=0)
     own_time, other_time = (t["time"].clip(1e-6, t["time_limit"]) for t in (own, other))
-    factor = other_time / own_time
-    is_timed = [np.isfinite(t["time"]) | (t["failure"] == "timeout") for t in (own, other)]
     return own[["side", "share"]].assign(
         first=own["time"],
         second=other["time"],
-        factor=factor,
-        lead=_leads(own, other, factor).astype(int) - _leads(other, own, 1 / factor).astype(int),
-        is_timed=is_timed[0] & is_timed[1],
+        factor=other_time / own_time,
+        unhindered=_unhindered(other),
+        lead=_leads(own, other).astype(int) - _leads(other, own).astype(int),
+        is_timed=is_timed(own) & is_timed(other),
     )
 
 
-def _leads(own: pd.DataFrame, other: pd.DataFrame, factor: pd.Series) -> pd.Series:
-    """Nobody loses a board by a time that is mostly start-up, and such a time must win by far."""
+def is_timed(boards: pd.DataFrame) -> pd.Series:
+    """Whether each row of `by_board` says anything of speed, as a crash does not."""
+    return boards["time"].lt(math.inf) | (boards["failure"] == "timeout")
+
+
+def _unhindered(boards: pd.DataFrame) -> pd.Series:
+    """On a quiet machine, a run might have taken no longer than its CPU time."""
+    wall = boards["time"].clip(1e-6, boards["time_limit"])
+    is_asleep = boards["time"].eq(math.inf) & (boards["cpu"] < ASLEEP * wall)
+    return wall.where(is_asleep, wall.clip(upper=boards["cpu"]))
+
+
+def _leads(own: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """Nobody loses a board by a time that is mostly start-up, and such a time must win by far.
+
+    But to finish well within the limit always beats timing out.
+    """
     is_start_up, other_is_start_up = (t["time"] < 2 * t["startup"] for t in (own, other))
-    needed = np.where(is_start_up, BEYOND_START_UP, LEVEL)
-    return factor.gt(needed) & own["time"].lt(math.inf) & ~other_is_start_up
+    needed = np.where(is_start_up & other["time"].lt(math.inf), BEYOND_START_UP, LEVEL)
+    return (_unhindered(other) / own["time"].clip(lower=1e-6)).gt(needed) & ~other_is_start_up
 
 
 def _ranked(boards: pd.DataFrame) -> list[str]:
@@ -98,7 +121,7 @@ def _overall(leader: str, rival: str, pair: pd.DataFrame) -> str:
         return f"{leader} won: it and {rival} each solved {solved} {of_all}, but it took {times}."
     return (
         f"There is no clear winner: {leader} solved {solved} {of_all} and {rival} {rival_solved}, "
-        "and their times differ by no more than noise or start-up time could explain."
+        "and their times differ by no more than noise, start-up or a busy machine could explain."
     )
 
 
@@ -107,7 +130,9 @@ def _is_quicker_in_all(both: pd.DataFrame) -> bool:
     if both.empty:
         return False
     first = both["first"].clip(lower=1e-6)
-    second = both["second"].where(both["lead"] != 0, first)
+    second = (
+        both["second"].where(both["lead"] < 0, first).where(both["lead"] <= 0, both["unhindered"])
+    )
     boards_that_matter = second.sum() ** 2 / (second**2).sum()
     return bool(second.sum() / first.sum() > max(LEVEL, 1 + (CLEAR - 1) / boards_that_matter**0.5))
 
@@ -132,17 +157,29 @@ def _board_by_board(leader: str, rival: str, pair: pd.DataFrame) -> str:
         text += f"; neither finished {unfinished}"
 
     # The size at which the lead changes depends on the share of usable squares.
-    for share in sorted(set(finished["share"])):
-        own = finished[finished["share"] == share]
-        start = f"At {share:.0%} usable and from" if finished["share"].nunique() > 1 else "From"
-        for winner, sign in ((leader, 1), (rival, -1)):
-            above = own["side"][own["side"] > own["side"][own["lead"] != sign].max()]
-            if (own["lead"] == -sign).any() and len(above) > 1:
-                side = above.min()
-                size = f"{side:.0f}×{side:.0f}" if side % 1 == 0 else f"{side**2:.0f} squares"
-                all_of_them = "both" if len(above) == 2 else f"all {len(above)}"
-                text += f". {start} {size} up, {winner} won {all_of_them} boards that were solved"
+    has_several_shares = finished["share"].nunique() > 1
+    for share, own in finished.groupby("share"):
+        start = f"At {share:.0%} usable" if has_several_shares else ""
+        if sentence := _by_size(leader, rival, own, start):
+            text += f". {sentence}"
     return text + "."
+
+
+def _by_size(leader: str, rival: str, pair: pd.DataFrame, start: str) -> str:
+    """Who won at which sizes. Without a `start`, only a change of the lead is worth a sentence."""
+    leads = pair.groupby("side")["lead"].median().astype(int)  # As in the map.
+    for winner, sign in ((leader, 1), (rival, -1)):
+        if (leads == sign).all():
+            return start and f"{start}, {winner} won at every size"
+        above = pair["side"][pair["side"] > pair["side"][pair["lead"] != sign].max()]
+        if len(above) > 1:
+            side = above.min()
+            size = f"{side:.0f}×{side:.0f}" if side % 1 == 0 else f"{side**2:.0f} squares"
+            boards = "both" if len(above) == 2 else f"all {len(above)}"
+            opening = f"{start} and from" if start else "From"
+            return f"{opening} {size} up, {winner} won {boards} boards that were solved"
+    won, lost, sizes = (leads > 0).sum(), (leads < 0).sum(), plural(len(leads), "size")
+    return start and f"{start}, {leader} won at {won} of {sizes}, and {rival} at {lost}"
 
 
 def _by_how_much(factors: pd.Series, loser: str) -> str:

@@ -122,6 +122,6 @@ def test_a_failure_explains_itself_in_the_summary_and_the_report(tmp_path):
     for board in tmp_path.glob("*.txt"):
         board.unlink()
     cpmodel("report", "runs.csv", cwd=tmp_path)
-    _, overrun, deaf = (tmp_path / "report.html").read_text("utf-8").split("<h3>Where ")
+    _, deaf, overrun = (tmp_path / "report.html").read_text("utf-8").split("<h3>Where ")
     assert "<pre>2\n1 1\n1 1</pre>" in overrun and "IndexError" in overrun
     assert "Right answer: 2" in deaf and "Its answer: 1" in deaf and "<pre>&lt;b&gt;</pre>" in deaf

@@ -25,7 +25,7 @@ from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import Packing, build_packing
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
-from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum
+from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum, with_weights
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
@@ -175,10 +175,3 @@ def with_gains_as_weights(problem: Problem, gains: Ints) -> Rules | None:
     weights = np.zeros(problem.board.shape, int)
     weights[*problem.squares.T] = gains
     return with_weights(problem.rules, weights)
-
-
-def with_weights(rules: Rules, weights: Ints | None) -> Rules:
-    """The same rules with other weights, or with none."""
-    return Rules(
-        per_row=rules.per_row, per_column=rules.per_column, symmetry=rules.symmetry, weights=weights
-    )
