@@ -5,6 +5,7 @@ Only `cli/` turns an error into an exit code.
 
 import shlex
 import sys
+import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -91,4 +92,5 @@ def quote(text: str) -> str:
 
 def printable(text: str) -> str:
     """A user's text as one line of valid Unicode that cannot control a terminal."""
+    text = "".join(" " if unicodedata.category(char) == "Zs" else char for char in text)
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

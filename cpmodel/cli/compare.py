@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import sys
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from textwrap import fill, indent
@@ -28,7 +29,8 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
 from cpmodel.errors import printable
-from cpmodel.experiments.sources import is_source_file, language_of
+from cpmodel.experiments.languages import language_of
+from cpmodel.experiments.sources import is_source_file
 from cpmodel.wording import duration, gap, plural
 
 if TYPE_CHECKING:
@@ -191,7 +193,7 @@ def command(
     recorded as the outcome of that run, and the exit code stays 0.
     """
     from cpmodel.experiments.comparing import Comparison
-    from cpmodel.experiments.contestants import by_name
+    from cpmodel.experiments.contestants import NotGradedWarning, by_name
     from cpmodel.experiments.instances import board_for_weights, read_instances
     from cpmodel.experiments.runner import is_from_this_machine
     from cpmodel.experiments.table import remarks
@@ -204,7 +206,10 @@ def command(
         chosen_rules = rules.without_weights
         if rules.weights:
             chosen_rules = rules.on(board_for_weights(instances))
-        comparison = Comparison(instances, contestants or None, chosen_rules, out, **options)
+        with warnings.catch_warnings(
+            record=True, action="always", category=NotGradedWarning
+        ) as said:
+            comparison = Comparison(instances, contestants or None, chosen_rules, out, **options)
 
     program_count = sum(each.kind == "program" for each in comparison.contestants)
     lists_boards = len(instances) <= MOST_BOARDS_LISTED and program_count <= MOST_LISTED_PROGRAMS
@@ -234,6 +239,8 @@ def command(
         click.echo(older_runs_note(comparison.older), err=True)
     runs = comparison.frame()
     _print_results(runs, len(instances), lists_boards)
+    for warning in said:
+        click.echo(f"warning: {warning.message}", err=True)
     exit_code = announce_disagreements(remarks(runs, "disagreement"))
     start_failures = comparison.start_failures()
     for message in start_failures:

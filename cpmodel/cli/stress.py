@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 from contextlib import closing
 from pathlib import Path
 from textwrap import indent
@@ -14,6 +16,7 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
+from cpmodel.experiments.languages import language_of
 from cpmodel.wording import duration, plural
 
 if TYPE_CHECKING:
@@ -33,8 +36,16 @@ EXTENTS = {
 
 class _StressCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Point out any of our options after the command, unless a -- shows that this is meant."""
+        """Our options are ours after a source file too. After a command they get a hint.
+
+        A -- shows that the program is meant to get them.
+        """
         has_separator = "--" in args
+        words = self.make_parser(ctx).parse_args(list(args))[0].get("words")
+        if isinstance(words, tuple) and words and not has_separator:
+            is_folder = os.path.isdir(words[0]) and not shutil.which(words[0])
+            is_source = is_folder or language_of(Path(words[0])) is not None
+            ctx.allow_interspersed_args = ctx.ignore_unknown_options = is_source
         rest = super().parse_args(ctx, args)
         ours = {name for option in self.params for name in option.opts if name.startswith("--")}
         misplaced = [word for word in ctx.params["words"] or () if word.partition("=")[0] in ours]
@@ -86,6 +97,13 @@ class _StressCommand(click.Command):
     help="Count a run that takes longer than this as a failure.",
 )
 @click.option(
+    "--memory-limit",
+    type=COUNT,
+    metavar="MB",
+    help="Count a run that takes more memory than this as a failure.  [default: 80% of the free "
+    "memory, shared between the jobs]",
+)
+@click.option(
     "--shrink-time",
     type=SECONDS,
     default=60,
@@ -119,11 +137,11 @@ def command(
     Example, with a "solution" that always prints 0:
       cpmodel stress --first -- echo 0
 
-    FILE is a source file in C, C++, Python, Java, JavaScript or Rust, which is compiled as at a
-    judge. COMMAND, such as ./a.out, is run without a shell. The program gets hundreds of boards on
-    standard input, one in each run, and must print the most bishops that fit. Any failure exits 1:
-    a wrong answer, a crash or a run past the time limit. The failing board is then shrunk, and the
-    last line says whether it is the smallest.
+    FILE is a source file in C, C++, Python, Java, JavaScript or Rust, or a folder that holds one
+    program. It is compiled as at a judge. COMMAND, such as ./a.out, is run without a shell. The
+    program gets hundreds of boards on standard input, one in each run, and must print the most
+    bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past a limit. The
+    failing board is then shrunk, and the last line says whether it is the smallest.
     """
     from cpmodel.experiments.stress.testing import StressSettings, StressTest
 

@@ -1,7 +1,11 @@
 """Builds a source program as a judge would: alone in an empty folder, and only once."""
 
+import os
 import re
+import shutil
 import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -12,21 +16,24 @@ from cpmodel.experiments.runs import RunStatus
 from cpmodel.experiments.sources import SourceProgram
 
 COMPILE_SECONDS = 120
+_CAUSE = re.compile(
+    r"error|line \d|:\d|undefined|multiple definition|referenced from", re.IGNORECASE
+)
 # This runs the rest of the command with a stack of 256 MB, or with the most that is allowed.
 _AS_AT_A_JUDGE = [
     "sh",
     "-c",
-    'ulimit -s 262144 2>/dev/null || ulimit -s "$(ulimit -Hs)"; export ONLINE_JUDGE=1; exec "$@"',
+    'ulimit -s 262144 2>/dev/null || ulimit -s "$(ulimit -Hs)"; '
+    'export ONLINE_JUDGE=1 BOJ=1 LC_ALL=C.UTF-8; exec "$@"',
     "sh",
 ]
 
 
 class Builder:
-    """Keeps the programs that it has built until it is closed. Any thread may use it."""
+    """Keeps the programs that it has built in its supervisor's folder. Any thread may use it."""
 
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
-        self._root = tempfile.TemporaryDirectory(prefix="cpmodel-", ignore_cleanup_errors=True)
         self._built: dict[SourceProgram, tuple[list[str], str] | InputError] = {}
         self._lock = Lock()
 
@@ -43,33 +50,41 @@ class Builder:
             raise built
         return built
 
-    def close(self) -> None:
-        self._root.cleanup()
-
     def _build(self, program: SourceProgram) -> tuple[list[str], str]:
-        if program.fault:
-            raise InputError(program.fault)
-        folder = Path(tempfile.mkdtemp(dir=self._root.name))
+        folder = Path(tempfile.mkdtemp(dir=self._supervisor.folder))
         for name, text in program.files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text)
-        try:
-            outcome = run_program(
-                self._supervisor, program.compile, "", COMPILE_SECONDS, folder=str(folder)
-            )
-        except InputError:
-            raise InputError(f"its compiler, {program.compile[0]}, is not installed") from None
-        if outcome.failure in (RunStatus.CRASH, RunStatus.TIMEOUT):
-            lines = outcome.stderr.replace(f"{folder}/", "").splitlines()
-            causes = [line.strip() for line in lines if re.search(r"(?i)error|line \d|:\d", line)]
-            raise InputError(f"compile error: {'; '.join(causes[:2]) or outcome.detail}")
-        words = [_main_class(folder) if word == "CLASS" else word for word in program.run]
-        return [*_AS_AT_A_JUDGE, *words], str(folder)
+        with suppress(OSError):  # At the judge, programs can read "./dev/stdin".
+            (folder / "dev").mkdir()
+            (folder / "dev" / "stdin").symlink_to("/dev/stdin")
+
+        errors = []
+        for command in program.ways_to_compile:
+            errors.append(self._compile(command, folder))
+            if not errors[-1]:
+                start = Path(program.files[-1][0]).stem
+                words = [_main_class(folder, start) if w == "CLASS" else w for w in program.run]
+                return [*_AS_AT_A_JUDGE, *words], str(folder)
+        raise InputError(f"compile error: {errors[0]}")
+
+    def _compile(self, command: Sequence[str], folder: Path) -> str:
+        """What went wrong, or "" if nothing did."""
+        if not shutil.which(command[0]):
+            raise InputError(f"its compiler, {command[0]}, is not installed")
+        words = [*_AS_AT_A_JUDGE, *command]
+        outcome = run_program(self._supervisor, words, "", COMPILE_SECONDS, folder=str(folder))
+        if outcome.failure not in (RunStatus.CRASH, RunStatus.TIMEOUT):
+            return ""
+        lines = outcome.stderr.replace(f"{folder}{os.sep}", "").splitlines()
+        causes = [line.strip() for line in lines if _CAUSE.search(line)]
+        return "; ".join(causes[:2]) or outcome.detail
 
 
-def _main_class(folder: Path) -> str:
-    """The name of the compiled Java class that has a main method, with its package."""
-    for file in sorted(folder.rglob("*.class"), key=lambda file: (file.stem != "Main", file)):
+def _main_class(folder: Path, public: str) -> str:
+    """The compiled Java class to start, with its package: the public one, if that has a main."""
+    classes = folder.rglob("*.class")
+    for file in sorted(classes, key=lambda file: (file.stem != public, file.stem != "Main", file)):
         compiled = file.read_bytes()
         if b"\x00\x04main" in compiled and b"([Ljava/lang/String;)V" in compiled:
             return ".".join(file.relative_to(folder).with_suffix("").parts)

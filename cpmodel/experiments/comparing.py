@@ -14,7 +14,7 @@ import pandas as pd
 from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.cluster import run_on_cluster
-from cpmodel.experiments.contestants import Spec, make_contestants, without_leading_dot
+from cpmodel.experiments.contestants import Spec, make_contestants, usual_name
 from cpmodel.experiments.failures import LARGEST_KEPT, Failure
 from cpmodel.experiments.instances import Instance, Source, read_instances
 from cpmodel.experiments.judging import check_against_optimum
@@ -70,7 +70,8 @@ def compare(
     Returns:
         A DataFrame with a row for each run. A timeout, a crash or a wrong answer is a row with that
         `status`. Answers that disagree fill the `disagreement` column, and issue a RuntimeWarning.
-        So does a program that cannot be started, while the other contestants run.
+        So does a program that cannot be started, while the other contestants run, and so does
+        an entry of a folder that holds no program.
 
     Raises:
         ValueError: An argument, a board file or the file `out` cannot be used.
@@ -148,8 +149,9 @@ class Comparison:
         """Make, check and save the runs that `out` does not hold yet. `on_run` hears of all."""
         _require_count_or_none("jobs", at_once)
         with open_store(self._out) as (stored, save):
-            stored = [replace(run, engine=without_leading_dot(run.engine)) for run in stored]
-            self._run_of = {run.key: run for run in stored}
+            stored = [replace(run, engine=usual_name(run.engine)) for run in stored]
+            # A program that never started gets another try, since its compiler may be mended.
+            self._run_of = {run.key: run for run in stored if not run.never_started}
             self._notice_hidden_changes(stored, at_once)
             current = {job.contestant.name: job.contestant.identity.hash for job in self.plan}
             self.older = sum(current.get(r.engine, r.engine_hash) != r.engine_hash for r in stored)

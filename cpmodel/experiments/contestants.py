@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from cpmodel.errors import InputError, printable, quote
+from cpmodel.errors import InputError, naming, printable, quote
 from cpmodel.experiments import pickling
 from cpmodel.experiments.fingerprint import (
     Identity,
@@ -19,21 +20,23 @@ from cpmodel.experiments.fingerprint import (
     of_program,
     unknown_identity,
 )
-from cpmodel.experiments.sources import (
-    SourceProgram,
-    is_source_file,
-    language_of,
-    programs_in,
-    read_program,
-)
+from cpmodel.experiments.languages import language_of
+from cpmodel.experiments.sources import SourceProgram, is_source_file, programs_of
 from cpmodel.solvers.engines import require_engine
 
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
 # path of a source file or of a folder of them.
 Spec: TypeAlias = str | Callable[..., Any] | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_SPELLED_OUT_SPACE = re.compile(
+    r"\\(xa0|u200[0-9a]|u202f|u3000)"
+)  # As earlier releases stored one.
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
-# Source files in languages that sources.py does not compile.
-_TO_COMPILE = {".c++", ".cs", ".go", ".kt", ".pas"}
+# Source files in languages that we do not compile.
+_TO_COMPILE = {".cs", ".go", ".kt", ".pas"}
+
+
+class NotGradedWarning(RuntimeWarning):
+    """An entry of a class's folder holds no program."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,8 @@ def make_contestants(
 
     contestants = []
     for name, spec in named.items():
-        if isinstance(spec, Path):
-            contestants.append(_source(name, read_program(spec)))
+        if isinstance(spec, SourceProgram):
+            contestants.append(_source(name, spec))
         elif isinstance(spec, list | tuple):
             contestants.append(_program(name, spec, local, is_saved))
         elif callable(spec):
@@ -91,28 +94,45 @@ def make_contestants(
     return contestants
 
 
-def by_name(pairs: Iterable[tuple[str, Spec]]) -> dict[str, Spec]:
+def by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """A dict of the (name, contestant) pairs, or an InputError if two have the same name."""
     named = {}
     for given_name, spec in pairs:
-        name = without_leading_dot(stored_name(given_name))
+        name = usual_name(stored_name(given_name))
         if name in named:
             raise InputError(f"the engine {name!r} is given twice")
         named[name] = spec
     return named
 
 
-def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec]]:
+def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec | SourceProgram]]:
     """A folder stands for each program in it. Any other path is a command of one word."""
     if not isinstance(spec, os.PathLike):
         return [(name, spec)]
     if not os.path.isdir(spec):
         return [(name, [Path(spec)])]
-    return [(str(Path(name, path.name)), path) for path in programs_in(Path(spec))]
+    with naming(str(spec)):
+        entries = sorted(path for path in Path(spec).iterdir() if not path.name.startswith("."))
+    programs_in = {entry: programs_of(entry) for entry in entries}
+    if not any(programs_in.values()):
+        raise InputError(f"{printable(str(spec))}: this folder holds no source files")
+    named: list[tuple[str, Spec | SourceProgram]] = []
+    for entry, programs in programs_in.items():
+        if not programs:
+            advice = "if it is a program, give it as a command: --program NAME=COMMAND"
+            message = (
+                f"{printable(str(entry))} is not graded, since it is in no language that we run"
+            )
+            warnings.warn(f"{message}; {advice}", NotGradedWarning, stacklevel=1)
+        for start, program in programs.items():
+            within = start if len(programs) > 1 else ""
+            named.append((str(Path(name, entry.name, within)), program))
+    return named
 
 
-def without_leading_dot(name: str) -> str:
+def usual_name(name: str) -> str:
     """`./class/dana.cpp` and `class/dana.cpp` are one contestant, in stored runs too."""
+    name = _SPELLED_OUT_SPACE.sub(" ", name)
     return re.sub(r"^(\.[/\\])+", "", name) if language_of(Path(name)) else name
 
 
@@ -187,7 +207,8 @@ def _program(name: str, words: Sequence[Any], local: bool, is_saved: bool) -> Co
         first = first.absolute()  # Path("./a.out") drops the "./" that it needs to be found.
     command = tuple(map(os.fspath, (first, *arguments)))
     if is_source_file(command[0]):
-        return _source(name, read_program(Path(command[0]), command[1:]))
+        [program] = programs_of(Path(command[0]), command[1:]).values()
+        return _source(name, program)
 
     if not is_saved:
         identity = Identity(digest(command))
@@ -199,6 +220,4 @@ def _program(name: str, words: Sequence[Any], local: bool, is_saved: bool) -> Co
 
 
 def _source(name: str, program: SourceProgram) -> Contestant:
-    # Once a missing compiler has been installed, the program must get another try.
-    compiler = [shutil.which(word) for word in program.compile[:1]]
-    return Contestant(name, "program", Identity(digest((program, compiler))), source=program)
+    return Contestant(name, "program", Identity(digest(program)), source=program)

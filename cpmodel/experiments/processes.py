@@ -4,14 +4,17 @@ Each child leads a process group, so that one signal kills it and all that it st
 tag in its environment, which its descendants inherit. A "sweep" looks through every process on the
 machine for that tag, and so finds those that have left the group.
 
-Run as a script, this file is the watchdog that kills the children if we are killed ourselves.
+Run as a script, this file is the watchdog that, if we are killed ourselves, kills the children and
+removes their folder.
 """
 
 import math
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
@@ -53,8 +56,9 @@ class Supervisor:
         self._lock = Lock()
         self._swept_at = perf_counter()
         self._closed = False
+        self.folder = tempfile.mkdtemp(prefix="cpmodel-")  # For files that must not outlive us.
         self._watchdog = subprocess.Popen(
-            [sys.executable, "-P", __file__, self._tag],
+            [sys.executable, "-P", __file__, self._tag, self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -104,6 +108,7 @@ class Supervisor:
                 self._closed = True
                 _kill_all(self._tag, list(self._leaders.values()))
                 self._leaders.clear()
+                shutil.rmtree(self.folder, ignore_errors=True)
                 self._watchdog.kill()
                 self._watchdog.communicate()
 
@@ -215,6 +220,11 @@ class Child:
         self.messages.put(EXITED)
 
 
+def default_memory_mb(at_once: int) -> float:
+    """The memory limit of each run, if the user gave none."""
+    return 0.8 * psutil.virtual_memory().available / 2**20 / at_once
+
+
 def _kill_all(tag_prefix: str, leaders: list[int]) -> None:
     for leader in leaders:
         _kill_group(leader)
@@ -248,3 +258,4 @@ if __name__ == "__main__":
     for line in sys.stdin:  # The input ends when our parent does, however that happens.
         last = line
     _kill_all(sys.argv[1], [int(word) for word in last.split()])
+    shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -27,7 +27,13 @@ from cpmodel.experiments.building import Builder
 from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.judging import judge
-from cpmodel.experiments.processes import EXITED, PastMemoryLimit, PastTimeLimit, Supervisor
+from cpmodel.experiments.processes import (
+    EXITED,
+    PastMemoryLimit,
+    PastTimeLimit,
+    Supervisor,
+    default_memory_mb,
+)
 from cpmodel.experiments.programs import Outcome, run_program
 from cpmodel.experiments.runs import VERDICTS, Job, Run, RunStatus
 from cpmodel.experiments.worker import Reply, Step
@@ -61,7 +67,7 @@ class Runner:
     """Runs jobs from any number of threads. A kill or a crash affects no other run."""
 
     def __init__(self, at_once: int) -> None:
-        self._default_memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
+        self._default_memory_mb = default_memory_mb(at_once)
         self._supervisor = Supervisor()
         self._builder = Builder(self._supervisor)
         self._lock = Lock()
@@ -81,7 +87,6 @@ class Runner:
     def close(self) -> None:
         """Kill every process. The records of runs that are under way mean nothing."""
         self._supervisor.close()
-        self._builder.close()
         for worker in self._idle:
             worker.close()
 

@@ -1,4 +1,4 @@
-"""Programs that are given as source files: their languages, and which files make one program."""
+"""Programs that are given as source files: which files make one program, and how to build it."""
 
 import os
 import re
@@ -8,55 +8,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cpmodel.errors import InputError, naming
+from cpmodel.errors import naming
+from cpmodel.experiments.languages import as_utf8, code_of, language_of, name_to_compile
 
-
-class Language(NamedTuple):
-    """How a judge treats a language. docs/comparing.md shows this table."""
-
-    name: str
-    suffixes: str
-    compile: str  # For a language that is not compiled, this checks the syntax.
-    run: str
-
-
-# SOURCES stands for all the files, MAIN for the one that starts, and CLASS for the class that does.
-LANGUAGES = [
-    Language("C", ".c", "cc -O2 -w -DONLINE_JUDGE -o program SOURCES -lm", "./program"),
-    Language("C++", ".cpp .cc .cxx", "c++ -O2 -w -DONLINE_JUDGE -o program SOURCES", "./program"),
-    Language("Python", ".py", "python -m py_compile SOURCES", "python MAIN"),
-    Language(
-        "Java",
-        ".java",
-        "javac -encoding UTF-8 -d . SOURCES",
-        "java -Xss256m -DONLINE_JUDGE=true -cp . CLASS",
-    ),
-    Language("JavaScript", ".js .mjs .cjs", "node --check MAIN", "node --stack-size=200000 MAIN"),
-    Language(
-        "Rust",
-        ".rs",
-        "rustc -O -A warnings --edition 2021 --cfg ONLINE_JUDGE -o program MAIN",
-        "./program",
-    ),
-]
-_LANGUAGE_OF = {suffix: each for each in LANGUAGES for suffix in each.suffixes.split()}
-_HEADERS = (".h", ".hpp")
-_HAS_MAIN = re.compile(rb"\b(int|void|fn)\s+main\s*\(|__main__|require\.main")
-_JAVA_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_PUBLIC_CLASS = re.compile(rb"\bpublic\s+(?:final\s+|abstract\s+)*class\s+(\w+)")
+_HEADERS = (".h", ".hh", ".hpp")
+_NOT_THE_STUDENTS = {"CMakeFiles", "node_modules", "__pycache__", "__MACOSX"}
+_MAIN_FUNCTION = re.compile(r"\bmain\s*\([^;{]*\{")
+_RUNS_BY_ITSELF = re.compile(rb"__main__|require\.main|stdin|input\s*\(|open\(0")
 
 
 class SourceProgram(NamedTuple):
     """A copy of a program's files. It is built from these alone, so it depends on no others."""
 
-    files: tuple[tuple[str, bytes], ...] = ()  # Their names and contents.
-    compile: tuple[str, ...] = ()
-    run: tuple[str, ...] = ()
-    fault: str = ""  # Why its folder holds no one program.
-
-
-def language_of(path: Path) -> Language | None:
-    return _LANGUAGE_OF.get(path.suffix.lower())
+    files: tuple[tuple[str, bytes], ...]  # Their names and contents. The last one starts.
+    ways_to_compile: tuple[tuple[str, ...], ...]  # The first command that succeeds is enough.
+    run: tuple[str, ...]
 
 
 def is_source_file(word: str) -> bool:
@@ -68,69 +34,93 @@ def is_source_file(word: str) -> bool:
         return not (shutil.which(word) and file.read(2) == b"#!")
 
 
-def programs_in(folder: Path) -> list[Path]:
-    """The source files in a folder, and the subfolders that hold any."""
-    with naming(str(folder)):
-        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        programs = [path for path in entries if any(map(language_of, _files_of(path)))]
-        if not programs:
-            raise InputError("this folder holds no source files")
-    return programs
+def programs_of(path: Path, arguments: Sequence[str] = ()) -> dict[Path, SourceProgram]:
+    """The program in a source file, or each program in a student's folder, by the file that starts.
 
-
-def read_program(path: Path, arguments: Sequence[str] = ()) -> SourceProgram:
-    """The program in a source file, or in the source files of a folder."""
+    A file called main is the program. Without one, each file that could start is a program.
+    """
     base = path if path.is_dir() else path.parent
     with naming(str(path)):
-        files = {file.relative_to(base): file.read_bytes() for file in _files_of(path)}
-    sources = mains = [file for file in files if language_of(file)]
-    if len(sources) > 1:
-        mains = [file for file in sources if file.stem.lower() == "main"]
-        mains = mains or [file for file in sources if _HAS_MAIN.search(files[file])]
-        # A script needs no main function, but no other file mentions the one that starts.
-        words = {word for text in files.values() for word in re.findall(rb"\w+", text)}
-        mains = mains or [file for file in sources if os.fsencode(file.stem) not in words]
-    language = language_of(sources[0])
-    if language is None or len(mains) != 1 or set(map(language_of, sources)) != {language}:
-        listed = ", ".join(map(str, sources[:5]))
-        return SourceProgram(
-            fault=f"its folder holds more than one program: {listed}; call the one to start main"
-        )
-
-    names = {file: _name_to_compile(file, text) for file, text in files.items()}
-    meanings = {
-        "SOURCES": [names[file] for file in sources],
-        "MAIN": [names[mains[0]]],
-        "python": [sys.executable],
-    }
-    compile, run = (
-        tuple(each for word in command.split() for each in meanings.get(word, [word]))
-        for command in (language.compile, language.run)
-    )
-    copies = tuple((names[file], text) for file, text in files.items())
-    return SourceProgram(copies, compile, (*run, *arguments))
+        files = {
+            file.relative_to(base): as_utf8(file, file.read_bytes()) for file in _files_of(path)
+        }
+    sources = [file for file in files if language_of(file)]
+    starts = [file for file in sources if file.stem.lower() == "main"]
+    starts = starts or [file for file in sources if _could_start(file, files)] or sources
+    return {start: _program(start, files, arguments) for start in starts}
 
 
 def _files_of(path: Path) -> list[Path]:
-    """`path` itself, or the sources and headers under a folder."""
+    """`path` itself, or the sources and headers in a folder, less build output and libraries."""
     if not path.is_dir():
-        return [path] if path.is_file() else []
+        return [path] if path.is_file() and (language_of(path) or path.suffix in _HEADERS) else []
+    names = {entry.name for entry in path.iterdir()}
+    is_build_folder = "CMakeCache.txt" in names and "CMakeLists.txt" not in names
+    if path.name in _NOT_THE_STUDENTS or is_build_folder or names & {"pyvenv.cfg", "conda-meta"}:
+        return []
+    entries = [path / name for name in sorted(names) if not name.startswith(".")]
     return [
         file
-        for file in sorted(path.rglob("*"))
-        if (language_of(file) or file.suffix in _HEADERS)
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        for each in entries
+        if not (each.is_symlink() and each.is_dir())
+        for file in _files_of(each)
     ]
 
 
-def _name_to_compile(file: Path, text: bytes) -> str:
-    """Java wants a file named after its public class, and compilers want suffixes in lower case."""
-    if file.suffix.lower() == ".java":
-        code = _JAVA_COMMENT.sub(b"", text)
-        for public in _PUBLIC_CLASS.finditer(code):
-            if code.count(b"{", 0, public.start()) == code.count(b"}", 0, public.start()):
-                file = file.with_stem(public[1].decode())
-    if file.suffix.lower() == ".rs":  # A crate is named after its file, and takes no spaces.
-        file = file.with_stem(re.sub(r"\W", "_", file.stem))
-    return f"./{file.with_suffix(file.suffix.lower())}"  # No name can then pass for an option.
+def _could_start(file: Path, files: dict[Path, bytes]) -> bool:
+    """Whether it has a main function or, as a script, is anything more than another's module."""
+    language = language_of(file)
+    assert language
+    if not language.is_script:
+        return bool(_MAIN_FUNCTION.search(code_of(files[file])))
+    imports = re.compile(
+        rb"(import|from|require)\b.*\b" + re.escape(os.fsencode(file.stem)) + rb"\b"
+    )
+    is_module = file.stem == "__init__" or any(
+        imports.search(files[other]) for other in files if other != file
+    )
+    return not is_module or bool(_RUNS_BY_ITSELF.search(files[file]))
+
+
+def _program(start: Path, files: dict[Path, bytes], arguments: Sequence[str]) -> SourceProgram:
+    language = language_of(start)
+    assert language
+    names = {file: name_to_compile(file, text) for file, text in files.items()}
+    # Two tries at a Java program may have the same public class, and so the same name.
+    others = [file for file in files if names[file] != names[start]]
+    # Java allows a main method in any class, while a second main function spoils C and C++.
+    companions = [
+        file
+        for file in others
+        if language_of(file) is language
+        and (language.name == "Java" or not _could_start(file, files))
+    ]
+
+    def command(template: str, sources: list[Path], standard: str = "") -> tuple[str, ...]:
+        meanings = {
+            "SOURCES": [names[file] for file in sources],
+            "MAIN": [names[start]],
+            "STANDARD": [f"-std={standard}"],
+            "python": [sys.executable],
+        }
+        return tuple(each for word in template.split() for each in meanings.get(word, [word]))
+
+    # The fewest files come first, so that a spare one cannot spoil a program that does without it.
+    ways = [
+        command(language.compile, [start, *more], standard)
+        for standard in language.standards.split() or [""]
+        for more in ([], _mentioned(start, companions, files), companions)
+    ]
+    copies = tuple((names[file], files[file]) for file in [*others, start])
+    return SourceProgram(
+        copies, tuple(dict.fromkeys(ways)), (*command(language.run, []), *arguments)
+    )
+
+
+def _mentioned(start: Path, companions: list[Path], files: dict[Path, bytes]) -> list[Path]:
+    """The companions whose names occur in `start`, or in any file that is mentioned in turn."""
+    reached = [start]
+    for file in reached:
+        words = set(re.findall(r"\w+", files[file].decode(errors="replace")))
+        reached += [other for other in files if other.stem in words and other not in reached]
+    return [file for file in companions if file in reached]

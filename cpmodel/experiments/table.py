@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.contestants import without_leading_dot
+from cpmodel.experiments.contestants import usual_name
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
@@ -61,13 +61,16 @@ def read_latest_runs(path: str | PathLike[str]) -> LatestRuns:
     runs = [
         replace(
             run,
-            engine=without_leading_dot(run.engine),
+            engine=usual_name(run.engine),
             engine_hash=run.engine_hash.removesuffix("-changed"),
         )
         for run in _stored_runs(path)
     ]
     latest = {run.engine: run.engine_hash for run in runs}
-    distinct = dict.fromkeys(runs)
+    last_try = {run.key: run for run in runs}
+    distinct = dict.fromkeys(
+        run for run in runs if not run.never_started or last_try[run.key] is run
+    )
     kept = [run for run in distinct if run.engine_hash == latest[run.engine]]
     return LatestRuns(
         as_frame(kept), len(distinct) - len(kept), len({run.instance for run in runs})

@@ -1,13 +1,16 @@
 """Source files as contestants."""
 
+import os
 import re
 import shutil
+import signal
+import warnings
 
 import pytest
-from helpers import ROOT, SAMPLE, cpmodel, empty, posix_only, save
+from helpers import ROOT, SAMPLE, cpmodel, empty, eventually, posix_only, save, start
 
 from cpmodel import compare
-from cpmodel.experiments.sources import LANGUAGES
+from cpmodel.experiments.languages import LANGUAGES
 
 pytestmark = posix_only
 
@@ -75,13 +78,13 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     command = ["compare", SAMPLE, "--program", "class/", "--out", "runs.csv"]
     done = cpmodel(*command, cwd=tmp_path)
     passed = re.findall(r"^class/(\S+) +1 of 1 ", done.stdout, re.MULTILINE)
-    assert set(passed) == {"ada.py", "bo"} and done.returncode == 2
+    assert set(passed) == {"ada.py", "bo", "di/one.py", "di/two.py"} and done.returncode == 2
     assert re.search(r"cy.py: compile error: .*line 1.*SyntaxError", done.stderr)
-    assert "di: its folder holds more than one program" in done.stderr
+    assert "notes.txt is not graded" in done.stderr and "NAME=COMMAND" in done.stderr
     assert "ed.rs: its compiler, rustc, is not installed" in done.stderr
 
     write(tmp_path / "class", {"cy.py": "print(7)"})
-    assert "reused 5 of 6 runs" in cpmodel(*command, cwd=tmp_path).stderr
+    assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
 
 
 def test_a_script_that_runs_as_a_command_is_still_run_where_it_is(tmp_path):
@@ -133,3 +136,128 @@ def test_after_a_return_to_earlier_code_the_report_judges_that_code(tmp_path, wi
     assert exit_codes == [0, 1, 0] and "<p>1 run on" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
+
+
+def statuses(folder, files):
+    """How each program fares, by its name, in a class of these files."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    with warnings.catch_warnings(action="ignore"):
+        runs = compare(SAMPLE, {"": folder}, time_limit=60, jobs=2)
+    return dict(zip(runs["engine"].str.replace(os.sep, "/"), runs["status"], strict=True))
+
+
+def needs(*compilers):
+    return pytest.mark.skipif(not all(map(shutil.which, compilers)), reason=f"needs {compilers}")
+
+
+def test_a_python_source_may_be_in_any_encoding(tmp_path):
+    source = "# 비숍의 수\n답 = 7\nprint(답)\n"
+    files = {f"{name}.py": source.encode(name) for name in ("cp949", "utf-16", "utf-8-sig")}
+    files["declared.py"] = "# coding: cp949\nprint(len('일곱') + 5)".encode("cp949")
+    files["latin.py"] = "print(7)  # café".encode("latin-1")
+    assert statuses(tmp_path, files) == dict.fromkeys(files, "optimal")
+
+
+def test_each_file_that_could_start_is_a_contestant(tmp_path):
+    files = {
+        "ada/bishop.py": "input(); print(7)",
+        "ada/check.py": "import bishop",
+        "ada/scratch.py": "def (",
+        "bo/main.py": "from tools.aid import K; print(K)",
+        "bo/tools/aid.py": "K = 7",
+        "bo/scratch.py": "def (",
+        "cy/solve.py": "print(7)",
+        "cy/env/pyvenv.cfg": "",
+        "cy/env/lib/main.py": "",
+        "cy/node_modules/left/main.js": "",
+        "cy/out/CMakeCache.txt": "",
+        "cy/out/probe.c": "int main() {}",
+        "1799.\u2005비숍/비숍.py": "print(7)",
+    }
+    found = statuses(tmp_path, files)
+    assert found.pop("ada/scratch.py") == "error" and found.pop("ada/check.py")
+    assert found == dict.fromkeys(["1799. 비숍", "ada/bishop.py", "bo", "cy"], "optimal")
+
+
+@pytest.mark.slow
+@needs("cc", "c++")
+def test_c_and_cpp_as_at_the_judge(tmp_path):
+    says = '#include <cstdio>\n{}\nint main() {{ printf("%d", {}); }}'.format
+    files = {
+        "guard.c++": says("#ifndef BOJ\n#error\n#endif", 7),
+        "new.cpp": says("#include <bit>", "std::popcount(127u)"),
+        "old.cpp": says("#include <iterator>\nusing namespace std; int data = 7;", "data"),
+        "wide.cpp": says("// 비숍", 7).encode("utf-16"),
+        "parts/run.cpp": says('#include "count.h"', "count()"),
+        "parts/count.h": "int count();",
+        "parts/count.cpp": "int count() { return 7; }  // int main() {",
+        "parts/scratch.cpp": "int count(",
+        "tries/main.cpp": says("", 7),
+        "tries/old.cpp": says("", 0),
+    }
+    names = ["guard.c++", "new.cpp", "old.cpp", "parts", "tries", "wide.cpp"]
+    assert statuses(tmp_path, files) == dict.fromkeys(names, "optimal")
+    (tmp_path / "a.c").write_text("int no_such_call(); int main() { return no_such_call(); }")
+    assert "no_such_call" in cpmodel("stress", tmp_path / "a.c").stderr
+
+
+@pytest.mark.slow
+@needs("javac", "node")
+def test_java_and_node_as_at_the_judge(tmp_path, monkeypatch):
+    def says(name, answer):
+        main = f"public static void main(String[] a) {{ System.out.print({answer}); }}"
+        return f"class {name} {{ {main} }}"
+
+    monkeypatch.setenv("LC_ALL", "C")
+    files = {
+        "hangul.java": "public " + says("비숍_$1799", 7),
+        "legacy.java": ("public " + says("비숍", 7)).encode("cp949"),
+        "mains.java": says("Main", '"}".length()') + "public " + says("Zebra", 7),
+        "tries/one.java": "public " + says("Try", 7),
+        "tries/two.java": "public " + says("Try", 0),
+        "reads.js": 'console.log(+require("fs").readFileSync("dev/stdin", "utf8")[0] + 2)',
+    }
+    assert statuses(tmp_path, files) == dict.fromkeys(files, "optimal") | {
+        "tries/two.java": "wrong"
+    }
+
+
+def test_a_compile_error_is_tried_again_and_the_report_forgets_it(tmp_path, without_plots):
+    write(tmp_path, {"mine.c": "", "bin/cc": "#!/bin/sh\nexit 1"})
+    (tmp_path / "bin" / "cc").chmod(0o755)
+    environment = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    command = ["compare", SAMPLE, "--program", "mine.c", "--out", "runs.csv"]
+    assert cpmodel(*command, cwd=tmp_path, env=environment).returncode == 2
+    mended = "#!/bin/sh\nprintf '#!/bin/sh\\necho 7' >program; chmod +x program"
+    write(tmp_path, {"bin/cc": mended})
+    assert cpmodel(*command, cwd=tmp_path, env=environment).returncode == 0
+    cpmodel("report", "runs.csv", cwd=tmp_path)
+    assert "1 of 1 passed" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP", "SIGKILL"])
+def test_the_build_folder_is_removed_however_the_command_ends(stop, tmp_path):
+    write(tmp_path, {"mine.py": "import time; time.sleep(600)", "temporary/.keep": ""})
+    environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    with start("stress", "mine.py", "--time-limit", 600, cwd=tmp_path, env=environment) as process:
+        eventually(lambda: list(tmp_path.glob("temporary/*/*/__pycache__")))
+        process.send_signal(getattr(signal, stop))
+    eventually(lambda: not list(tmp_path.glob("temporary/cpmodel-*")))
+
+
+def test_stress_takes_a_folder_and_options_after_it(tmp_path):
+    write(tmp_path, {"one/a.py": "import sys; print(sys.argv[1])", "two/a.py": "", "two/b.py": ""})
+    done = cpmodel("stress", "one", "--first", "--min-size", 2, "-9", cwd=tmp_path)
+    assert "Wrong answer on a 2×2" in done.stdout and "printed -9" in done.stdout
+    assert "holds 2: a.py, b.py" in cpmodel("stress", "two", cwd=tmp_path).stderr
+    done = cpmodel("stress", "--first", "--", "one", "--min-size", cwd=tmp_path)
+    assert "printed '--min-size'" in done.stdout
+
+
+def test_stress_stops_a_runaway_allocation(tmp_path):
+    write(tmp_path, {"hog.py": "import time; hoard = b'x' * 2**27; time.sleep(600)"})
+    options = ["--memory-limit", 64, "--time-limit", 600, "--max-size", 1, "--first"]
+    assert cpmodel("stress", "hog.py", *options, cwd=tmp_path).stdout.startswith("Memory limit")

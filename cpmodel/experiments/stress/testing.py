@@ -3,6 +3,8 @@
 A board is a square mask of its usable squares. The others are holes, or for some judges walls.
 """
 
+import os
+import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,20 +16,20 @@ from typing import NamedTuple, TypeAlias
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
-from cpmodel.errors import naming
+from cpmodel.errors import InputError, naming
 from cpmodel.experiments.building import Builder
 from cpmodel.experiments.failures import Trial, likely_cause
-from cpmodel.experiments.processes import Supervisor
+from cpmodel.experiments.processes import Supervisor, default_memory_mb
 from cpmodel.experiments.programs import Outcome, run_program
 from cpmodel.experiments.runs import VERDICTS, RunStatus
-from cpmodel.experiments.sources import is_source_file, read_program
+from cpmodel.experiments.sources import is_source_file, programs_of
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
 from cpmodel.formats.output import write_file
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
-from cpmodel.wording import plural
+from cpmodel.wording import listed, plural
 
 # It is told what is going on, how many steps are done, and their total if that is known.
 OnProgress: TypeAlias = Callable[[str, int, int | None], None]
@@ -43,6 +45,7 @@ class StressSettings:
     boards: int  # How many random boards to try.
     seed: int
     time_limit: float
+    memory_limit: int | None
     shrink_time: float
     slowest: float | None  # The seconds to spend searching for a slower board.
     jobs: int
@@ -88,6 +91,7 @@ class StressTest:
         self._supervisor = Supervisor()
         self._builder = Builder(self._supervisor)
         self._folder: str | None = None
+        self._memory_mb = settings.memory_limit or default_memory_mb(settings.jobs)
         self._threads = ThreadPoolExecutor(settings.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
@@ -107,10 +111,14 @@ class StressTest:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
         settings = self.settings
         first, *arguments = self.command
-        if is_source_file(first):
+        if is_source_file(first) or (os.path.isdir(first) and not shutil.which(first)):
             on_progress("compiling", 0, None)
-            program = read_program(Path(first), arguments)
+            programs = programs_of(Path(first), arguments)
             with naming(first):
+                if len(programs) != 1:
+                    found = f": {listed(list(map(str, programs)))}" if programs else ""
+                    raise InputError(f"give one program; this folder holds {len(programs)}{found}")
+                [program] = programs.values()
                 self.command, self._folder = self._builder.command_and_folder(program)
         masks = trial_boards(settings.min_size, settings.max_size, settings.boards, settings.seed)
         self._try_boards(masks, on_progress)
@@ -126,7 +134,6 @@ class StressTest:
         """Kill whatever is still running."""
         self._supervisor.close()
         self._threads.shutdown(cancel_futures=True)
-        self._builder.close()
 
     def solved(self, mask: Mask) -> Result:
         """The right answer for a board."""
@@ -138,7 +145,12 @@ class StressTest:
         result = self.solved(mask)
         text = result.board.to_text(self.settings.format)
         outcome = run_program(
-            self._supervisor, self.command, text, self.settings.time_limit, folder=self._folder
+            self._supervisor,
+            self.command,
+            text,
+            self.settings.time_limit,
+            self._memory_mb,
+            self._folder,
         )
         self._trials.append(
             Trial(outcome.ignored_input, outcome.answer, result.count, outcome.detail)

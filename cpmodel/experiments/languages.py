@@ -1,0 +1,90 @@
+"""How a judge treats each language, and a source file that is pasted into its form."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    """docs/comparing.md shows this table."""
+
+    name: str
+    suffixes: str
+    compile: str  # For a language that is not compiled, this checks the syntax.
+    run: str
+    standards: str = ""  # The student picks one at the judge, so each is tried in turn.
+    is_script: bool = False  # Whether any file can be started, with no main function.
+
+
+# MAIN is the file that starts, SOURCES is that with those that it needs, and CLASS is its class.
+_FLAGS = "-O2 -w -DONLINE_JUDGE -DBOJ -o program SOURCES"
+LANGUAGES = [
+    Language("C", ".c", f"cc STANDARD {_FLAGS} -lm", "./program", "gnu11"),
+    Language(
+        "C++",
+        ".cpp .cc .cxx .c++",
+        f"c++ STANDARD {_FLAGS}",
+        "./program",
+        "gnu++17 gnu++20 gnu++14",
+    ),
+    Language("Python", ".py", "python -m py_compile MAIN", "python MAIN", is_script=True),
+    Language(
+        "Java",
+        ".java",
+        "javac -encoding UTF-8 -d . SOURCES",
+        "java -Xss256m -DONLINE_JUDGE=true -DBOJ=true -cp . CLASS",
+    ),
+    Language(
+        "JavaScript",
+        ".js .mjs .cjs",
+        "node --check MAIN",
+        "node --stack-size=200000 MAIN",
+        is_script=True,
+    ),
+    Language(
+        "Rust",
+        ".rs",
+        "rustc -O -A warnings --edition 2021 --cfg ONLINE_JUDGE --cfg BOJ -o program MAIN",
+        "./program",
+    ),
+]
+_LANGUAGE_OF = {suffix: each for each in LANGUAGES for suffix in each.suffixes.split()}
+
+_CODING_LINE = re.compile(rb"(.*\n)?[ \t]*#.*coding[:=] *(?! |utf)", re.IGNORECASE)
+# A byte of a legacy encoding becomes a letter, which is legal in a comment, a string or a name.
+_AS_LETTERS = {0xDC00 + byte: 0x4E00 + byte for byte in range(128, 256)}
+_COMMENT_OR_STRING = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])'""", re.DOTALL
+)
+_PUBLIC_CLASS = re.compile(r"\bpublic\s+(?:\w+\s+)*?(?:class|enum|interface|record)\s+([^\s{<(]+)")
+
+
+def language_of(path: Path) -> Language | None:
+    return _LANGUAGE_OF.get(path.suffix.lower())
+
+
+def as_utf8(file: Path, data: bytes) -> bytes:
+    """A source in any encoding, decoded as boards are. Python heeds a `coding` line by itself."""
+    if file.suffix.lower() == ".py" and _CODING_LINE.match(data):
+        return data
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "replace")
+    return text.translate(_AS_LETTERS).encode()
+
+
+def code_of(source: bytes) -> str:
+    """The text of a compiled language, without its comments and strings."""
+    return _COMMENT_OR_STRING.sub(" ", source.decode(errors="replace"))
+
+
+def name_to_compile(file: Path, source: bytes) -> str:
+    """Java wants a file named after its public class, and compilers want suffixes in lower case."""
+    if file.suffix.lower() == ".java":
+        code = code_of(source)
+        for public in _PUBLIC_CLASS.finditer(code):
+            if code.count("{", 0, public.start()) == code.count("}", 0, public.start()):
+                file = file.with_stem(re.sub(r"[/\\:]", "_", public[1])[:80])
+    if file.suffix.lower() == ".rs":  # A crate is named after its file, and takes no spaces.
+        file = file.with_stem(re.sub(r"\W", "_", file.stem))
+    return f"./{file.with_suffix(file.suffix.lower())}"  # No name can then pass for an option.
