@@ -5,6 +5,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from helpers import C
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -44,10 +45,10 @@ def build(tmp_path):
     """Compiles a C program of tests/programs with the given flags."""
 
     def build_it(*flags, source="bishops.c"):
-        if not shutil.which("cc"):
+        if not shutil.which(C):
             pytest.skip("needs a C compiler")
-        program = tmp_path / f"program{''.join(flags)}"
-        command = ["cc", "-O1", *flags, Path(__file__).parent / "programs" / source, "-o", program]
+        program = tmp_path / f"program{''.join(flags)}.exe"  # Windows needs the suffix.
+        command = [C, "-O1", *flags, Path(__file__).parent / "programs" / source, "-o", program]
         compiled = subprocess.run(command, capture_output=True)
         if compiled.returncode and b"san" in compiled.stderr:
             pytest.skip("needs the sanitizers' libraries")

@@ -1,6 +1,7 @@
 """Running the real command, and a brute force that shares no code with the package."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -28,7 +29,12 @@ ENGINES = [
 ]
 HOLE, USABLE, WALL, FIXED = range(4)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, tools or limits")
+C, CPP = ("gcc", "g++") if os.name == "nt" else ("cc", "c++")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+
+def needs(*programs):
+    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {programs}")
 
 
 def cpmodel(*arguments, input="", cwd=".", env=None):

@@ -32,7 +32,7 @@ def pages_with(language):
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "instances", tmp_path / "instances")
+    shutil.copytree(ROOT / "instances", tmp_path / "instances", copy_function=shutil.copyfile)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     return run_pipeline

@@ -11,7 +11,7 @@ from threading import Lock
 
 from cpmodel.errors import InputError
 from cpmodel.experiments.processes import Supervisor
-from cpmodel.experiments.programs import run_program
+from cpmodel.experiments.programs import JUDGES_STACK, run_program
 from cpmodel.experiments.runs import RunStatus
 from cpmodel.experiments.sources import SourceProgram
 
@@ -19,14 +19,7 @@ COMPILE_SECONDS = 120
 _CAUSE = re.compile(
     r"error|line \d|:\d|undefined|multiple definition|referenced from", re.IGNORECASE
 )
-# This runs the rest of the command with a stack of 256 MB, or with the most that is allowed.
-_AS_AT_A_JUDGE = [
-    "sh",
-    "-c",
-    'ulimit -s 262144 2>/dev/null || ulimit -s "$(ulimit -Hs)"; '
-    'export ONLINE_JUDGE=1 BOJ=1 LC_ALL=C.UTF-8; exec "$@"',
-    "sh",
-]
+_ON_WINDOWS = {"cc": "gcc", "c++": "g++", "program": "program.exe"}
 
 
 class Builder:
@@ -61,24 +54,35 @@ class Builder:
 
         errors = []
         for command in program.ways_to_compile:
-            errors.append(self._compile(command, folder))
+            errors.append(self._compile(_for_this_system(command), folder))
             if not errors[-1]:
                 start = Path(program.files[-1][0]).stem
                 words = [_main_class(folder, start) if w == "CLASS" else w for w in program.run]
-                return [*_AS_AT_A_JUDGE, *words], str(folder)
+                if words[0] == "./program":  # Windows would look for it in our own folder.
+                    words[0] = str(folder / _for_this_system(["program"])[0])
+                return words, str(folder)
         raise InputError(f"compile error: {errors[0]}")
 
     def _compile(self, command: Sequence[str], folder: Path) -> str:
         """What went wrong, or "" if nothing did."""
         if not shutil.which(command[0]):
             raise InputError(f"its compiler, {command[0]}, is not installed")
-        words = [*_AS_AT_A_JUDGE, *command]
-        outcome = run_program(self._supervisor, words, "", COMPILE_SECONDS, folder=str(folder))
+        outcome = run_program(
+            self._supervisor, command, "", COMPILE_SECONDS, folder=str(folder), as_at_a_judge=True
+        )
         if outcome.failure not in (RunStatus.CRASH, RunStatus.TIMEOUT):
             return ""
         lines = outcome.stderr.replace(f"{folder}{os.sep}", "").splitlines()
         causes = [line.strip() for line in lines if _CAUSE.search(line)]
         return "; ".join(causes[:2]) or outcome.detail
+
+
+def _for_this_system(command: Sequence[str]) -> list[str]:
+    """On Windows the compilers have other names, and it is the linker that sets the stack."""
+    if os.name != "nt":
+        return list(command)
+    stack = [f"-Wl,--stack,{JUDGES_STACK}"] if command[0] in ("cc", "c++") else []
+    return [_ON_WINDOWS.get(word, word) for word in command] + stack
 
 
 def _main_class(folder: Path, public: str) -> str:

@@ -149,7 +149,7 @@ def cannot_run(name: str, cause: str | None) -> InputError:
     advice = ""
     if Path(name).suffix.lower() in _TO_COMPILE:
         advice = "; this is source code: compile it, and give the command that runs the result"
-    elif os.path.isfile(name) and os.sep not in name and os.access(name, os.X_OK):
+    elif os.path.isfile(name) and os.sep not in name and Path(name).stat().st_mode & 0o111:
         advice = f"; try ./{name}, or put its interpreter before it"
     elif os.path.isfile(name):
         advice = "; put its interpreter before it"

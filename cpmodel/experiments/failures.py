@@ -66,7 +66,9 @@ class Trial(NamedTuple):
 
 def likely_cause(trials: Collection[Trial]) -> str:
     """A hint for the author of a failing program, to follow its name; or "" if we have none."""
-    if any("killed by SIGSEGV" in trial.ending for trial in trials):
+    if any(
+        re.search("killed by SIGSEGV|access violation|stack overflow", t.ending) for t in trials
+    ):
         return SEGMENTATION_FAULT
     return NOT_READING if _may_not_read_input(trials) else ""
 

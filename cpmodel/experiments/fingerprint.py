@@ -104,7 +104,8 @@ def _may_hold_code(path: Path) -> bool:
 
 
 def _is_code(path: Path) -> bool:
-    is_executable = path.suffix in ("", ".out", ".bin") and os.access(path, os.X_OK)
+    # On Windows, `os.access` calls every file executable, while the mode goes by its suffix.
+    is_executable = path.suffix in ("", ".out", ".bin") and bool(_stamp(path)[2] & 0o111)
     return (path.suffix.lower() in SOURCE_SUFFIXES or is_executable) and os.path.isfile(path)
 
 

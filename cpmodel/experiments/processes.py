@@ -16,9 +16,9 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from time import perf_counter
@@ -31,6 +31,7 @@ EXITED = object()  # The message that a child has ended.
 POLL_SECONDS = 0.05  # How often a child's memory is measured.
 # These make a program colour its output even into a pipe. Jupyter sets some of them.
 _FORCE_COLOUR = {"FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "PY_COLORS", "PYTHON_COLORS"}
+_WINDOWS_CRASHES = {0xC0000005: " (access violation)", 0xC00000FD: " (stack overflow)"}
 
 # Children are detached from the terminal, so that Ctrl-C reaches only us.
 if sys.platform == "win32":
@@ -67,7 +68,11 @@ class Supervisor:
         )
 
     def start(
-        self, command: Sequence[str], environment: Mapping[str, str] = {}, **options: Any
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str] = {},
+        stack_bytes: int | None = None,
+        **options: Any,
     ) -> "Child":
         """Start a child, with `environment` added to ours. `options` go to `subprocess.Popen`."""
         tag = self._tag + uuid.uuid4().hex
@@ -77,7 +82,8 @@ class Supervisor:
             started = perf_counter()
             env = {name: value for name, value in os.environ.items() if name not in _FORCE_COLOUR}
             env |= {**environment, TAG: tag}
-            process = subprocess.Popen(command, env=env, **_DETACHED, **options)
+            with _stack_for_children(stack_bytes):
+                process = subprocess.Popen(command, env=env, **_DETACHED, **options)
             self._leaders[tag] = process.pid
             self._tell_watchdog()
         return Child(process, tag, started)
@@ -183,10 +189,10 @@ class Child:
             processes.append(psutil.Process(self.process.pid))
         private = shared = 0
         for process in processes:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 resident = unshared = process.memory_info().rss
                 if len(processes) > 1:  # This is slower, and some systems refuse it.
-                    with suppress(psutil.AccessDenied):
+                    with suppress(psutil.AccessDenied, OSError):
                         unshared = process.memory_full_info().uss
                 private += unshared
                 shared = max(shared, resident - unshared)
@@ -206,7 +212,7 @@ class Child:
         if code < 0:
             with suppress(ValueError):
                 return f"killed by {signal.Signals(-code).name}"
-        return f"exit code {code}"
+        return f"exit code {code}" + _WINDOWS_CRASHES.get(code, "")
 
     def _await_exit(self) -> None:
         if sys.platform != "win32":
@@ -218,6 +224,25 @@ class Child:
         self.ended = perf_counter()
         self.has_ended.set()
         self.messages.put(EXITED)
+
+
+@contextmanager
+def _stack_for_children(size: int | None) -> Iterator[None]:
+    """A child inherits our own limit, so that is raised for the moment, as far as is allowed."""
+    if size is None or sys.platform == "win32":
+        yield
+        return
+    import resource
+
+    before, most = resource.getrlimit(resource.RLIMIT_STACK)
+    with suppress(ValueError):  # macOS may refuse even what it says that it allows.
+        allowed = size if most == resource.RLIM_INFINITY else min(size, most)
+        resource.setrlimit(resource.RLIMIT_STACK, (allowed, most))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_STACK, (before, most))
 
 
 def default_memory_mb(at_once: int) -> float:

@@ -19,6 +19,9 @@ from cpmodel.formats.decoding import visible_text
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.
+JUDGES_STACK = 256 * 2**20
+# Java needs the locale, in order to find a class whose name is not ASCII.
+JUDGES_ENVIRONMENT = {"ONLINE_JUDGE": "1", "BOJ": "1", "LC_ALL": "C.UTF-8"}
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 # A line of a sanitizer's report. UBSan puts a place in the code before "runtime error", and that
 # tells it from Go's "panic: runtime error".
@@ -78,10 +81,12 @@ def run_program(
     memory_mb: float = math.inf,
     folder: str | None = None,
     decimals: bool = False,
+    as_at_a_judge: bool = False,
 ) -> Outcome:
     """Run `command` in `folder` with `text` as its input, and read the number that it prints.
 
-    The number must be an integer, unless `decimals` is set.
+    The number must be an integer, unless `decimals` is set. `as_at_a_judge` gives the program the
+    judge's stack and environment variables.
     """
     # The input is a file, as at a judge. With a pipe, a program that never reads could block us.
     with tempfile.TemporaryFile(buffering=0) as board:
@@ -91,7 +96,13 @@ def run_program(
             os.utime(board.fileno(), (0, time()))
         try:
             child = supervisor.start(
-                command, stdin=board, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=folder
+                command,
+                JUDGES_ENVIRONMENT if as_at_a_judge else {},
+                JUDGES_STACK if as_at_a_judge else None,
+                stdin=board,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=folder,
             )
         except OSError as error:
             raise cannot_run(command[0], error.strerror) from None

@@ -144,7 +144,14 @@ class Runner:
                 command, folder = self._builder.command_and_folder(contestant.source)
             decimals = job.rules.has_weights
             return run_program(
-                self._supervisor, command, text, seconds, memory_mb, folder, decimals
+                self._supervisor,
+                command,
+                text,
+                seconds,
+                memory_mb,
+                folder,
+                decimals,
+                as_at_a_judge=contestant.source is not None,
             )
 
         def measure_startup() -> float | None:

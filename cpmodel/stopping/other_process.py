@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,25 +26,29 @@ pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
 
 def call(function: Callable[[], Answer], may_take_long: bool, deadline: Deadline) -> Answer | None:
     """What `function` returns, or None if time runs out first. It must be fit for pickling."""
-    seconds = deadline.remaining()
-    if seconds <= 0:
+    if deadline.has_passed():
         return None
     if not may_take_long:
         return function()
     import_path = [*map(str, sys.path), str(Path(__file__).parents[2])]
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", _PROGRAM, *import_path],
-            input=pickle.dumps(function),
-            capture_output=True,
-            timeout=seconds if seconds < 10**6 else None,  # A longer wait would overflow.
-        )
-    except subprocess.TimeoutExpired:
-        return None
-    if done.returncode or not done.stdout:
-        errors = done.stderr.decode(errors="replace")
+    command = [sys.executable, "-P", "-c", _PROGRAM, *import_path]
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        try:
+            talking = thread.submit(process.communicate, pickle.dumps(function))
+            while not wait([talking], timeout=0.05).done:  # Windows cannot interrupt a long wait.
+                if deadline.has_passed():
+                    return None
+        finally:
+            process.kill()
+    output, error_output = talking.result()
+    if process.returncode or not output:
+        errors = error_output.decode(errors="replace")
         if not errors or "MemoryError" in errors:  # The system kills a process without a word.
             raise MemoryError("the solver's process died, most likely for lack of memory")
         raise RuntimeError(f"the solver's process failed:\n{errors}")
-    answer: Answer = pickle.loads(done.stdout)
+    answer: Answer = pickle.loads(output)
     return answer

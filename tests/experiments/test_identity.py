@@ -148,6 +148,13 @@ def test_saved_output_makes_no_new_run_and_no_file_is_changed(is_run, tmp_path):
     assert not any(map(is_run, contestants)) and compiled.exists()
 
 
+def test_a_new_answer_file_makes_no_new_run(is_run, tmp_path):
+    command = script("print(1)")
+    assert is_run(command)
+    (tmp_path / "1.ans").write_text("1")
+    assert not is_run(command)
+
+
 @posix_only
 def test_a_programs_executable_and_files_are_part_of_it(is_run, tmp_path):
     files = {

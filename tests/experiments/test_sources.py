@@ -7,12 +7,23 @@ import signal
 import warnings
 
 import pytest
-from helpers import ROOT, SAMPLE, cpmodel, empty, eventually, posix_only, save, start
+from helpers import (
+    CPP,
+    ROOT,
+    SAMPLE,
+    C,
+    cpmodel,
+    empty,
+    eventually,
+    needs,
+    posix_only,
+    save,
+    script,
+    start,
+)
 
 from cpmodel import compare
 from cpmodel.experiments.languages import LANGUAGES
-
-pytestmark = posix_only
 
 # Each recurses a million deep, which needs a large stack, and prints 7 only as at a judge.
 DEEP = {
@@ -39,6 +50,7 @@ DEEP = {
 @pytest.mark.slow
 def test_each_language_is_run_as_at_a_judge(name, language, tmp_path, monkeypatch):
     compiler = language.compile.split()[0]
+    compiler = {"cc": C, "c++": CPP}.get(compiler, compiler)
     if compiler != "python" and not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
     monkeypatch.setenv("FORCE_COLOR", "1")  # Node would colour the number.
@@ -72,9 +84,7 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
         "notes.txt": "",
     }
     write(tmp_path / "class", files)
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "sh").symlink_to(shutil.which("sh"))
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PATH", "")  # There is no compiler, and no shell either.
     command = ["compare", SAMPLE, "--program", "class/", "--out", "runs.csv"]
     done = cpmodel(*command, cwd=tmp_path)
     passed = re.findall(r"^class/(\S+) +1 of 1 ", done.stdout, re.MULTILINE)
@@ -87,6 +97,7 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
 
 
+@posix_only
 def test_a_script_that_runs_as_a_command_is_still_run_where_it_is(tmp_path):
     write(tmp_path, {"mine.py": "#!/bin/sh\ncat seven", "seven": "7", "other.py": "print(7)"})
     for name in ("mine.py", "other.py"):
@@ -107,7 +118,7 @@ def test_stress_takes_a_source_file_and_can_stop_at_the_first_failure(tmp_path):
 
 
 def test_misplaced_words_get_a_hint(tmp_path):
-    late = ["echo", "0", "--max-size", "5"]
+    late = [*script("print(0)"), "--max-size", "5"]
     assert "--max-size comes after the command" in cpmodel("stress", "--first", *late).stderr
     assert "comes after" not in cpmodel("stress", "--first", "--", *late).stderr
     write(tmp_path, {"mine.py": "print(7)"})
@@ -118,6 +129,7 @@ def test_misplaced_words_get_a_hint(tmp_path):
     )
 
 
+@posix_only
 def test_after_a_segmentation_fault_the_hint_is_about_the_stack(tmp_path):
     crash = "sh -c 'kill -SEGV $$'"
     compared = cpmodel("compare", save(empty(1), tmp_path / "b.txt"), "--program", f"mine={crash}")
@@ -146,10 +158,6 @@ def statuses(folder, files):
     with warnings.catch_warnings(action="ignore"):
         runs = compare(SAMPLE, {"": folder}, time_limit=60, jobs=2)
     return dict(zip(runs["engine"].str.replace(os.sep, "/"), runs["status"], strict=True))
-
-
-def needs(*compilers):
-    return pytest.mark.skipif(not all(map(shutil.which, compilers)), reason=f"needs {compilers}")
 
 
 def test_a_python_source_may_be_in_any_encoding(tmp_path):
@@ -182,7 +190,7 @@ def test_each_file_that_could_start_is_a_contestant(tmp_path):
 
 
 @pytest.mark.slow
-@needs("cc", "c++")
+@needs(C, CPP)
 def test_c_and_cpp_as_at_the_judge(tmp_path):
     says = '#include <cstdio>\n{}\nint main() {{ printf("%d", {}); }}'.format
     files = {
@@ -224,6 +232,7 @@ def test_java_and_node_as_at_the_judge(tmp_path, monkeypatch):
     }
 
 
+@posix_only
 def test_a_compile_error_is_tried_again_and_the_report_forgets_it(tmp_path, without_plots):
     write(tmp_path, {"mine.c": "", "bin/cc": "#!/bin/sh\nexit 1"})
     (tmp_path / "bin" / "cc").chmod(0o755)
@@ -237,6 +246,7 @@ def test_a_compile_error_is_tried_again_and_the_report_forgets_it(tmp_path, with
     assert "1 of 1 passed" in (tmp_path / "report.html").read_text("utf-8")
 
 
+@posix_only
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP", "SIGKILL"])
 def test_the_build_folder_is_removed_however_the_command_ends(stop, tmp_path):

@@ -11,7 +11,6 @@ from cpmodel.experiments.programs import Outcome
 from cpmodel.experiments.stress.slowest import TimedBoard
 from cpmodel.experiments.stress.testing import StressTest
 
-pytestmark = posix_only
 FEW = ["--max-size", 2]
 
 
@@ -87,6 +86,7 @@ def test_every_verdict_gets_its_smallest_board_whatever_the_jobs(stress, jobs, t
     assert set((tmp_path / "sizes").read_text().split()) == {"1", "2", "3", "10"}
 
 
+@posix_only
 def test_ctrl_c_while_shrinking_shows_the_finding_without_advice_on_time(tmp_path):
     program = "read n; [ $n = 5 ] && touch failed && exit 1; [ -e failed ] && touch on && sleep 600"
     options = ["--min-size", 4, "--max-size", 5, "--time-limit", 600]
@@ -115,6 +115,7 @@ def test_each_usual_mistake_shows_within_100_boards(mistake, build, tmp_path):
     assert int(line.split()[1]) < 100
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("program", "is_hinted"),
     [
@@ -133,7 +134,7 @@ def test_a_gain_within_the_noise_is_no_slower_board(stress, monkeypatch):
     slow = TimedBoard(0.00105, np.eye(2, dtype=bool))
     monkeypatch.setattr("cpmodel.experiments.stress.testing.climb", lambda *_: slow)
     monkeypatch.setattr(StressTest, "run_on", lambda *_: Outcome(None, "", "", 0.001, 0))
-    assert "no slower board" in stress(*FEW, "--slowest", 1, "--", "true", code=0)[0]
+    assert "no slower board" in stress(*FEW, "--slowest", 1, "--", *script(""), code=0)[0]
 
 
 def test_shrinking_has_a_budget(stress):
@@ -152,6 +153,7 @@ ASAN = (
 )
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("program", "verdict", "detail"),
     [
@@ -183,12 +185,14 @@ def test_unruly_programs_get_a_verdict_and_leave_nothing(
     assert len(cases) == 1 and not survivors()
 
 
+@posix_only
 def test_a_child_that_leaves_the_process_group_is_found(stress, survivors):
     code = "import subprocess; subprocess.Popen(['sleep', '600'], start_new_session=True); print(9)"
     assert stress("--max-size", 1, "--", *script(code))[0].startswith("Wrong answer")
     assert not survivors()
 
 
+@posix_only
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 @pytest.mark.slow
 def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, survivors):
@@ -256,7 +260,17 @@ def test_the_search_climbs_to_a_slower_board_through_noise(stress, monkeypatch):
     monkeypatch.setattr("cpmodel.experiments.stress.testing.StressTest.run_on", run)
     monkeypatch.setattr("cpmodel.experiments.stress.slowest.perf_counter", lambda: clock[0])
     output, cases = stress(
-        "--min-size", 5, "--max-size", 5, "--boards", 20, "--slowest", 100, "--", "true", code=0
+        "--min-size",
+        5,
+        "--max-size",
+        5,
+        "--boards",
+        20,
+        "--slowest",
+        100,
+        "--",
+        *script(""),
+        code=0,
     )
     board, answer = cases["slowest"]
     assert cost(board.usable) == pytest.approx(0.01 * 1.3**13) and answer == solve(board).count

@@ -151,6 +151,7 @@ class StressTest:
             self.settings.time_limit,
             self._memory_mb,
             self._folder,
+            as_at_a_judge=self._folder is not None,
         )
         self._trials.append(
             Trial(outcome.ignored_input, outcome.answer, result.count, outcome.detail)
