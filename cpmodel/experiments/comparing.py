@@ -17,7 +17,7 @@ from cpmodel.experiments.cluster import run_on_cluster
 from cpmodel.experiments.contestants import Spec, make_contestants, usual_name
 from cpmodel.experiments.failures import LARGEST_KEPT, Failure
 from cpmodel.experiments.instances import Instance, Source, read_instances
-from cpmodel.experiments.judging import check_against_optimum
+from cpmodel.experiments.judging import check_against_optimum, check_early_stop
 from cpmodel.experiments.runner import run_locally
 from cpmodel.experiments.runs import SOLVED, Job, Run, RunStatus
 from cpmodel.experiments.store import open_store
@@ -243,6 +243,9 @@ class Comparison:
             run = replace(run, note=failure.cause)
             run = check_against_optimum(run, lower, upper, by_weight=job.rules.has_weights)
             failure = failure._replace(cause=run.note)
+        elif run.status is RunStatus.TIMEOUT and run.kind == "function" and not run.own_model:
+            if run.count is not None or run.objective is not None:
+                run = check_early_stop(run, *self._optimum_of(job.board), job.rules.has_weights)
 
         # The report shows a program's failure from the run file alone.
         if run.kind == "program" and run.status not in SOLVED and run.solve_seconds is not None:

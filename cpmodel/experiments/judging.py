@@ -71,6 +71,18 @@ def check_against_optimum(run: Run, lower: float, upper: float, by_weight: bool)
     return replace(run, bound=int(upper))
 
 
+def check_early_stop(run: Run, lower: float, upper: float, by_weight: bool) -> Run:
+    """A search that stopped early is still wrong if it went past the optimum or denied it."""
+    reached, bound = (run.objective, run.objective_bound) if by_weight else (run.count, run.bound)
+    if reached is not None and reached > upper and not math.isclose(reached, upper):
+        note = f"it reached {reached}, and the maximum is at most {upper}"
+    elif bound is not None and bound < lower and not math.isclose(bound, lower):
+        note = f"its bound is {bound}, and the maximum is at least {lower}"
+    else:
+        return run
+    return replace(run, status=RunStatus.WRONG, note=note)
+
+
 def _judge_result(job: Job, result: Result) -> Run:
     is_engine = job.contestant.kind == "engine"
     run = job.record(RunStatus.OPTIMAL)
@@ -105,11 +117,14 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
         for key in record:
             require_choice("key", key, RECORD_KEYS)
         require_choice("status", status or "optimal", ("optimal", "feasible", "timeout"))
-        run = (
-            _judge_number(job, _number(count))
-            if placement is None
-            else _judge_placement(job, placement)
-        )
+        if placement is not None:
+            run = _judge_placement(job, placement)
+        elif count is not None:
+            run = _judge_number(job, _number(count))
+        elif status == "timeout":
+            run = job.record(RunStatus.TIMEOUT)
+        else:
+            raise InputError("it has neither a placement nor a count")
         run = _with_work(run, record.get("nodes"), record.get("statistics") or {})
         bound = None if bound is None else _number(bound)
     except (InputError, AttributeError) as error:

@@ -75,10 +75,12 @@ def test_a_function_may_report_its_work_and_an_early_stop_in_a_dict():
         "misspelt": {"count": 4, "node": 1},
         "no answer": {"nodes": 1},
         "false bound": {"count": 2, "bound": 3},
+        "too many": {"count": 5, "bound": 6},
+        "gave up": {"status": "timeout", "nodes": 5},
     }
-    with pytest.warns(RuntimeWarning, match="false bound says 2 to 3"):
+    with pytest.warns(RuntimeWarning, match="false bound is wrong: its bound is 3"):
         runs = compare(empty(3), {name: lambda _, a=answers[name]: a for name in answers})
-    expected = "optimal optimal timeout timeout optimal wrong wrong error error timeout"
+    expected = "optimal optimal timeout timeout optimal wrong wrong error error wrong wrong timeout"
     assert list(runs["status"]) == expected.split()
     assert (runs["nodes"][0], runs["conflicts"][1], runs["bound"][3]) == (31, 5, 5)
     assert "unknown key 'node'" in runs["note"][7]
