@@ -111,6 +111,8 @@ def _overall(leader: str, rival: str, pair: pd.DataFrame) -> str:
     is_solved = pair[["first", "second"]] < math.inf
     solved, rival_solved = is_solved.sum()
     of_all = f"of {plural(len(pair), 'board')}"
+    if not solved and not rival_solved:
+        return f"There is no winner: neither {leader} nor {rival} solved a board."
     # Solving a board only just within the limit, where the other timed out, may be luck.
     is_clear = (pair["lead"] > 0) | ~pair["is_timed"]
     if solved > rival_solved and (is_solved["first"] & ~is_solved["second"] & is_clear).any():

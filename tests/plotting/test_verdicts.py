@@ -181,3 +181,8 @@ def test_plots_use_the_best_contestants_that_have_times():
     pairs = [name for name in figures if name.startswith("head-to-head-")]
     assert pairs == ["head-to-head-solver-vs-search", "head-to-head-solver-vs-slow"]
     assert len(figures["winner-map"].axes[0].patches) == 8
+
+
+def test_when_nobody_solves_a_board_no_times_are_compared():
+    runs = as_frame(runs_of("ada", ["timeout"] * 2) + runs_of("bo", ["timeout"] * 2))
+    assert "neither ada nor bo solved a board" in str(conclusions(runs))
