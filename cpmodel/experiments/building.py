@@ -61,7 +61,12 @@ class Builder:
                 if words[0] == "./program":  # Windows would look for it in our own folder.
                     words[0] = str(folder / _for_this_system(["program"])[0])
                 return words, str(folder)
-        raise InputError(f"compile error: {errors[0]}")
+        # If the start file only lacks its companions, the fault is in the try that has them.
+        alone, *others = program.ways_to_compile
+        lacks_companions = (
+            "undefined" in errors[0].lower() and others and len(others[0]) > len(alone)
+        )
+        raise InputError(f"compile error: {errors[1 if lacks_companions else 0]}")
 
     def _compile(self, command: Sequence[str], folder: Path) -> str:
         """What went wrong, or "" if nothing did."""

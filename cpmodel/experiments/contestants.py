@@ -21,7 +21,13 @@ from cpmodel.experiments.fingerprint import (
     unknown_identity,
 )
 from cpmodel.experiments.languages import language_of
-from cpmodel.experiments.sources import SourceProgram, is_source_file, programs_of
+from cpmodel.experiments.sources import (
+    OTHER_LANGUAGES,
+    SourceProgram,
+    is_source_file,
+    possible_starts,
+    programs_of,
+)
 from cpmodel.solvers.engines import require_engine
 
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
@@ -32,7 +38,6 @@ _SPELLED_OUT_SPACE = re.compile(
 )  # As earlier releases stored one.
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
 # Source files in languages that we do not compile.
-_TO_COMPILE = {".cs", ".go", ".kt", ".pas"}
 
 
 class NotGradedWarning(RuntimeWarning):
@@ -119,15 +124,20 @@ def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec | Source
     named: list[tuple[str, Spec | SourceProgram]] = []
     for entry, programs in programs_in.items():
         if not programs:
-            advice = "if it is a program, give it as a command: --program NAME=COMMAND"
-            message = (
-                f"{printable(str(entry))} is not graded, since it is in no language that we run"
-            )
-            warnings.warn(f"{message}; {advice}", NotGradedWarning, stacklevel=1)
+            _warn_not_graded(entry, "it is in no language that we run")
+        elif entry.is_dir():
+            for file in sorted(set(possible_starts(entry)) - set(programs)):
+                _warn_not_graded(entry / file, f"we took {next(iter(programs))} for the program")
         for start, program in programs.items():
             within = start if len(programs) > 1 else ""
             named.append((str(Path(name, entry.name, within)), program))
     return named
+
+
+def _warn_not_graded(path: Path, reason: str) -> None:
+    advice = "if it is a program, give it as a command: --program NAME=COMMAND"
+    message = printable(f"{path} is not graded, since {reason}; {advice}")
+    warnings.warn(message, NotGradedWarning, stacklevel=1)
 
 
 def usual_name(name: str) -> str:
@@ -147,7 +157,7 @@ def stored_name(name: object) -> str:
 def cannot_run(name: str, cause: str | None) -> InputError:
     """The error for a command that does not start, with advice on the likely mistake."""
     advice = ""
-    if Path(name).suffix.lower() in _TO_COMPILE:
+    if Path(name).suffix.lower() in OTHER_LANGUAGES:
         advice = "; this is source code: compile it, and give the command that runs the result"
     elif os.path.isfile(name) and os.sep not in name and Path(name).stat().st_mode & 0o111:
         advice = f"; try ./{name}, or put its interpreter before it"

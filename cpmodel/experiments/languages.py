@@ -70,6 +70,7 @@ def as_utf8(file: Path, data: bytes) -> bytes:
         return data
     encoding = json.detect_encoding(data)
     text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "replace")
+    text = re.sub(r"(?<=[\udc80-\udcff])\\(?=\r?\n)", "", text)  # Half of a Shift JIS character.
     return text.translate(_AS_LETTERS).encode()
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from cpmodel.errors import naming
 from cpmodel.experiments.languages import as_utf8, code_of, language_of, name_to_compile
 
-_HEADERS = (".h", ".hh", ".hpp")
+OTHER_LANGUAGES = (".cs", ".go", ".kt", ".pas")  # The user compiles these.
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp")
 _NOT_THE_STUDENTS = {"CMakeFiles", "node_modules", "__pycache__", "__MACOSX"}
 _MAIN_FUNCTION = re.compile(r"\bmain\s*\([^;{]*\{")
 _RUNS_BY_ITSELF = re.compile(rb"__main__|require\.main|stdin|input\s*\(|open\(0")
@@ -39,21 +40,36 @@ def programs_of(path: Path, arguments: Sequence[str] = ()) -> dict[Path, SourceP
 
     A file called main is the program. Without one, each file that could start is a program.
     """
-    base = path if path.is_dir() else path.parent
-    with naming(str(path)):
-        files = {
-            file.relative_to(base): as_utf8(file, file.read_bytes()) for file in _files_of(path)
-        }
+    files = _read(path)
     sources = [file for file in files if language_of(file)]
     starts = [file for file in sources if file.stem.lower() == "main"]
     starts = starts or [file for file in sources if _could_start(file, files)] or sources
     return {start: _program(start, files, arguments) for start in starts}
 
 
+def possible_starts(path: Path) -> list[Path]:
+    """The files in a student's folder that could be a program, whether or not we can run them."""
+    files = _read(path)
+    return [
+        file
+        for file in files
+        if file.suffix in OTHER_LANGUAGES or (language_of(file) and _could_start(file, files))
+    ]
+
+
+def _read(path: Path) -> dict[Path, bytes]:
+    base = path if path.is_dir() else path.parent
+    with naming(str(path)):
+        return {
+            file.relative_to(base): as_utf8(file, file.read_bytes()) for file in _files_of(path)
+        }
+
+
 def _files_of(path: Path) -> list[Path]:
     """`path` itself, or the sources and headers in a folder, less build output and libraries."""
     if not path.is_dir():
-        return [path] if path.is_file() and (language_of(path) or path.suffix in _HEADERS) else []
+        is_code = language_of(path) or path.suffix in _HEADERS + OTHER_LANGUAGES
+        return [path] if path.is_file() and is_code else []
     names = {entry.name for entry in path.iterdir()}
     is_build_folder = "CMakeCache.txt" in names and "CMakeLists.txt" not in names
     if path.name in _NOT_THE_STUDENTS or is_build_folder or names & {"pyvenv.cfg", "conda-meta"}:
@@ -86,8 +102,11 @@ def _program(start: Path, files: dict[Path, bytes], arguments: Sequence[str]) ->
     language = language_of(start)
     assert language
     names = {file: name_to_compile(file, text) for file, text in files.items()}
-    # Two tries at a Java program may have the same public class, and so the same name.
-    others = [file for file in files if names[file] != names[start]]
+    # Two tries at a Java class have the same name. The one that is called so already is kept.
+    kept = {names[file]: file for file in sorted(files, key=lambda f: Path(names[f]) == f)}
+    others = [file for name, file in kept.items() if name != names[start]]
+    header_folders = sorted({f"./{file.parent}" for file in files if file.suffix in _HEADERS})
+    includes = [f"-idirafter{folder}" for folder in header_folders]
     # Java allows a main method in any class, while a second main function spoils C and C++.
     companions = [
         file
@@ -100,7 +119,7 @@ def _program(start: Path, files: dict[Path, bytes], arguments: Sequence[str]) ->
         meanings = {
             "SOURCES": [names[file] for file in sources],
             "MAIN": [names[start]],
-            "STANDARD": [f"-std={standard}"],
+            "STANDARD": [f"-std={standard}", *includes],
             "python": [sys.executable],
         }
         return tuple(each for word in template.split() for each in meanings.get(word, [word]))

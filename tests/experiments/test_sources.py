@@ -202,13 +202,27 @@ def test_c_and_cpp_as_at_the_judge(tmp_path):
         "parts/count.h": "int count();",
         "parts/count.cpp": "int count() { return 7; }  // int main() {",
         "parts/scratch.cpp": "int count(",
+        "project/src/main.cpp": says('#include "seven.inl"', "SEVEN"),
+        "project/include/seven.inl": "#define SEVEN 7",
+        "shift-jis.cpp": says("// 可能\nint seven = 7;", "seven").encode("shift-jis"),
         "tries/main.cpp": says("", 7),
         "tries/old.cpp": says("", 0),
     }
-    names = ["guard.c++", "new.cpp", "old.cpp", "parts", "tries", "wide.cpp"]
+    names = [
+        "guard.c++",
+        "new.cpp",
+        "old.cpp",
+        "parts",
+        "project",
+        "shift-jis.cpp",
+        "tries",
+        "wide.cpp",
+    ]
     assert statuses(tmp_path, files) == dict.fromkeys(names, "optimal")
     (tmp_path / "a.c").write_text("int no_such_call(); int main() { return no_such_call(); }")
     assert "no_such_call" in cpmodel("stress", tmp_path / "a.c").stderr
+    write(tmp_path / "parts", {"count.cpp": "int count() { return 7 }"})
+    assert "count.cpp:1" in cpmodel("stress", tmp_path / "parts").stderr
 
 
 @pytest.mark.slow
@@ -225,11 +239,14 @@ def test_java_and_node_as_at_the_judge(tmp_path, monkeypatch):
         "mains.java": says("Main", '"}".length()') + "public " + says("Zebra", 7),
         "tries/one.java": "public " + says("Try", 7),
         "tries/two.java": "public " + says("Try", 0),
+        "spare/Main.java": says("Main", "Aid.K"),
+        "spare/Aid.java": "public class Aid { static int K = 7; }",
+        "spare/Aid_old.java": "public class Aid { static int K = 6; }",
         "reads.js": 'console.log(+require("fs").readFileSync("dev/stdin", "utf8")[0] + 2)',
     }
-    assert statuses(tmp_path, files) == dict.fromkeys(files, "optimal") | {
-        "tries/two.java": "wrong"
-    }
+    found = statuses(tmp_path, files)
+    assert found.pop("tries/two.java") == "wrong"
+    assert len(found) == 6 and set(found.values()) == {"optimal"}
 
 
 @posix_only
@@ -271,3 +288,11 @@ def test_stress_stops_a_runaway_allocation(tmp_path):
     write(tmp_path, {"hog.py": "import time; hoard = b'x' * 2**27; time.sleep(600)"})
     options = ["--memory-limit", 64, "--time-limit", 600, "--max-size", 1, "--first"]
     assert cpmodel("stress", "hog.py", *options, cwd=tmp_path).stdout.startswith("Memory limit")
+
+
+def test_a_possible_program_that_is_passed_over_is_named(tmp_path):
+    files = ["ada/main.py", "ada/boj1799.py", "bo/main.go", "bo/generate.py"]
+    write(tmp_path, dict.fromkeys(files, "print(7)"))
+    errors = cpmodel("compare", SAMPLE, "--program", tmp_path).stderr
+    assert "boj1799.py is not graded, since we took main.py" in errors
+    assert "main.go is not graded" in errors
