@@ -11,6 +11,7 @@ from cpmodel.board import Board
 from cpmodel.errors import InputError, LineError
 from cpmodel.formats.decoding import chunks
 from cpmodel.formats.drawing import LEGEND
+from cpmodel.formats.labels import without_labels
 from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
 from cpmodel.formats.scanning import scan, scan_line
 from cpmodel.formats.sizes import read_counted, read_sized, size_on
@@ -68,7 +69,7 @@ def read_auto(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
         refuse_blanks_for_zeros(text.head)
         raise
     except InputError as error:
-        boards = _read_several(text, blocked, name)
+        boards = _read_several(text, blocked, name) or _read_labelled(text, blocked, name)
         if not boards:
             raise _explained(error, text.head) from None
     if len(boards) == 1:
@@ -119,6 +120,17 @@ def _read_several(text: _Text, blocked: str | None, name: str) -> list[Board]:
         _, lines = skip_titles(scan(text.read()))
         boards = read_counted(lines, blocked, name)
         if len(boards) > 1 or boards[0].squares.size > 1:
+            return boards
+    return []
+
+
+def _read_labelled(text: _Text, blocked: str | None, name: str) -> list[Board]:
+    """A table that failed as it stands may have labels around it, as a chessboard has."""
+    with suppress(InputError):
+        is_short = len(list(islice(text.read(), 2))) == 1  # The whole file is in `head`.
+        if is_short and (bare := without_labels(text.head)):
+            boards = read_table(scan([bare]), blocked, name)
+            refuse_blanks_for_zeros(bare, boards[0])
             return boards
     return []
 

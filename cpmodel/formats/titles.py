@@ -73,7 +73,13 @@ def heads_numbered_rows(header: Rows, first_row: Rows, later_rows: list[Rows]) -
     if not (counts_up(cells) or counts_up(cells[1:]) or any(rows.others for rows in later_rows)):
         return False
     if len(cells) == first_row.width:
-        return cells[0].lower() in _INDEX_HEADINGS and not header.text.startswith("# ")
+        starts = [filled_cells(rows.text)[0] for rows in (first_row, *later_rows)]
+        has_corner_label = (
+            counts_up(cells[1:]) and not counts_up(cells) and (counts_up(starts) or not later_rows)
+        )
+        return (
+            cells[0].lower() in _INDEX_HEADINGS or has_corner_label
+        ) and not header.text.startswith("# ")
     is_indented = header.indent > first_row.indent
     return len(cells) == first_row.width - 1 and (is_indented or counts_up(cells))
 

@@ -40,6 +40,8 @@ def sheet_text(start: bytes, rest: IO[bytes], margin: tuple[int, int]) -> str:
         raise TooLargeError(_TOO_LARGE)
     rows = [[""] * width for _ in range(height)]
     for (row, column), value in cells.items():
+        if isinstance(value, float) and value.is_integer() and abs(value) < 10**15:
+            value = int(value)  # In .ods every number is a float, even a label.
         rows[row][column] = " ".join(str(value).split())
     return "".join("\t".join(row) + "\n" for row in rows)
 
@@ -53,11 +55,14 @@ def _read(data: bytes, wanted: str | None) -> Cells:
     names = [name for name in archive.namelist() if name.endswith("workbook.xml")]
     settings = b"".join(map(archive.read, names))
     if not settings or b"purl.oclc.org/ooxml" in settings:
-        return _read_ods_or_strict(data, wanted)
+        return _read_with_calamine(data, wanted)
 
     from openpyxl import load_workbook
 
-    book = load_workbook(BytesIO(data), read_only=True)
+    try:
+        book = load_workbook(BytesIO(data), read_only=True)
+    except (TypeError, ValueError):  # openpyxl rejects some styles, such as an empty <fill/>.
+        return _read_with_calamine(data, wanted)
     is_visible = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
     sheets = {title: _filled(_rows(book[title])) for title in _candidates(is_visible, wanted)}
     title = _only_filled(sheets)
@@ -69,8 +74,8 @@ def _read(data: bytes, wanted: str | None) -> Cells:
     return sheets[title]
 
 
-def _read_ods_or_strict(data: bytes, wanted: str | None) -> Cells:
-    """openpyxl reads neither format. calamine does, but it cannot tell a formula from its value."""
+def _read_with_calamine(data: bytes, wanted: str | None) -> Cells:
+    """calamine reads .ods and Strict files too, but it cannot tell a formula from its value."""
     from python_calamine import SheetVisibleEnum, load_workbook
 
     book = load_workbook(BytesIO(data))

@@ -1,0 +1,57 @@
+"""The labels around a board: numbers beside its rows, and letters or numbers above or below."""
+
+from cpmodel.formats.cells import (
+    counts_up,
+    filled_cells,
+    is_remark,
+    split_cells,
+    trimmed,
+    whole_number,
+)
+from cpmodel.formats.decoding import visible_text
+
+
+def without_labels(text: str) -> str | None:
+    """`text` with its labels blanked out, and every line in its place; None if it has none.
+
+    The first cell of each row is a label if those cells count up from 0 or 1, or down to that.
+    """
+    lines = text.split("\n")
+    shown = {at: visible_text(line) for at, line in enumerate(lines)}
+    filled = [at for at, line in shown.items() if filled_cells(line) and not is_remark(line)]
+    last = filled_cells(shown[filled[-1]]) if filled else []
+    has_footer = len(filled) > 1 and counts_up(last) and last[0].isalpha()
+    if has_footer:
+        lines[filled.pop()] = ""
+
+    labels = _row_numbers([filled_cells(shown[at]) for at in filled])
+    if not labels:
+        return "\n".join(lines) if has_footer else None
+    above, rows = filled[: -len(labels)], filled[-len(labels) :]
+    width = len(filled_cells(shown[rows[-1]])) - 1
+    header = filled_cells(shown[above[-1]])[-width:] if above else []
+    has_header = len(header) == width and counts_up(header)
+    if has_footer and len(last) > width:  # The footer names that first column too.
+        return "\n".join(lines)
+    # A lone 2 under 0 and 1 could be a slip, unless something else speaks for row numbers.
+    if not (has_header or has_footer or max(labels) > 2 or len(labels) == width > 1):
+        return None
+
+    if has_header:
+        lines[above[-1]] = ""
+    for at in rows:
+        cells = split_cells(shown[at])
+        del cells[trimmed(cells)[0]]
+        lines[at] = ",".join(cells)
+    return "\n".join(lines)
+
+
+def _row_numbers(rows: list[list[str]]) -> list[int]:
+    """The numbers that start the last rows, from the bottom up; [] if they do not count."""
+    labels: list[int] = []
+    for cells in reversed(rows):
+        number = whole_number(cells[0]) if len(cells) > 1 else None
+        if number is None or (labels and abs(number - labels[-1]) != 1) or number in labels:
+            break
+        labels.append(number)
+    return labels if min(labels, default=2) in (0, 1) else []

@@ -1,0 +1,94 @@
+"""Labelled tables read alike from CSV, .xlsx and .ods."""
+
+import zipfile
+from itertools import product
+from random import Random
+
+import pandas as pd
+import pytest
+
+from cpmodel import Board, InputError, read, read_all
+
+COLUMNS = {
+    "no header": None,
+    "numbers above": lambda width: list(range(1, width + 1)),
+    "letters above": lambda width: list("abcdefgh"[:width]),
+    "letters below": lambda width: list("ABCDEFGH"[:width]),
+}
+ROWS = {
+    "no row numbers": None,
+    "from 0": range,
+    "from 1": lambda height: range(1, height + 1),
+    "ranks": lambda height: range(height, 0, -1),
+}
+
+
+def read_in_each_format(table, folder):
+    frame, boards = pd.DataFrame(table, dtype=object), []
+    for suffix in ("csv", "xlsx", "ods"):
+        save = frame.to_csv if suffix == "csv" else frame.to_excel
+        save(folder / f"table.{suffix}", header=False, index=False)
+        boards.append(read_all(folder / f"table.{suffix}"))
+    return boards
+
+
+@pytest.mark.parametrize(("columns", "rows"), list(product(COLUMNS, ROWS)))
+def test_generated_tables(columns, rows, tmp_path):
+    random = Random(columns + rows)
+    shapes = [(3, 3), (random.randint(4, 8), random.randint(3, 8))]
+    if "letters" in columns:
+        shapes.append((random.randint(1, 2), 5))
+    for height, width in shapes:
+        grid = [
+            random.sample([0, 1, *random.choices([0, 1], k=width - 2)], width)
+            for _ in range(height)
+        ]
+        table, corner = grid, []
+        if ROWS[rows]:
+            table = [[number, *row] for number, row in zip(ROWS[rows](height), grid, strict=True)]
+            corner = [None if "below" in columns else random.choice([None, "rank", "r\\c"])]
+        if COLUMNS[columns]:
+            labels = corner + COLUMNS[columns](width)
+            table = [*table, labels] if "below" in columns else [labels, *table]
+        assert read_in_each_format(table, tmp_path) == [[Board(grid)]] * 3, table
+
+
+@pytest.mark.parametrize(
+    ("table", "grids"),
+    [
+        ([[None, 0, 1, 2, 3, 4], [0, 1, 0, 1, 1, 1]], [[[1, 0, 1, 1, 1]]]),
+        ([[2], [2], [1, 0], [1, 1], [2], [0, 1], [1, 1]], [[[1, 0], [1, 1]], [[0, 1], [1, 1]]]),
+    ],
+    ids=["one row from pandas", "the number of boards"],
+)
+def test_whole_numbers_stay_whole_in_every_format(table, grids, tmp_path):
+    assert read_in_each_format(table, tmp_path) == [list(map(Board, grids))] * 3
+
+
+def test_a_chessboard_as_text():
+    assert Board.parse("3 . H .\n2 W . .\n1 . . B\n  a b c") == Board.parse(".H.\nW..\n..B")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 1 0 1\n2 1 1 0\n4 0 1 1",  # A row is missing.
+        "4 1 0\n3 1 1 0\n2 0 1 1\n1 0 0 1",  # The first row is short.
+        "0 1 0 1 1\n1 1 1 0 1\n2 0 1 1 1",  # The 2 may be a slip.
+        "1,1,,1\n2,1,1,1\n3,1,1,1",
+    ],
+)
+def test_doubtful_row_numbers_are_refused(text):
+    with pytest.raises(InputError, match="line"):
+        Board.parse(text)
+
+
+def test_a_style_that_openpyxl_rejects_does_not_matter(tmp_path):
+    pd.DataFrame([[1, 0, 1], [0, 1, 1]]).to_excel(tmp_path / "good.xlsx")
+    with zipfile.ZipFile(tmp_path / "good.xlsx") as good:
+        parts = {name: good.read(name) for name in good.namelist()}
+    parts["xl/styles.xml"] = parts["xl/styles.xml"].replace(b"</fills>", b"<fill/></fills>")
+    with zipfile.ZipFile(tmp_path / "odd.xlsx", "w") as odd:
+        for name, data in parts.items():
+            odd.writestr(name, data)
+    assert read(tmp_path / "odd.xlsx") == Board([[1, 0, 1], [0, 1, 1]])
