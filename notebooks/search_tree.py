@@ -86,7 +86,7 @@ def draw_tree(ax, nodes, visited):
     ax.locator_params(axis="y", integer=True)
 
 
-def picture_of_step(board, searches, step):
+def picture_of_step(board, searches, step, footnote=""):
     """A PNG with a row for each search, after `step` nodes: its board, its best, and its tree."""
     figure = Figure(figsize=(11, 5), layout="constrained")
     axes = figure.subplots(2, 3, width_ratios=[1, 1, 3])
@@ -102,9 +102,13 @@ def picture_of_step(board, searches, step):
         draw_tree(tree_ax, nodes, visited)
         progress = f"node {visited} of" if visited < len(nodes) else "finished after"
         tree_ax.set(title=f"{name}: {progress} {len(nodes)}", ylim=(board.usable_count + 1, -1))
+    figure.supxlabel(footnote)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=90)
     return png.getvalue()
+
+
+ADVICE = "To move the slider, run all the cells down to this one."
 
 
 class SearchSlider(ipywidgets.VBox):
@@ -127,8 +131,9 @@ class SearchSlider(ipywidgets.VBox):
             self.image.value = picture_of_step(board, searches, change.new)
 
         slider.observe(redraw, "value")
+        self.still = picture_of_step(board, searches, step, ADVICE)
         super().__init__([slider, self.image], layout={"align_items": "flex-start"})
 
     def _ipython_display_(self):
         """Add a still picture, which a saved notebook shows until its cell is run."""
-        show_with_still(self, bytes(self.image.value), "Run this cell to move the slider.")
+        show_with_still(self, self.still, ADVICE)

@@ -59,6 +59,22 @@ def build(tmp_path):
 
 
 @pytest.fixture
+def page():
+    """A window of 1280×720 in Chromium, or in Firefox if CPMODEL_BROWSER is "firefox"."""
+    from playwright.sync_api import sync_playwright
+
+    name = os.environ.get("CPMODEL_BROWSER", "chromium")
+    if not shutil.which(name):
+        pytest.skip(f"needs {name} on the PATH")
+    with sync_playwright() as playwright:
+        channel = "moz-firefox" if name == "firefox" else None
+        browser = playwright[name].launch(executable_path=shutil.which(name), channel=channel)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.set_default_timeout(60_000)
+        yield page
+
+
+@pytest.fixture
 def solvers(monkeypatch):
     """The parameters of each CP-SAT solve as text, with the size of its model."""
     from ortools.sat.python import cp_model

@@ -1,6 +1,7 @@
 """The examples in the README and docs/, and the notebooks, run as they are written."""
 
 import doctest
+import inspect
 import json
 import os
 import re
@@ -14,6 +15,7 @@ import pytest
 from helpers import ROOT, SAMPLE, cpmodel, posix_only, python
 
 from cpmodel.cli.group import COMMANDS
+from cpmodel.cpsat.model import build_model
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -140,3 +142,10 @@ def test_stored_pictures_show_in_a_notebook_that_is_not_trusted(path):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     kinds = {kind for output in outputs for kind in output.get("data", {})}
     assert {"image/png"} <= kinds <= {"image/png", "text/plain", "text/html", "text/markdown"}
+
+
+def test_the_stored_listing_of_the_model_is_the_present_one():
+    cells = json.loads(NOTEBOOKS[0].read_bytes())["cells"]
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    [listing] = ["".join(data["text/markdown"]) for data in shown if "text/markdown" in data]
+    assert listing == f"```python\n{inspect.getsource(build_model)}```"

@@ -6,6 +6,8 @@ from typing import Any
 
 from IPython.display import display
 
+_display: Any = display  # IPython gives it no types.
+
 # Jupyter prefers a widget to any picture in the same output, even if the widget is dead. So the
 # picture is an output of its own. While the widget lives it hides the picture, and otherwise the
 # picture hides the widget's error message.
@@ -19,6 +21,18 @@ body:has(.live-{id}:not(.jupyter-widgets-disconnected)) .still-{id} {{ display: 
 
 def show_with_still(widget: Any, still: bytes | str, advice: str) -> None:
     """Display `widget` under `still`, which is a PNG that shows `advice`, or else an SVG."""
+    widget.add_class(f"live-{widget.model_id}")
+    bundle = widget._repr_mimebundle_()
+    _display(_outputs(widget, still, advice), raw=True, display_id=widget.model_id)
+    _display(bundle[0] if isinstance(bundle, tuple) else bundle, raw=True)
+
+
+def update_still(widget: Any, still: bytes | str, advice: str) -> None:
+    """Replace the picture wherever `widget` was displayed, so that it is the one that is saved."""
+    _display(_outputs(widget, still, advice), raw=True, display_id=widget.model_id, update=True)
+
+
+def _outputs(widget: Any, still: bytes | str, advice: str) -> dict[str, str]:
     kind, data = (
         ("image/png", still) if isinstance(still, bytes) else ("image/svg+xml", still.encode())
     )
@@ -27,10 +41,7 @@ def show_with_still(widget: Any, still: bytes | str, advice: str) -> None:
     page = _PAGE.format(
         id=widget.model_id, kind=kind, data=encoded, advice=escape(advice), note=note
     )
-    widget.add_class(f"live-{widget.model_id}")
     outputs = {"text/html": page, "text/plain": advice}
     if isinstance(still, bytes):  # This is for viewers that show no HTML.
         outputs["image/png"] = encoded
-    bundle = widget._repr_mimebundle_()
-    for output in (outputs, bundle[0] if isinstance(bundle, tuple) else bundle):
-        display(output, raw=True)  # type: ignore[no-untyped-call]
+    return outputs

@@ -3,6 +3,9 @@
 
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
+// A kernel that was restarted never answers, and nothing else tells us of that.
+const PATIENCE_MS = 3000;
+const NO_ANSWER = "The kernel is gone or busy. If it was restarted, run all the cells down to this one.";
 
 // Plain keys belong to the widget. Shift+Enter, Escape and keys such as Ctrl+S are the notebook's.
 function isOurs(event) {
@@ -19,22 +22,22 @@ function render({ model, el }) {
   }
   window.addEventListener("keydown", claimKey, true);
 
-  // Nothing above the board changes in height, so that the board never moves under the mouse.
+  // Running the cell scrolls to the next one, so the menus and messages stand by the board's foot.
   el.innerHTML = `
     <div class="cpmodel">
-      <div class="controls">
-        <label>A click makes a square <select class="kind"></select></label>
-        <label>Overlay <select class="overlay"></select></label>
-      </div>
-      <div class="status">
-        <p><b class="caption" aria-live="polite"></b> <span class="busy">solving…</span></p>
-        <p class="message" role="alert"></p>
-      </div>
       <div class="board"><div class="picture"></div><div class="squares"></div></div>
       <div class="panel">
         <table></table>
+        <div class="controls">
+          <label>A click makes a square <select class="kind"></select></label>
+          <label>Overlay <select class="overlay"></select></label>
+        </div>
+        <div class="status">
+          <p><b class="caption" aria-live="polite"></b> <span class="busy">solving…</span></p>
+          <p class="message" role="alert"></p>
+        </div>
         <p class="help">A second click undoes the first. With the keyboard, move by the arrows,
-          and press Enter, or U, H, W or F.</p>
+          and press Enter, or U, H, W or F. Escape leaves the board.</p>
       </div>
     </div>`;
   const part = (selector) => el.querySelector(selector);
@@ -51,13 +54,23 @@ function render({ model, el }) {
   // The kernel gets one batch of edits at a time, and solves only the board that it ends in.
   let sent = [];
   let waiting = [];
+  let timer;
+  let isSilent = false;
 
   function sendWaiting() {
     [sent, waiting] = [waiting, []];
-    if (sent.length) model.send(sent);
+    clearTimeout(timer);
+    isSilent = false;
+    if (!sent.length) return;
+    timer = setTimeout(() => {
+      isSilent = true;
+      drawUnsolvedEdits();
+    }, PATIENCE_MS);
+    model.send(sent);
   }
 
   function edit(row, column, kind) {
+    if (isSilent) return;
     waiting.push([row, column, kind]);
     if (!sent.length) sendWaiting();
     drawUnsolvedEdits();
@@ -67,11 +80,12 @@ function render({ model, el }) {
     for (const button of part(".squares").querySelectorAll("[data-edit]")) {
       delete button.dataset.edit;
     }
-    for (const [row, column, kind] of [...sent, ...waiting]) {
+    for (const [row, column, kind] of isSilent ? [] : [...sent, ...waiting]) {
       const button = buttons[row]?.[column];
       if (button) button.dataset.edit = kind;
     }
-    part(".busy").hidden = !sent.length;
+    part(".busy").hidden = isSilent || !sent.length;
+    part(".message").textContent = isSilent ? NO_ANSWER : model.get("message");
   }
 
   function makeButton(row, column) {
@@ -88,12 +102,16 @@ function render({ model, el }) {
       edit(row, column, part(".kind").value);
     };
     button.onkeydown = (event) => {
+      if (event.key === "Escape") {
+        button.blur();
+        el.closest(".jp-Cell")?.focus({ preventScroll: true });
+      }
       if (!isOurs(event)) return;
       const step = STEPS[event.key];
       const kind = KIND_OF_KEY[event.key.toLowerCase()];
       if (step) buttons[row + step[0]]?.[column + step[1]]?.focus();
-      if (kind) edit(row, column, kind);
-      if (step || kind) event.preventDefault();
+      if (kind && !event.repeat) edit(row, column, kind);
+      if (step || kind || (event.repeat && event.key === "Enter")) event.preventDefault();
     };
     return button;
   }
@@ -127,7 +145,6 @@ function render({ model, el }) {
     part(".picture").innerHTML = model.get("picture");
     part(".overlay").value = model.get("overlay");
     part(".caption").textContent = model.get("caption");
-    part(".message").textContent = model.get("message");
     part("table").replaceChildren();
     for (const cells of model.get("timings")) {
       const row = part("table").insertRow();

@@ -11,7 +11,7 @@ from cpmodel.board.arrays import Square, locate
 from cpmodel.board.attacks import first_attack
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
-from cpmodel.plotting.stills import show_with_still
+from cpmodel.plotting.stills import show_with_still, update_still
 from cpmodel.plotting.svg import MARGIN, draw_svg, square_size
 from cpmodel.result import Result
 from cpmodel.solvers.optima import optimal_squares
@@ -24,6 +24,7 @@ CPSAT_TIME_LIMIT = 1
 BACKTRACKING_TIME_LIMIT = 0.25
 KINDS = {"usable": USABLE, "hole": HOLE, "wall": WALL, "fixed bishop": FIXED}
 OVERLAYS = ["nothing", "the cover", "the squares in every and in no optimum"]
+ADVICE = "To click on the squares,\nrun all the cells down to this one."
 
 
 class BoardWidget(anywidget.AnyWidget):
@@ -47,6 +48,7 @@ class BoardWidget(anywidget.AnyWidget):
 
     def __init__(self, board: Board) -> None:
         super().__init__()
+        self._was_displayed = False
         self.board = board
         self.observe(lambda change: self._draw(), "overlay")
         self.on_msg(lambda widget, edits, buffers: self._take_edits(edits))
@@ -60,6 +62,8 @@ class BoardWidget(anywidget.AnyWidget):
     def _start_afresh(self, change: Any) -> None:
         self._painted_over: dict[Square, int] = {}  # What each edited square was before.
         self._solve(change.new)
+        if self._was_displayed:
+            update_still(self, self._still(), ADVICE)
 
     def _solve(self, board: Board) -> None:
         if max(board.shape) > LONGEST_SIDE:
@@ -125,9 +129,12 @@ class BoardWidget(anywidget.AnyWidget):
         self.caption = result_caption(self.result)
         self.picture = draw_svg(board, self.result.placement_array, self.caption, cover, marks)
 
+    def _still(self) -> bytes | str:
+        return notebook_png(self.result, ADVICE) or self.picture
+
     def _ipython_display_(self) -> None:
-        advice = "Run this cell to click on the squares."
-        show_with_still(self, notebook_png(self.result, advice) or self.picture, advice)
+        self._was_displayed = True
+        show_with_still(self, self._still(), ADVICE)
 
     def __repr__(self) -> str:
         return f"explore({self.board!r})"

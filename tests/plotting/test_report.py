@@ -4,7 +4,6 @@ import functools
 import io
 import math
 import re
-import shutil
 
 import pytest
 from helpers import cpmodel, empty
@@ -364,22 +363,17 @@ def test_thirteen_contestants_differ_in_colour_and_in_marker(load):
     )
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 @pytest.mark.slow
-def test_the_report_can_be_read_on_a_phone(load, tmp_path):
-    from playwright.sync_api import sync_playwright
-
+def test_the_report_can_be_read_on_a_phone(load, page, tmp_path):
     sweep(load, sizes=(5, 8))
     cpmodel("report", "runs.csv", cwd=tmp_path)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.goto((tmp_path / "report.html").as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        for heading in ("median", "PAR-2"):
-            box = page.locator(".summary th", has_text=heading).bounding_box()
-            assert box["x"] + box["width"] <= 390
-        images = page.evaluate("[...document.images].map((each) => [each.currentSrc, each.width])")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for heading in ("median", "PAR-2"):
+        box = page.locator(".summary th", has_text=heading).bounding_box()
+        assert box["x"] + box["width"] <= 390
+    images = page.evaluate("[...document.images].map((each) => [each.currentSrc, each.width])")
     assert len(images) > 5
     for source, pixels in images:
         svg = base64.b64decode(source.partition(",")[2]).decode()

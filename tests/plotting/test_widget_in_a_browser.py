@@ -1,5 +1,6 @@
 """`explore` in real JupyterLab. Its tools are imported late, since `make test` lacks them."""
 
+import base64
 import json
 import os
 import shutil
@@ -7,10 +8,13 @@ import subprocess
 import sys
 
 import pytest
-from helpers import eventually
+from helpers import ROOT, eventually
+
+from cpmodel import Board, solve
+from cpmodel.plotting.boards import notebook_png
+from cpmodel.plotting.widget import ADVICE
 
 pytestmark = pytest.mark.slow
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def expect(locator):
@@ -22,7 +26,7 @@ def expect(locator):
 
 @pytest.fixture
 def lab(tmp_path):
-    """The address of a notebook that calls `explore`, in a JupyterLab of its own."""
+    """A JupyterLab of its own, with the shipped notebooks and one more that calls `explore`."""
     import nbformat
 
     sources = [
@@ -35,6 +39,8 @@ def lab(tmp_path):
     kernel = {"name": "python3", "display_name": "Python 3"}
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
     nbformat.write(notebook, tmp_path / "play.ipynb")
+    for folder in ("notebooks", "instances"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
     options = [
         "--no-browser",
@@ -53,27 +59,19 @@ def lab(tmp_path):
     try:
         eventually(lambda: list(tmp_path.glob("jpserver-*-open.html")))
         info = json.loads(next(tmp_path.glob("jpserver-*.json")).read_text())
-        yield f"{info['url']}lab/tree/play.ipynb?token={info['token']}"
+        yield lambda notebook: f"{info['url']}lab/tree/{notebook}?token={info['token']}"
     finally:
         server.terminate()
         server.wait()
 
 
-@pytest.fixture
-def page(lab):
-    """That notebook in a window of 1280×720, with every cell run."""
-    from playwright.sync_api import sync_playwright
+def open_notebook(page, address):
+    page.goto(address)
+    page.wait_for_function(IS_IDLE)
 
-    if not BROWSER:
-        pytest.skip("the widget's browser tests need chromium on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=BROWSER).new_page()
-        page.set_default_timeout(60_000)
-        page.goto(lab)
-        page.wait_for_function(IS_IDLE)
-        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        expect(page.get_by_text("solves: 0")).to_be_attached()
-        yield page
+
+def command(page, name):
+    page.evaluate(f"jupyterapp.commands.execute('{name}').then(() => null)")
 
 
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
@@ -85,8 +83,11 @@ def press(page, keys):
         page.keyboard.press(key)
 
 
-def test_the_widget_in_jupyterlab(page, tmp_path):
+def test_the_widget_in_jupyterlab(page, lab, tmp_path):
     """JupyterLab is slow to start, so one notebook serves for all three checks."""
+    open_notebook(page, lab("play.ipynb"))
+    command(page, "notebook:run-all-cells")
+    expect(page.get_by_text("solves: 0")).to_be_attached()
     check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path)
     check_that_the_board_answers_on_the_screen(page)
     check_that_the_picture_outlives_its_kernel(page)
@@ -109,6 +110,17 @@ def check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, t
     press(page, "ArrowUp ArrowLeft Enter")
     expect(small.locator(".message")).to_contain_text("attack each other")
     assert page.evaluate(f"{NOTEBOOK}.widgets.map((cell) => cell.model.type)") == ["code"] * 3
+
+    for key in ("h", "Enter"):  # A key that is held down edits only once.
+        small.get_by_label("row 0, column 1" if key == "h" else "row 1, column 0").focus()
+        for _ in range(4):
+            page.keyboard.down(key)
+        page.keyboard.up(key)
+    expect(small.locator(".busy")).to_be_hidden()
+    expect(small.get_by_label("row 0, column 1: hole")).to_be_attached()
+    expect(small.get_by_label("row 1, column 0: wall")).to_be_focused()
+    press(page, "Escape")
+    assert page.evaluate("!document.activeElement.closest('.cpmodel')")
 
     press(page, "Control+s")
     eventually(lambda: "display_data" in (tmp_path / "play.ipynb").read_text("utf-8"))
@@ -145,7 +157,7 @@ def check_that_the_board_answers_on_the_screen(page):
 
 
 def check_that_the_picture_outlives_its_kernel(page):
-    still = page.get_by_alt_text("Run this cell").first
+    still = page.get_by_alt_text("run all the cells").first
     expect(still).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
@@ -155,3 +167,51 @@ def check_that_the_picture_outlives_its_kernel(page):
     expect(error).to_be_attached()
     expect(still).to_be_visible()
     expect(error).to_be_hidden()
+
+
+def test_a_students_board_survives_in_the_first_notebook(page, lab, tmp_path):
+    file = tmp_path / "notebooks" / "1-the-model.ipynb"
+    open_notebook(page, lab("notebooks/1-the-model.ipynb"))
+    page.evaluate(f"{NOTEBOOK}.activeCellIndex = 1; {NOTEBOOK}.activate()")
+    for _ in range(4):
+        command(page, "notebook:run-cell-and-select-next")
+    widget = page.locator(".cpmodel")
+    for part in (".kind", ".caption"):
+        expect(widget.locator(part)).to_be_in_viewport()
+    widget.locator(".kind").select_option("wall")
+    widget.get_by_label("row 1, column 2").click()
+    expect(widget.locator(".caption")).to_contain_text("8 bishops")
+    press(page, "Shift+Enter")
+    page.wait_for_function(f"{NOTEBOOK}.widgets[4].model.executionCount == 4")
+    expect(widget.get_by_label("row 1, column 2: wall")).to_be_attached()
+    asked = {"code": "", "user_expressions": {"walls": "widget.board.walls.nonzero()"}}
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+    reply = page.evaluate(f"(asked) => {kernel}.requestExecute(asked).done", asked)
+    assert "(array([1]), array([2]))" in str(reply["content"]["user_expressions"])
+
+    # The saved picture is that of the latest edit.
+    widget.locator(".kind").select_option("hole")
+    widget.get_by_label("row 0, column 0").click()
+    edited = Board.parse("H.H..\nH.WHH\n.H.H.\n.HHHH\n.H...")
+    picture = base64.b64encode(notebook_png(solve(edited), ADVICE)).decode()
+    still = page.get_by_alt_text("run all the cells")
+    expect(still).to_have_attribute("src", f"data:image/png;base64,{picture}")
+    command(page, "docmanager:save")
+    eventually(lambda: picture in file.read_text("utf-8"))
+
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.wait_for_function(IS_IDLE)
+    widget.get_by_label("row 0, column 1").click()
+    expect(widget.locator(".message")).to_contain_text("The kernel is gone")
+    expect(widget.locator("[data-edit]")).to_have_count(0)
+    expect(widget.locator(".busy")).to_be_hidden()
+
+    # Reopened, it shows the edited board, and its advice brings the widget back.
+    page.reload()
+    page.wait_for_function(IS_IDLE)
+    page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4; {NOTEBOOK}.scrollToItem(4).then(() => null)")
+    expect(page.locator(f'img[src$="{picture[-200:]}"]')).to_be_visible()
+    command(page, "notebook:run-all-above")
+    page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4")
+    command(page, "notebook:run-cell")
+    expect(widget.locator(".caption")).to_contain_text("7 bishops")
