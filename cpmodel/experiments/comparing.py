@@ -238,14 +238,15 @@ class Comparison:
     def _checked(self, job: Job, run: Run) -> Run:
         failure = Failure.from_note(run.note)
         # A user's function or program gives no proof, so we solve the board ourselves.
-        if run.status is RunStatus.OPTIMAL and run.kind != "engine" and not run.own_model:
+        is_users = run.kind != "engine" and not run.own_model
+        has_answer = run.count is not None or run.objective is not None
+        if run.status is RunStatus.OPTIMAL and is_users:
             lower, upper = self._optimum_of(job.board)
             run = replace(run, note=failure.cause)
             run = check_against_optimum(run, lower, upper, by_weight=job.rules.has_weights)
             failure = failure._replace(cause=run.note)
-        elif run.status is RunStatus.TIMEOUT and run.kind == "function" and not run.own_model:
-            if run.count is not None or run.objective is not None:
-                run = check_early_stop(run, *self._optimum_of(job.board), job.rules.has_weights)
+        elif run.status is RunStatus.TIMEOUT and is_users and has_answer:
+            run = check_early_stop(run, *self._optimum_of(job.board), job.rules.has_weights)
 
         # The report shows a program's failure from the run file alone.
         if run.kind == "program" and run.status not in SOLVED and run.solve_seconds is not None:
