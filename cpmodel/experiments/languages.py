@@ -70,7 +70,8 @@ def as_utf8(file: Path, data: bytes) -> bytes:
         return data
     encoding = json.detect_encoding(data)
     text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "replace")
-    text = re.sub(r"(?<=[\udc80-\udcff])\\(?=\r?\n)", "", text)  # Half of a Shift JIS character.
+    if re.search("[\udc80-\udcff]", text):  # In Shift JIS, half a character may be a backslash.
+        text = re.sub(r"(?<=[^\0-\x7f])\\(?=\r?\n)", "", text)
     return text.translate(_AS_LETTERS).encode()
 
 
