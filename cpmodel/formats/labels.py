@@ -29,12 +29,14 @@ def without_labels(text: str) -> str | None:
         return "\n".join(lines) if has_footer else None
     above, rows = filled[: -len(labels)], filled[-len(labels) :]
     width = len(filled_cells(shown[rows[-1]])) - 1
-    header = filled_cells(shown[above[-1]])[-width:] if above else []
-    has_header = len(header) == width and counts_up(header)
+    header = filled_cells(shown[above[-1]]) if above else []
+    # If the corner counts along with the others, the first column belongs to the board.
+    has_corner = len(header) > width and not counts_up(header)
+    has_header = (len(header) == width or has_corner) and counts_up(header[-width:])
     if has_footer and len(last) > width:  # The footer names that first column too.
         return "\n".join(lines)
     # A lone 2 under 0 and 1 could be a slip, unless something else speaks for row numbers.
-    if not (has_header or has_footer or max(labels) > 2 or len(labels) == width > 1):
+    if not (has_header or has_footer or max(labels) > 2 or max(labels) == 2 == width):
         return None
 
     if has_header:

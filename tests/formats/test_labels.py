@@ -24,7 +24,9 @@ ROWS = {
 
 
 def read_in_each_format(table, folder):
-    frame, boards = pd.DataFrame(table, dtype=object), []
+    width = max(map(len, table))
+    frame = pd.DataFrame([row + [None] * (width - len(row)) for row in table], dtype=object)
+    boards = []
     for suffix in ("csv", "xlsx", "ods"):
         save = frame.to_csv if suffix == "csv" else frame.to_excel
         save(folder / f"table.{suffix}", header=False, index=False)
