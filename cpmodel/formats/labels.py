@@ -36,7 +36,8 @@ def without_labels(text: str) -> str | None:
     if has_footer and len(last) > width:  # The footer names that first column too.
         return "\n".join(lines)
     # A lone 2 under 0 and 1 could be a slip, unless something else speaks for row numbers.
-    if not (has_header or has_footer or max(labels) > 2 or max(labels) == 2 == width):
+    is_square = max(labels) == 2 and len(labels) == width
+    if not (has_header or has_footer or max(labels) > 2 or is_square):
         return None
 
     if has_header:
