@@ -5,7 +5,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import C
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -28,7 +27,8 @@ def survivors(monkeypatch, tmp_path):
     monkeypatch.setenv("CPMODEL_TEST_MARKER", marker)
 
     def marked():
-        found = psutil.process_iter(["environ", "cmdline"])
+        # On Windows, psutil sees the marker in this process too.
+        found = [p for p in psutil.process_iter(["environ", "cmdline"]) if p.pid != os.getpid()]
         return [p for p in found if (p.info["environ"] or {}).get("CPMODEL_TEST_MARKER") == marker]
 
     def remaining():
@@ -45,10 +45,18 @@ def build(tmp_path):
     """Compiles a C program of tests/programs with the given flags."""
 
     def build_it(*flags, source="bishops.c"):
-        if not shutil.which(C):
+        compiler = shutil.which("cc") or shutil.which("gcc")
+        if not compiler:
             pytest.skip("needs a C compiler")
         program = tmp_path / f"program{''.join(flags)}.exe"  # Windows needs the suffix.
-        command = [C, "-O1", *flags, Path(__file__).parent / "programs" / source, "-o", program]
+        command = [
+            compiler,
+            "-O1",
+            *flags,
+            Path(__file__).parent / "programs" / source,
+            "-o",
+            program,
+        ]
         compiled = subprocess.run(command, capture_output=True)
         if compiled.returncode and b"san" in compiled.stderr:
             pytest.skip("needs the sanitizers' libraries")
@@ -106,3 +114,11 @@ def steps(caplog):
 def without_plots(monkeypatch):
     """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
     monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})
+
+
+@pytest.fixture
+def calamine():
+    """For tests that read .ods or Strict workbooks."""
+    if os.name == "nt":
+        reason = "Wine 8 lacks bcryptprimitives.dll, which python-calamine needs"
+        pytest.importorskip("python_calamine", exc_type=ImportError, reason=reason)

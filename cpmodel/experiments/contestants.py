@@ -165,7 +165,7 @@ def cannot_run(name: str, cause: str | None) -> InputError:
         advice = "; put its interpreter before it"
     elif " " in name:
         advice = "; no shell is used, so give each word as an argument of its own"
-    return InputError(f"cannot run {name!r}: {cause}{advice}")
+    return InputError(f"cannot run '{printable(name)}': {cause}{advice}")
 
 
 def _default_name(spec: Any) -> str:

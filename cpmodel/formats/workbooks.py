@@ -27,6 +27,10 @@ def sheet_text(start: bytes, rest: IO[bytes], margin: tuple[int, int]) -> str:
             cells = _read(start + rest.read(WORKBOOK_BYTES), sheet_of(rest))
     except (InputError, MemoryError):
         raise
+    except ImportError as error:
+        raise InputError(
+            f"the library that reads this workbook cannot be loaded: {error}"
+        ) from None
     except Exception:  # A broken file can fail anywhere in zipfile, the XML parser or a reader.
         raise InputError(
             "this is a damaged workbook, or a zip archive that is not an .xlsx or .ods workbook; "

@@ -13,11 +13,11 @@ windows_only = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
 def test_redirected_output_survives_a_legacy_code_page(code_page, tmp_path):
     (board := tmp_path / "비숍×.txt").write_bytes(SAMPLE.read_bytes())
     done = subprocess.run(
-        [*COMMAND, "solve", board, SAMPLE, "--engine", "backtracking", "--format", "csv"],
+        [*COMMAND, "solve", board, SAMPLE, "--engine", "backtracking"],
         capture_output=True,
         env=os.environ | {"PYTHONIOENCODING": code_page},
     )
-    assert done.returncode == 0 and done.stdout.count(b"optimal") == 2
+    assert done.returncode == 0 and done.stdout.count(b"\t7") == 2
 
 
 def test_a_temporary_folder_in_hangul_does_not_make_a_model_count_as_changed(tmp_path):
@@ -25,9 +25,9 @@ def test_a_temporary_folder_in_hangul_does_not_make_a_model_count_as_changed(tmp
     code = """if True:
         import cpmodel
         model = cpmodel.BishopModel(cpmodel.Board([[1] * 5] * 5))
-        print(len(model.solve().cover))  # Only an unchanged model has a cover.
+        print(model.solve().side_constraints)
     """
-    assert python(code, env=os.environ | {"TMPDIR": str(folder)}).stdout == "8\n"
+    assert python(code, env=os.environ | {"TMPDIR": str(folder)}).stdout == "False\n"
 
 
 @windows_only

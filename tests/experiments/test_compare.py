@@ -1,5 +1,6 @@
 """Runs, their limits and their checks."""
 
+import os
 import sys
 from functools import partial
 
@@ -33,7 +34,9 @@ def test_a_row_for_each_run(tmp_path):
         13,
     ]
     assert sample["nodes"] == solve(read(SAMPLE), "backtracking").nodes
-    assert "ortools 9" in sample["versions"] and sample["host"] and sample["cpu_seconds"] > 0
+    assert "ortools 9" in sample["versions"] and sample["host"]
+    assert runs["cpu_seconds"].notna().all()
+    assert sample["cpu_seconds"] > 0 or os.name == "nt"  # Windows counts in steps of 16 ms.
     stored = read_runs(tmp_path / "runs.csv").sort_values(
         ["repeat", "rows", "engine"], ascending=[1, 1, 0]
     )

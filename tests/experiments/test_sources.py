@@ -87,7 +87,7 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     monkeypatch.setenv("PATH", "")  # There is no compiler, and no shell either.
     command = ["compare", SAMPLE, "--program", "class/", "--out", "runs.csv"]
     done = cpmodel(*command, cwd=tmp_path)
-    passed = re.findall(r"^class/(\S+) +1 of 1 ", done.stdout, re.MULTILINE)
+    passed = re.findall(r"^class/(\S+) +1 of 1 ", done.stdout.replace(os.sep, "/"), re.MULTILINE)
     assert set(passed) == {"ada.py", "bo", "di/one.py", "di/two.py"} and done.returncode == 2
     assert re.search(r"cy.py: compile error: .*line 1.*SyntaxError", done.stderr)
     assert "notes.txt is not graded" in done.stderr and "NAME=COMMAND" in done.stderr

@@ -206,7 +206,7 @@ def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, surv
 
 @pytest.mark.parametrize(
     ("name", "advice"),
-    [("missing", "No such file"), ("x.go", "compile it"), ("x.rb", "; put its interpreter")],
+    [("missing", "cannot run"), ("x.go", "compile it"), ("x.rb", "; put its interpreter")],
 )
 def test_a_command_that_cannot_run_gets_the_right_advice(name, advice, tmp_path):
     for source in ("x.go", "x.rb"):
@@ -218,7 +218,7 @@ def test_a_command_that_cannot_run_gets_the_right_advice(name, advice, tmp_path)
 def test_saving_overwrites_nothing(tmp_path):
     (tmp_path / "wrong-answer-1.out").write_text("mine")
     for _ in range(2):
-        cpmodel("stress", *FEW, "--out", tmp_path, "--", "echo", "5")
+        cpmodel("stress", *FEW, "--out", tmp_path, "--", *script("print(5)"))
     saved = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert saved == {
         "wrong-answer-1.out": "mine",

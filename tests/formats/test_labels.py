@@ -34,6 +34,7 @@ def read_in_each_format(table, folder):
     return boards
 
 
+@pytest.mark.usefixtures("calamine")
 @pytest.mark.parametrize(("columns", "rows"), list(product(COLUMNS, ROWS)))
 def test_generated_tables(columns, rows, tmp_path):
     random = Random(columns + rows)
@@ -55,6 +56,7 @@ def test_generated_tables(columns, rows, tmp_path):
         assert read_in_each_format(table, tmp_path) == [[Board(grid)]] * 3, table
 
 
+@pytest.mark.usefixtures("calamine")
 @pytest.mark.parametrize(
     ("table", "grids"),
     [
@@ -85,6 +87,7 @@ def test_doubtful_row_numbers_are_refused(text):
         Board.parse(text)
 
 
+@pytest.mark.usefixtures("calamine")
 def test_a_style_that_openpyxl_rejects_does_not_matter(tmp_path):
     pd.DataFrame([[1, 0, 1], [0, 1, 1]]).to_excel(tmp_path / "good.xlsx")
     with zipfile.ZipFile(tmp_path / "good.xlsx") as good:

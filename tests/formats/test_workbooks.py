@@ -123,6 +123,7 @@ def test_a_name_can_choose_a_sheet(workbook, tmp_path):
     assert read(board) == Board.parse("H.")
 
 
+@pytest.mark.usefixtures("calamine")
 def test_strict_open_xml_is_read(workbook):
     path = workbook(one={"A1": 1, "B1": 0, "A2": 1, "B2": 1})
     rewrite(path, (r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", STRICT))
@@ -132,6 +133,7 @@ def test_strict_open_xml_is_read(workbook):
 STRICT = r"purl.oclc.org/ooxml/\1"
 
 
+@pytest.mark.usefixtures("calamine")
 def test_ods_is_read(tmp_path):
     pd.DataFrame([[1, 0, 1], [0, 1, 0]]).to_excel(tmp_path / "board.ods", sheet_name="B")
     assert read(tmp_path / "board.ods") == Board([[1, 0, 1], [0, 1, 0]])
