@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -42,7 +43,10 @@ def lab(tmp_path):
     for folder in ("notebooks", "instances"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
+    with socket.create_server(("127.0.0.1", 0)) as free:  # Two tests may start at once.
+        port = free.getsockname()[1]
     options = [
+        f"--port={port}",
         "--no-browser",
         "--allow-root",
         "--ip=127.0.0.1",
