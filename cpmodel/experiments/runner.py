@@ -23,7 +23,7 @@ from time import perf_counter
 import psutil
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.building import Builder
+from cpmodel.experiments.compiling import Builder
 from cpmodel.experiments.contestants import Contestant
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.judging import judge

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.building import Builder
+from cpmodel.experiments.compiling import Builder
 from cpmodel.experiments.failures import Trial, likely_cause
 from cpmodel.experiments.processes import Supervisor, default_memory_mb
 from cpmodel.experiments.programs import Outcome, run_program
