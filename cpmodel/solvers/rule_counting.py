@@ -42,7 +42,7 @@ SLOWER, LARGER = 12, 5
 _Table: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
 
 
-class _Move(NamedTuple):
+class _Transition(NamedTuple):
     """What one square, with its images, does to a state."""
 
     must_be_clear: int  # The bits of its groups that have room for only one bishop.
@@ -122,7 +122,7 @@ def _too_large(reason: str, remedy: str = SMALLER) -> TooLargeError:
     )
 
 
-def _with_a_bishop(tables: list[_Table], step: _Move) -> _Table:
+def _with_a_bishop(tables: list[_Table], step: _Transition) -> _Table:
     """The states that come from placing this step's bishops, wherever they fit."""
     new_states, new_ways = [], []
     for states, ways in tables:
@@ -153,7 +153,7 @@ def _merged(tables: list[_Table]) -> _Table:
     return states[starts], np.add.reduceat(ways[order], starts)
 
 
-def _plan(packing: Packing, leaders: list[int], most: int) -> tuple[list[_Move], int]:
+def _plan(packing: Packing, leaders: list[int], most: int) -> tuple[list[_Transition], int]:
     """A step for each orbit in this order, and the number of bits that a state needs."""
     orbits = [{at, *(image.item(at) for image in packing.images)} for at in leaders]
     needs = [
@@ -191,7 +191,7 @@ def _plan(packing: Packing, leaders: list[int], most: int) -> tuple[list[_Move],
         for width, shift, _ in closing:
             spare[width].append(shift)
         kept_bits = ~sum(field for _, _, field in closing)
-        steps.append(_Move(must_be_clear, ceilings, addition, kept_bits, most_to_come))
+        steps.append(_Transition(must_be_clear, ceilings, addition, kept_bits, most_to_come))
     return steps, bits
 
 
