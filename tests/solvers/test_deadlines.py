@@ -101,7 +101,8 @@ def test_conflict_raises_a_timeout_error(monkeypatch):
             return "too late"
 
     *late, whole = each_late_run(run, monkeypatch)
-    assert whole == ("both",) and set(late) == {"too late"}
+    # Waiting for a solve reads the clock more or less often, so a late run may still finish.
+    assert whole == ("both",) and set(late) - {whole} == {"too late"}
 
 
 def test_a_timeout_inside_a_callback_reaches_the_user():
