@@ -126,13 +126,12 @@ def _read_several(text: _Text, blocked: str | None, name: str) -> list[Board]:
 
 def _read_labelled(text: _Text, blocked: str | None, name: str) -> list[Board]:
     """A table that failed as it stands may have labels around it, as a chessboard has."""
-    with suppress(InputError):
-        is_short = len(list(islice(text.read(), 2))) == 1  # The whole file is in `head`.
-        if is_short and (bare := without_labels(text.head)):
-            boards = read_table(scan([bare]), blocked, name)
-            refuse_blanks_for_zeros(bare, boards[0])
-            return boards
-    return []
+    bare = without_labels(text.head)
+    if not bare or len(list(islice(text.read(), 2))) > 1:  # `head` must hold the whole file.
+        return []
+    boards = read_table(scan([bare]), blocked, name)
+    refuse_blanks_for_zeros(bare, boards[0])
+    return boards
 
 
 def _explained(error: InputError, head: str) -> InputError:

@@ -97,3 +97,8 @@ def test_a_style_that_openpyxl_rejects_does_not_matter(tmp_path):
         for name, data in parts.items():
             odd.writestr(name, data)
     assert read(tmp_path / "odd.xlsx") == Board([[1, 0, 1], [0, 1, 1]])
+
+
+def test_a_bad_cell_is_blamed_and_not_the_labels():
+    with pytest.raises(InputError, match="line 3: 'NA'"):
+        Board.parse("rank,a,b,c\n3,1,0,1\n2,0,NA,1\n1,1,1,0")
