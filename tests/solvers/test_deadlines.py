@@ -125,3 +125,12 @@ def test_matching_on_many_lines_has_a_greedy_placement_first(monkeypatch):
     totals = [each.objective for each in seen]
     assert 0.8 * result.objective < totals[0] < result.objective and totals == sorted(totals)
     assert result.status == "optimal" and verify(board, result)
+
+
+@pytest.mark.parametrize(("hint", "status"), [(None, "unknown"), ([(0, 1)], "feasible")])
+def test_reading_a_large_model_is_cut_short_unless_it_has_a_hint(hint, status, monkeypatch):
+    m = BishopModel(empty(40))
+    m.model.add(m.has_bishop[0, 0] + m.has_bishop[0, 1] <= 1)
+    monkeypatch.setattr(deadline.Deadline, "clock", staticmethod(count(step=10).__next__))
+    result = m.solve(time_limit=1, hint=hint)
+    assert result.status == status and result.bound >= 78

@@ -23,6 +23,7 @@ from cpmodel.cpsat.building.bulk import add_linear
 from cpmodel.cpsat.constraints import Row, as_row, kind_of, terms_of, with_big_m
 from cpmodel.cpsat.objective import Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
+from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
 
 LARGEST_BIG_M = 2**40  # With a larger one, the row could overflow.
@@ -92,7 +93,10 @@ class OwnConstraints:
 
 
 def read_own_constraints(
-    written: BoardModel, objective: Objective | None, imprint: protos.Imprint | None
+    written: BoardModel,
+    objective: Objective | None,
+    imprint: protos.Imprint | None,
+    deadline: Deadline,
 ) -> OwnConstraints:
     """What `written` says beyond its board and its rules. `imprint` records the model as built."""
     message, squares = protos.as_message(written.model), len(written.graph)
@@ -107,7 +111,8 @@ def read_own_constraints(
     ]
 
     others = []
-    for index, constraint in enumerate(message.constraints[first_constraint:], first_constraint):
+    added = deadline.guard(message.constraints[first_constraint:])
+    for index, constraint in enumerate(added, first_constraint):
         exact_rows = _as_rows(constraint, message)
         if exact_rows is None:
             others.append(index)

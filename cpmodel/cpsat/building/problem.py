@@ -26,7 +26,7 @@ from cpmodel.graph.packing import Packing, build_packing
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
 from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum, with_weights
-from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
+from cpmodel.stopping.deadline import BLOCK, NO_DEADLINE, Deadline
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,9 @@ def read_changed_model(
         for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
     objective = take_objective(model, deadline)
-    own = read_own_constraints(written, objective, imprint)
+    if squares > BLOCK:  # The rest takes a second for a million squares.
+        deadline.check()
+    own = read_own_constraints(written, objective, imprint, deadline)
     rules = with_weights(written.rules, None)
     problem = Problem(written.board, rules, None, written, True, objective, own)
     if not (own.is_empty and objective) or objective.is_rounded:

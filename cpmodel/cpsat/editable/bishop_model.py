@@ -38,7 +38,7 @@ from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Rules, rules_for
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
-SECONDS_TO_READ_FRACTIONS = 1  # A changed model has no answer, not even its hint, until it is read.
+SECONDS_TO_READ = 1  # A changed model has no answer until it is read, so this may pass the limit.
 
 
 class BishopModel:
@@ -236,11 +236,13 @@ class BishopModel:
     def _as_problem(
         self, is_changed: bool, hinted: Ints | None = None, deadline: Deadline = NO_DEADLINE
     ) -> Problem:
+        # A legal hint is never lost, so with one the model is read however long that takes.
+        is_hinted = hinted is not None or protos.has_hint(self.model)
+        deadline = NO_DEADLINE if is_hinted else deadline.at_least(SECONDS_TO_READ)
         written = self._copy(is_changed)
         model, squares = written.model, written.graph.squares
         problem = Problem(self.board, self.rules, written=written)
         if is_changed:
-            deadline = deadline.at_least(SECONDS_TO_READ_FRACTIONS)
             problem = read_changed_model(written, self._imprint, deadline)
         if hinted is not None:
             protos.set_hint(model, solution_for(squares, hinted))
