@@ -72,6 +72,8 @@ def require_valid(model: cp_model.CpModel) -> None:
     """Raise an InputError if CP-SAT would reject the model."""
     fault = ""
     proto = model.proto
+    if not (proto.has_floating_point_objective() or model.validate()):
+        return
     # objective.py rewrites fractions and negated variables, so CP-SAT never sees them.
     rewritten = []
     if proto.has_floating_point_objective():

@@ -35,11 +35,6 @@ class Deadline:
         """Whether the time is up."""
         return self.remaining() <= 0
 
-    def check(self) -> None:
-        """Raise an OutOfTimeError if the time is up, in work that has no result until it ends."""
-        if self.has_passed():
-            raise OutOfTimeError("time ran out while the model was being prepared")
-
     def share(self, fraction: float) -> "Deadline":
         """For a step that may take only this fraction of the time that is left."""
         return self.ending_in(fraction * self.remaining())
@@ -59,7 +54,8 @@ class Deadline:
         remaining = iter(items)
         while len(block := list(islice(remaining, BLOCK))) == BLOCK:
             yield from block
-            self.check()
+            if self.has_passed():
+                raise OutOfTimeError("time ran out while the model was being prepared")
         yield from block
 
 

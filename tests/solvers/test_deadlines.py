@@ -1,12 +1,13 @@
 """Time that runs out. A fake clock makes it do so at one reading after another."""
 
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 import pytest
 from helpers import empty, is_legal
 
-from cpmodel import BishopModel, InputError, Rules, random_board, solve, verify
+from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
+from cpmodel.board import FIXED
 from cpmodel.solvers import matching
 from cpmodel.solvers.solving import interval
 from cpmodel.stopping import deadline
@@ -127,10 +128,33 @@ def test_matching_on_many_lines_has_a_greedy_placement_first(monkeypatch):
     assert result.status == "optimal" and verify(board, result)
 
 
-@pytest.mark.parametrize(("hint", "status"), [(None, "unknown"), ([(0, 1)], "feasible")])
-def test_reading_a_large_model_is_cut_short_unless_it_has_a_hint(hint, status, monkeypatch):
-    m = BishopModel(empty(40))
-    m.model.add(m.has_bishop[0, 0] + m.has_bishop[0, 1] <= 1)
-    monkeypatch.setattr(deadline.Deadline, "clock", staticmethod(count(step=10).__next__))
-    result = m.solve(time_limit=1, hint=hint)
-    assert result.status == status and result.bound >= 78
+@pytest.mark.parametrize(
+    ("hint", "least", "fallback"),
+    [
+        (None, 0, ((3, 0),)),
+        ([(0, 1), (0, 4)], 0, ((0, 1), (0, 4), (3, 0))),
+        ([(0, 1), (0, 2)], 0, ((0, 2), (3, 0))),  # Only one of two neighbours can stay.
+        (None, 2, ()),
+    ],
+)
+def test_a_model_that_there_is_no_time_to_read_still_tries_a_hint_or_no_bishops(
+    hint, least, fallback, monkeypatch
+):
+    squares = empty(6).squares.copy()
+    squares[3, 0] = FIXED
+    m = BishopModel(Board(squares))
+    x, placed = m.has_bishop, m.model.new_int_var(0, 36, "placed")
+    for row, column in product(range(6), range(5)):
+        m.model.add_implication(x[row, column], ~x[row, column + 1])
+    m.model.add(placed == sum(x.values()))
+    m.model.add(placed >= least)
+    m.model.maximize(placed + x[0, 2])
+
+    *late, whole = each_late_run(lambda: m.solve(time_limit=AMPLE, hint=hint), monkeypatch)
+    assert whole.status == "optimal" and late[2].placement == fallback
+    for result in late:
+        if fallback or result.count:
+            assert result.value(placed) == result.count >= max(least, len(fallback))
+            assert result.objective <= whole.objective <= result.objective_bound
+        else:
+            assert result.status == "unknown"

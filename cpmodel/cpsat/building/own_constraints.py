@@ -23,6 +23,7 @@ from cpmodel.cpsat.building.bulk import add_linear
 from cpmodel.cpsat.constraints import Row, as_row, kind_of, terms_of, with_big_m
 from cpmodel.cpsat.objective import Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
+from cpmodel.errors import OutOfTimeError
 from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
 
@@ -48,11 +49,12 @@ class OwnConstraints:
     other_text: list[str]  # The other constraints' text, cut wherever it names a variable.
     other_references: Ints  # The variable, or negated variable, at each of those cuts.
     allows_tuning: bool  # Whether every constraint is of the `TUNED_KINDS`.
+    is_read: bool  # If time ran out first, this has every helper, but none of the constraints.
 
     @property
     def is_empty(self) -> bool:
         """Whether nothing was added that could change the answer."""
-        return not (len(self.low) or len(self.helpers) or any(self.other_text))
+        return self.is_read and not (len(self.low) or len(self.helpers) or any(self.other_text))
 
     @cached_property
     def settled(self) -> tuple[Mask, Mask]:
@@ -110,20 +112,22 @@ def read_own_constraints(
         for square in range(first_variable, squares)
     ]
 
-    others = []
-    added = deadline.guard(message.constraints[first_constraint:])
-    for index, constraint in enumerate(added, first_constraint):
-        exact_rows = _as_rows(constraint, message)
-        if exact_rows is None:
-            others.append(index)
-        rows += _implied_rows(constraint) if exact_rows is None else exact_rows
+    added, others, is_read = message.constraints[first_constraint:], [], True
+    try:
+        for index, constraint in enumerate(deadline.guard(added), first_constraint):
+            exact_rows = _as_rows(constraint, message)
+            if exact_rows is None:
+                others.append(index)
+            rows += _implied_rows(constraint) if exact_rows is None else exact_rows
+    except OutOfTimeError:
+        rows, others, is_read = [], [], False
     other_text, other_references = _as_text(written.model, others)
 
     lower, upper = np.zeros(len(domains), int), np.ones(len(domains), int)
     lower[squares:] = [domain[0] for domain in domains[squares:]]
     upper[squares:] = [domain[-1] for domain in domains[squares:]]
     matrix, low, high = _as_matrix(rows, lower, upper)
-    is_used = np.diff(matrix.indptr) > 0
+    is_used = (np.diff(matrix.indptr) > 0) | (not is_read)
     is_used[np.maximum(other_references, ~other_references)] = True
     if objective:
         is_used |= objective.gains != 0
@@ -139,7 +143,8 @@ def read_own_constraints(
         [domains[index] for index in helpers],
         other_text,
         other_references,
-        allows_tuning={kind_of(message.constraints[index]) for index in others} <= TUNED_KINDS,
+        allows_tuning=set(map(kind_of, added)) <= {*TUNED_KINDS, ""},
+        is_read=is_read,
     )
 
 

@@ -96,6 +96,8 @@ def restrict(
     Give `bound_outside` if no placement that this leaves out can score more than that.
     """
     held = problem.forced if held is None else held
+    if problem.own and not problem.own.is_read:
+        return _with_other_squares_banned(problem, np.concatenate([held, squares]), deadline)
     graph = problem.lines.graph(_with_room_beside(held, squares, problem))
     MODEL.require("a part of the model", problem.board, len(graph))
     model = build_in_bulk(problem.board, graph, problem.rules, held, deadline)
@@ -115,6 +117,15 @@ def restrict(
         protos.clear_objective(model)
     helpers = problem.own.helpers - len(problem.squares)
     return Part(problem, graph, model, count, objective, helpers, held, bound_outside)
+
+
+def _with_other_squares_banned(problem: Problem, squares: Ints, deadline: Deadline) -> Part:
+    """Constraints that we had no time to read can be tried only in the user's own model."""
+    whole = whole_model(problem, deadline)
+    model = whole.model.clone()
+    banned = np.flatnonzero(solution_for(problem.squares, squares) == 0)
+    model.proto.constraints.add().bool_and.literals.extend((~banned).tolist())
+    return replace(whole, model=model, bound_outside=math.inf)
 
 
 def _with_room_beside(held: Ints, squares: Ints, problem: Problem) -> Ints:

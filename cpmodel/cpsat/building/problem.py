@@ -26,7 +26,7 @@ from cpmodel.graph.packing import Packing, build_packing
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
 from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum, with_weights
-from cpmodel.stopping.deadline import BLOCK, NO_DEADLINE, Deadline
+from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,8 @@ def read_changed_model(
         domains = presolved_domains(model, deadline)
         for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
-    objective = take_objective(model, deadline)
-    if squares > BLOCK:  # The rest takes a second for a million squares.
-        deadline.check()
+    # No placement can be scored without the objective, and a legal hint must never be lost.
+    objective = take_objective(model, NO_DEADLINE if protos.has_hint(model) else deadline)
     own = read_own_constraints(written, objective, imprint, deadline)
     rules = with_weights(written.rules, None)
     problem = Problem(written.board, rules, None, written, True, objective, own)

@@ -236,18 +236,15 @@ class BishopModel:
     def _as_problem(
         self, is_changed: bool, hinted: Ints | None = None, deadline: Deadline = NO_DEADLINE
     ) -> Problem:
-        # A legal hint is never lost, so with one the model is read however long that takes.
-        is_hinted = hinted is not None or protos.has_hint(self.model)
-        deadline = NO_DEADLINE if is_hinted else deadline.at_least(SECONDS_TO_READ)
         written = self._copy(is_changed)
         model, squares = written.model, written.graph.squares
-        problem = Problem(self.board, self.rules, written=written)
-        if is_changed:
-            problem = read_changed_model(written, self._imprint, deadline)
         if hinted is not None:
             protos.set_hint(model, solution_for(squares, hinted))
         elif protos.has_hint(model):
             hinted = squares[protos.hinted_true(model, len(squares))]
+        problem = Problem(self.board, self.rules, written=written)
+        if is_changed:
+            problem = read_changed_model(written, self._imprint, deadline.at_least(SECONDS_TO_READ))
         if hinted is None:
             return problem
         return replace(problem, hint=squares[np.unique(positions_in(squares, hinted))])

@@ -8,7 +8,7 @@ import numpy as np
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import restrict
-from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.building.problem import Problem, solution_for
 from cpmodel.cpsat.calling.attempts import Attempt, run_alone
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.graph.local_search import local_search
@@ -69,7 +69,8 @@ def offer_the_hint(problem: Problem, request: Request, best: Incumbent) -> None:
 def offer_the_empty_placement(problem: Problem, request: Request, best: Incumbent) -> None:
     """If nothing was found, try the fixed bishops alone, whatever the user's limits are."""
     if best.placement is None and not best.is_final:
-        brief = replace(request, deadline=request.deadline.at_least(1), parameters={})
+        seconds = 1 + problem.board.usable_count / 250_000  # CP-SAT may have to load them all.
+        brief = replace(request, deadline=request.deadline.at_least(seconds), parameters={})
         keep_the_best_of(problem.forced, problem, brief, best)
 
 
@@ -84,7 +85,10 @@ def keep_the_best_of(
     in_reading_order = squares[np.lexsort(squares.T[::-1])]
     part = restrict(problem, in_reading_order, request.deadline)
     if tries_all_first:
-        protos.set_hint(part.model, np.ones(len(part.graph), int))
-    settings = parameters.with_short_budget(parameters.ROOT_LP_ONLY, len(part.graph))
+        protos.set_hint(part.model, solution_for(part.graph.squares, squares))
+    # A model that was not read keeps every square, so its LP would take seconds to build.
+    is_whole = problem.own and not problem.own.is_read
+    settings = parameters.SATISFY if is_whole else parameters.ROOT_LP_ONLY
+    settings = parameters.with_short_budget(settings, len(squares))
     attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
     best.offer_report(part, run_alone(attempt, request.unwatched()))
