@@ -1,5 +1,6 @@
 """Running the real command, and a brute force that shares no code with the package."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -28,9 +29,13 @@ ENGINES = [
     "matching",
 ]
 HOLE, USABLE, WALL, FIXED = range(4)
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, tools or limits")
+IS_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 C, CPP = ("gcc", "g++") if os.name == "nt" else ("cc", "c++")
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a system call of Linux")
+
+
+def windows_lacks(feature):
+    return pytest.mark.skipif(os.name == "nt", reason=f"Windows lacks {feature}")
 
 
 def needs(*programs):

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLE, cpmodel, posix_only, python
+from helpers import ROOT, SAMPLE, cpmodel, python, windows_lacks
 
 from cpmodel.cli.group import COMMANDS
 from cpmodel.cpsat.model import build_model
@@ -54,7 +54,7 @@ def run_pipeline(line):
     return done
 
 
-@posix_only
+@windows_lacks("the shell that the examples are written for")
 @pages_with("console")
 def test_commands_print_what_is_shown(page, shell):
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
@@ -64,7 +64,7 @@ def test_commands_print_what_is_shown(page, shell):
         assert (done.stdout, done.returncode) == (shown, int(code or 0))
 
 
-@posix_only
+@windows_lacks("the shell that the examples are written for")
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
 @pytest.mark.slow
 def test_the_examples_in_the_help_need_no_checkout(command, shell):

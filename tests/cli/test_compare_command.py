@@ -5,10 +5,10 @@ import re
 import signal
 
 import pytest
-from helpers import cpmodel, empty, posix_only, save, start
+from helpers import cpmodel, empty, save, start, windows_lacks
 
 
-@posix_only
+@windows_lacks("pseudo-terminals")
 @pytest.mark.slow
 def test_a_terminal_gets_each_row_and_ctrl_c_gets_the_summary(tmp_path):
     for size in (2, 9):

@@ -4,11 +4,11 @@ import signal
 
 import psutil
 import pytest
-from helpers import ENGINES, SAMPLE, eventually, posix_only, python, save, start
+from helpers import ENGINES, SAMPLE, eventually, python, save, start, windows_lacks
 
 from cpmodel import family_board, random_board
 
-pytestmark = [posix_only, pytest.mark.slow]
+pytestmark = [windows_lacks("POSIX signals"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -14,9 +14,9 @@ from helpers import (
     empty,
     in_subprocess,
     linux_only,
-    posix_only,
     save,
     start,
+    windows_lacks,
 )
 
 from cpmodel import random_board, read, solve
@@ -138,7 +138,7 @@ def test_light_work_loads_no_heavy_library(arguments):
     ]
 
 
-@posix_only
+@windows_lacks("SIGPIPE")
 @pytest.mark.slow
 def test_a_closed_pipe_ends_quietly():
     with start("solve", SAMPLE, SAMPLE, "--show") as process:
@@ -146,7 +146,7 @@ def test_a_closed_pipe_ends_quietly():
         assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
-@posix_only
+@windows_lacks("pseudo-terminals")
 @pytest.mark.slow
 def test_long_work_shows_progress_on_a_terminal_and_keeps_the_output_clean(tmp_path):
     import pty
@@ -210,7 +210,7 @@ def test_rules_combine_and_travel_with_the_json_to_verify(tmp_path):
     assert done.returncode == 3 and "matching" not in done.stderr
 
 
-@posix_only
+@windows_lacks("named pipes in folders")
 def test_a_link_loop_in_a_folder_gets_a_message_and_a_pipe_is_passed_over(tmp_path):
     save(empty(2), tmp_path / "a.txt")
     os.mkfifo(tmp_path / "pipe")

@@ -7,7 +7,7 @@ import types
 from pathlib import Path
 
 import pytest
-from helpers import cpmodel, empty, posix_only, python, script
+from helpers import cpmodel, empty, python, script, windows_lacks
 
 from cpmodel import Rules, compare, read_runs, summarise
 from cpmodel.experiments import comparing, fingerprint
@@ -135,13 +135,12 @@ def test_a_module_elsewhere_on_the_path_counts(source, is_run, tmp_path_factory,
     assert seen == [True, False, True]
 
 
-@posix_only
 def test_saved_output_makes_no_new_run_and_no_file_is_changed(is_run, tmp_path):
     (tmp_path / "go.sh").write_text("cpmodel compare > log.txt; cpmodel report --out report.html")
     (tmp_path / "a.py").write_text("print(1)")
     compiled = Path(py_compile.compile(tmp_path / "a.py"))
     os.utime(compiled, (0, 0))
-    contestants = [["env", "python3", "a.py"], from_a_cell("def mine(board): return 1")]
+    contestants = [[sys.executable, "a.py"], from_a_cell("def mine(board): return 1")]
     assert all(map(is_run, contestants))
     for name in ("log.txt", "report.html", "Untitled.ipynb", "nohup.out"):
         (tmp_path / name).write_text("saved meanwhile")
@@ -155,7 +154,7 @@ def test_a_new_answer_file_makes_no_new_run(is_run, tmp_path):
     assert not is_run(command)
 
 
-@posix_only
+@windows_lacks("scripts that start with #!")
 def test_a_programs_executable_and_files_are_part_of_it(is_run, tmp_path):
     files = {
         "run": "#!/bin/sh\n",
@@ -198,7 +197,7 @@ def test_without_a_run_file_nothing_is_scanned(monkeypatch):
     assert list(runs["status"]) == ["optimal"] * 2
 
 
-@posix_only
+@windows_lacks("sh")
 @pytest.mark.usefixtures("without_plots")
 @pytest.mark.slow
 def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path):

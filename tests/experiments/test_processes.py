@@ -7,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from helpers import empty, linux_only, posix_only
+from helpers import empty, linux_only, windows_lacks
 
 from cpmodel import compare
 from cpmodel.experiments.processes import Child
@@ -41,7 +41,7 @@ def test_a_system_error_from_environ_is_passed_over(monkeypatch):
     assert list(compare(empty(2), "backtracking")["status"]) == ["optimal"]
 
 
-@posix_only
+@windows_lacks("scripts that start with #!")
 def test_a_worker_behind_a_launcher_is_measured_and_reused(monkeypatch, tmp_path, until_sampled):
     launcher = tmp_path / "python"
     launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')

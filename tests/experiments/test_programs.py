@@ -5,7 +5,7 @@ import shlex
 from functools import partial
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, posix_only, save, script
+from helpers import SAMPLE, cpmodel, empty, save, script, windows_lacks
 
 from cpmodel import Board, compare, plot_cactus, plot_head_to_head, plot_time_by_size, summarise
 
@@ -39,14 +39,14 @@ def test_programs_are_under_the_same_hard_limits(survivors):
     assert run.status == "timeout" and not survivors()
 
 
-@posix_only
 @pytest.mark.usefixtures("without_plots")
 def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_path):
     for size, answer in ((1, 1), (2, 2), (3, 4)):
         save(empty(size), tmp_path / f"{size}.in")
         (tmp_path / f"{size}.out").write_text(f"{answer}\n")
     formula = shlex.join(script("print(max(1, 2 * int(input()) - 2))"))
-    programs = [f"right={formula}", "one=echo 1", "shell=echo 1; touch oops"]
+    echo = shlex.join(script("import sys; print(*sys.argv[1:])"))
+    programs = [f"right={formula}", f"one={echo} 1", f"shell={echo} 1; touch oops"]
     flags = [word for program in programs for word in ("--program", program)]
     done = cpmodel("compare", ".", *flags, "--out", "runs.csv", cwd=tmp_path)
     grades = {
@@ -69,16 +69,18 @@ def test_a_bad_program_is_refused_before_any_run():
         assert cpmodel("compare", SAMPLE, "--program", program).returncode == 2
 
 
-@posix_only
 def test_a_program_that_cannot_start_fails_alone():
-    done = cpmodel("compare", SAMPLE, "--program", "gone=./gone", "--program", "seven=echo 7")
+    seven = script("print(7)")
+    done = cpmodel(
+        "compare", SAMPLE, "--program", "gone=./gone", "--program", f"seven={shlex.join(seven)}"
+    )
     assert done.returncode == 2 and "error: gone: cannot run './gone'" in done.stderr
     assert re.search(r"seven +1 of 1 ", done.stdout) and re.search(r"gone +0 of 1 ", done.stdout)
     with pytest.warns(RuntimeWarning, match="cannot run"):
-        assert list(compare(SAMPLE, [["./gone"], ["echo", "7"]])["status"]) == ["error", "optimal"]
+        assert list(compare(SAMPLE, [["./gone"], seven])["status"]) == ["error", "optimal"]
 
 
-@posix_only
+@windows_lacks("sh")
 @pytest.mark.parametrize(
     ("given", "works"),
     [
@@ -104,13 +106,13 @@ def test_shell_syntax_or_a_missing_name_gets_the_form_that_works(given, works, t
     assert re.search(r"mine +1 of 1 ", done.stdout) and not done.stderr
 
 
-@posix_only
 @pytest.mark.usefixtures("without_plots")
 def test_a_failure_explains_itself_in_the_summary_and_the_report(tmp_path):
     for size in (3, 2, 1):
         save(empty(size), tmp_path / f"{4 - size}.txt")
     overrun = shlex.join(script("print([0, 1][int(input())])"))
-    programs = [f"overrun={overrun}", "deaf=sh -c 'echo \"<b>\" >&2; echo 1'"]
+    deaf = shlex.join(script("import sys; print('<b>', file=sys.stderr); print(1)"))
+    programs = [f"overrun={overrun}", f"deaf={deaf}"]
     flags = [word for program in programs for word in ("--program", program)]
     done = cpmodel("compare", ".", *flags, "--out", "runs.csv", cwd=tmp_path)
     assert "On 2.txt, overrun's standard error ended with:" in done.stdout

@@ -9,7 +9,7 @@ from pathlib import Path
 import portalocker
 import psutil
 import pytest
-from helpers import cpmodel, empty, eventually, on_a_small_disk, posix_only, save, start
+from helpers import cpmodel, empty, eventually, on_a_small_disk, save, start, windows_lacks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -44,7 +44,7 @@ def command(tmp_path, out):
     ]
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 @pytest.mark.slow
 def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, survivors):
@@ -59,7 +59,7 @@ def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, sur
     assert list(read_runs(out)["repeat"]) == list(range(1, total + 1))
 
 
-@posix_only
+@windows_lacks("a limit on the size of files")
 @pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_the_command_resumes(command, out):
     done = on_a_small_disk(1000, *command)
@@ -100,7 +100,7 @@ def test_a_file_that_is_not_ours_is_left_alone(content, out):
     assert out.read_bytes() == content
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 @pytest.mark.slow
 def test_ctrl_c_while_a_worker_starts_is_quiet(command, survivors):
     with start(*command, "--time-limit", 600, start_new_session=True) as process:

@@ -16,10 +16,10 @@ from helpers import (
     empty,
     eventually,
     needs,
-    posix_only,
     save,
     script,
     start,
+    windows_lacks,
 )
 
 from cpmodel import compare
@@ -97,7 +97,7 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
 
 
-@posix_only
+@windows_lacks("scripts that start with #!")
 def test_a_script_that_runs_as_a_command_is_still_run_where_it_is(tmp_path):
     write(tmp_path, {"mine.py": "#!/bin/sh\ncat seven", "seven": "7", "other.py": "print(7)"})
     for name in ("mine.py", "other.py"):
@@ -129,7 +129,7 @@ def test_misplaced_words_get_a_hint(tmp_path):
     )
 
 
-@posix_only
+@windows_lacks("SIGSEGV")
 def test_after_a_segmentation_fault_the_hint_is_about_the_stack(tmp_path):
     crash = "sh -c 'kill -SEGV $$'"
     compared = cpmodel("compare", save(empty(1), tmp_path / "b.txt"), "--program", f"mine={crash}")
@@ -249,7 +249,7 @@ def test_java_and_node_as_at_the_judge(tmp_path, monkeypatch):
     assert len(found) == 6 and set(found.values()) == {"optimal"}
 
 
-@posix_only
+@windows_lacks("scripts that start with #!")
 def test_a_compile_error_is_tried_again_and_the_report_forgets_it(tmp_path, without_plots):
     write(tmp_path, {"mine.c": "", "bin/cc": "#!/bin/sh\nexit 1"})
     (tmp_path / "bin" / "cc").chmod(0o755)
@@ -263,7 +263,7 @@ def test_a_compile_error_is_tried_again_and_the_report_forgets_it(tmp_path, with
     assert "1 of 1 passed" in (tmp_path / "report.html").read_text("utf-8")
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP", "SIGKILL"])
 def test_the_build_folder_is_removed_however_the_command_ends(stop, tmp_path):

@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from helpers import brute_force, cpmodel, eventually, posix_only, script, start
+from helpers import brute_force, cpmodel, eventually, script, start, windows_lacks
 
 from cpmodel import read, solve
 from cpmodel.experiments.programs import Outcome
@@ -86,7 +86,7 @@ def test_every_verdict_gets_its_smallest_board_whatever_the_jobs(stress, jobs, t
     assert set((tmp_path / "sizes").read_text().split()) == {"1", "2", "3", "10"}
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 def test_ctrl_c_while_shrinking_shows_the_finding_without_advice_on_time(tmp_path):
     program = "read n; [ $n = 5 ] && touch failed && exit 1; [ -e failed ] && touch on && sleep 600"
     options = ["--min-size", 4, "--max-size", 5, "--time-limit", 600]
@@ -115,7 +115,7 @@ def test_each_usual_mistake_shows_within_100_boards(mistake, build, tmp_path):
     assert int(line.split()[1]) < 100
 
 
-@posix_only
+@windows_lacks("sh and /dev/stdin")
 @pytest.mark.parametrize(
     ("program", "is_hinted"),
     [
@@ -153,7 +153,7 @@ ASAN = (
 )
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 @pytest.mark.parametrize(
     ("program", "verdict", "detail"),
     [
@@ -185,14 +185,14 @@ def test_unruly_programs_get_a_verdict_and_leave_nothing(
     assert len(cases) == 1 and not survivors()
 
 
-@posix_only
+@windows_lacks("process groups")
 def test_a_child_that_leaves_the_process_group_is_found(stress, survivors):
     code = "import subprocess; subprocess.Popen(['sleep', '600'], start_new_session=True); print(9)"
     assert stress("--max-size", 1, "--", *script(code))[0].startswith("Wrong answer")
     assert not survivors()
 
 
-@posix_only
+@windows_lacks("POSIX signals")
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 @pytest.mark.slow
 def test_the_program_ends_when_the_command_is_stopped(stop, code, tmp_path, survivors):

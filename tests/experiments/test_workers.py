@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import empty, posix_only, python, script
+from helpers import empty, python, script, windows_lacks
 from ortools.sat.python import cp_model
 
 from cpmodel import compare, read_runs
@@ -56,7 +56,7 @@ def test_crashes_and_hogs_become_rows_and_the_rest_go_on(survivors):
     assert not survivors()
 
 
-@posix_only
+@windows_lacks("process groups")
 @pytest.mark.slow
 def test_the_hard_limit_is_a_kill_that_native_code_cannot_put_off(tmp_path, survivors):
     def stuck(board):
@@ -84,7 +84,7 @@ def test_a_thread_that_is_left_running_is_gone_before_the_next_run():
     assert list(runs["count"]) == [1, 1]
 
 
-@posix_only
+@windows_lacks("fork")
 def test_a_function_that_forks_gives_one_readable_row(tmp_path, survivors):
     def forks(board):
         if os.fork():
@@ -108,7 +108,7 @@ def test_the_callers_recursion_limit_reaches_its_function():
         sys.setrecursionlimit(before)
 
 
-@posix_only
+@windows_lacks("SIGCHLD")
 @pytest.mark.slow
 def test_it_works_inside_a_pool_and_with_sigchld_ignored():
     done = python(

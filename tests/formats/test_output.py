@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, SAMPLE, cpmodel, on_a_small_disk, posix_only
+from helpers import COMMAND, SAMPLE, cpmodel, on_a_small_disk, windows_lacks
 
 
-@posix_only
+@windows_lacks("a limit on the size of files")
 def test_a_full_disk_keeps_the_previous_picture(tmp_path):
     picture = tmp_path / "a.svg"
     picture.write_text("the old one")
@@ -19,7 +19,7 @@ def test_a_full_disk_keeps_the_previous_picture(tmp_path):
     assert picture.read_text() == "the old one" and list(tmp_path.iterdir()) == [picture]
 
 
-@posix_only
+@windows_lacks("POSIX permissions")
 @pytest.mark.parametrize("through_a_link", [False, True])
 def test_a_replaced_file_keeps_its_permissions_and_its_links(through_a_link, tmp_path):
     file, link = tmp_path / "board.txt", tmp_path / "link"
@@ -31,7 +31,7 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(through_a_link, tmp
     assert file.stat().st_mode & 0o777 == 0o640
 
 
-@posix_only
+@windows_lacks("/dev/stdout")
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 def test_output_to_an_own_stream_is_added_to_its_log(stream, tmp_path):
     log = tmp_path / "log"

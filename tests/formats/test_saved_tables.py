@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import COMMAND, SAMPLE, boards, cpmodel, posix_only, save
+from helpers import COMMAND, SAMPLE, boards, cpmodel, save, windows_lacks
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -55,7 +55,7 @@ def test_other_tables_of_a_placement(text, outcome, tmp_path):
     assert outcome in done.stdout + done.stderr
 
 
-@posix_only
+@windows_lacks("SIGPIPE")
 @pytest.mark.parametrize("pair", [b"0 0\n", b"(0, 0), "])
 @pytest.mark.slow
 def test_an_endless_placement_is_refused(pair):

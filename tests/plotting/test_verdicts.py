@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from helpers import SAMPLE, cpmodel, empty, posix_only, script
+from helpers import IS_WINE, SAMPLE, cpmodel, empty, script, windows_lacks
 
 from cpmodel import Rules, compare, plot_time_by_size, plot_winner_map, read_runs
 from cpmodel.experiments.runs import Run, RunStatus
@@ -85,13 +85,14 @@ def test_the_command_says_that_reused_runs_are_from_another_machine(tmp_path, mo
     assert "1 of those came from another machine" in done.stderr and "2 machines" in done.stdout
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine 8 gives the caller's CPU time for any process")
 def test_stress_gives_the_cpu_time_of_a_timeout_that_had_little():
     options = ["--max-size", 1, "--time-limit", 1, "--first", "--"]
     done = cpmodel("stress", *options, *script("import time; time.sleep(600)"))
     assert re.search(r"still running after 1 s, with only 0\.\d\d s of CPU time", done.stdout)
 
 
-@posix_only
+@windows_lacks("wait4")
 def test_a_programs_cpu_time_is_recorded():
     program = script("import time\nwhile time.process_time() < 0.05: pass\nprint(1)")
     assert compare(empty(1), [program], time_limit=600)["cpu_seconds"][0] >= 0.05
