@@ -68,7 +68,10 @@ def build(tmp_path):
 
 @pytest.fixture
 def page():
-    """A window of 1280×720 in Chromium, or in Firefox if CPMODEL_BROWSER is "firefox"."""
+    """A window of 1280×720 in Chromium, or in Firefox if CPMODEL_BROWSER is "firefox".
+
+    Playwright 1.57 can drive Debian's Firefox 153, but 1.66 cannot.
+    """
     from playwright.sync_api import sync_playwright
 
     name = os.environ.get("CPMODEL_BROWSER", "chromium")
