@@ -5,7 +5,6 @@ is wrong past 2^53. The search always maximises a score. This module converts be
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -148,15 +147,17 @@ def _take_fractional(model: cp_model.CpModel, deadline: Deadline) -> Objective:
     if not all(map(math.isfinite, [given.offset, *given.coeffs])):
         raise InputError("the objective has a coefficient that is not a finite number")
     sign, constant = 1 if given.maximize else -1, exact(given.offset)
-    unrounded: dict[int, Exact] = defaultdict(int)
-    largest_total, lowest = 0.0, {}
+    unrounded: dict[int, Exact] = {}
+    variables, largest_total, lowest = model.proto.variables, 0.0, {}
     for literal, number in deadline.guard(zip(given.vars, given.coeffs, strict=True)):
         index = max(literal, ~literal)
-        domain = list(model.proto.variables[index].domain)
-        if domain != [0, 0]:  # A variable that is always 0 adds nothing, and needs no digits.
-            unrounded[index] += exact(sign * number if literal >= 0 else -sign * number)
-            largest_total += abs(number) * max(1, -domain[0], domain[-1])
-            lowest[index] = domain[0]
+        domain = variables[index].domain  # Iterating over it would take four times as long.
+        low, high = domain[0], domain[len(domain) - 1]
+        if low or high:  # A variable that is always 0 adds nothing, and needs no digits.
+            gain = exact(sign * number if literal >= 0 else -sign * number)
+            unrounded[index] = gain + unrounded[index] if index in unrounded else gain
+            largest_total += abs(number) * max(1, -low, high)
+            lowest[index] = low
 
     # The unit makes every gain whole if the total then fits, and is otherwise a power of two.
     unit = Fraction(1, math.lcm(*{gain.denominator for gain in unrounded.values()}))

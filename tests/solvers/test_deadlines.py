@@ -16,14 +16,15 @@ AMPLE = 600  # A limit that only the stand-in clock can reach.
 FRACTIONS = np.random.default_rng(0).random((9, 9))
 
 
-def each_late_run(run, monkeypatch):
+def each_late_run(run, monkeypatch, late_by=AMPLE):
     """What `run` returns if time is up at the first clock reading, at later ones, and at none."""
     monkeypatch.setattr(deadline, "BLOCK", 5)
     for after in (number**2 for number in count()):
         readings = count()
 
         def clock(readings=readings, after=after):
-            return 2 * AMPLE * (next(readings) > after)  # The first reading starts the clock.
+            is_late = next(readings) > after  # The first reading starts the clock.
+            return (AMPLE + late_by) * is_late
 
         monkeypatch.setattr(deadline.Deadline, "clock", staticmethod(clock))
         yield run()
@@ -56,6 +57,8 @@ def test_a_changed_model_gives_nothing_that_breaks_its_constraints(monkeypatch):
     *late, whole = each_late_run(lambda: m.solve(time_limit=AMPLE), monkeypatch)
     assert (whole.status, whole.count, late[0].count) == ("optimal", 3, 0)
     assert all(result.status == "unknown" or result.count <= 3 for result in late)
+    for result in each_late_run(lambda: m.solve(time_limit=AMPLE), monkeypatch, late_by=0.5):
+        assert result.status != "unknown" and result.count <= 3
 
 
 def test_an_unchanged_model_is_no_worse_than_its_hint(monkeypatch):

@@ -138,8 +138,10 @@ def read_changed_model(
         domains = presolved_domains(model, deadline)
         for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
-    # No placement can be scored without the objective, and a legal hint must never be lost.
-    objective = take_objective(model, NO_DEADLINE if protos.has_hint(model) else deadline)
+    # No placement can be scored without the objective, so it gets a second more. A legal hint must
+    # never be lost, so with one it gets all the time that it needs.
+    later = NO_DEADLINE if protos.has_hint(model) else deadline.ending_in(deadline.remaining() + 1)
+    objective = take_objective(model, later)
     own = read_own_constraints(written, objective, imprint, deadline)
     rules = with_weights(written.rules, None)
     problem = Problem(written.board, rules, None, written, True, objective, own)
