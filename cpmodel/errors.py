@@ -4,6 +4,7 @@ Only `cli/` turns an error into an exit code.
 """
 
 import shlex
+import subprocess
 import sys
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -64,12 +65,17 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"{prefix}{error.strerror or error}") from None
 
 
+def shell_command(words: list[str]) -> str:
+    """A command that the user can paste into this system's shell."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 def import_extra(module: str) -> ModuleType:
     """Import an optional dependency, or say how to install it for this very interpreter."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        command = shlex.join([sys.executable, "-m", "pip", "install", module.partition(".")[0]])
+        command = shell_command([sys.executable, "-m", "pip", "install", module.partition(".")[0]])
         raise MissingExtraError(f"{error.name} is not installed; run: {command}") from None
 
 

@@ -3,6 +3,7 @@
 A command's module imports anything slow inside the command, so that `--help` stays quick.
 """
 
+import glob
 import io
 import os
 import signal
@@ -24,6 +25,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, on_interrupt)
     if sys.platform != "win32":  # If our parent ignores it, children's exit codes are lost.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    else:  # There click expands wildcards, and would take the file "b[1].txt" for "b1.txt".
+        sys.argv[1:] = [glob.escape(w) if os.path.lexists(w) else w for w in sys.argv[1:]]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -28,7 +28,7 @@ from cpmodel.cli.options import (
     rule_options,
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
-from cpmodel.errors import printable
+from cpmodel.errors import printable, shell_command
 from cpmodel.experiments.languages import language_of
 from cpmodel.experiments.sources import is_source_file
 from cpmodel.wording import duration, gap, plural
@@ -94,10 +94,10 @@ def _shell_syntax_in(command: str) -> str:
 
 def _form_that_works(name: str, command: str) -> str:
     if _shell_syntax_in(command):
-        command = shlex.join(["sh", "-c", command])
+        command = shlex.join(["cmd", "/c", command] if os.name == "nt" else ["sh", "-c", command])
     value = f"{name}={command}"
     # Double quotes are easier to read around single ones, but they do not protect everything.
-    quoted = f'"{value}"' if re.fullmatch(r'[^"$`\\!]*', value) else shlex.quote(value)
+    quoted = f'"{value}"' if re.fullmatch(r'[^"$`\\!]*', value) else shell_command([value])
     return f"try --program {printable(quoted)}"
 
 

@@ -1,5 +1,6 @@
 """The list of commands, and errors as messages."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -48,10 +49,6 @@ def _errors_as_exit_codes() -> Iterator[None]:
         return
     except KeyboardInterrupt:
         code = INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = PIPE_CLOSED
     except CheckError as error:
         complain(f"{error}; this is a fault in cpmodel")
         code = CHECK_FAILED
@@ -60,7 +57,15 @@ def _errors_as_exit_codes() -> Iterator[None]:
     except MemoryError:
         complain("there is not enough memory for this")
     except OSError as error:
-        complain(f"{printable(str(error.filename or 'output'))}: {error.strerror or error}")
+        is_closed_on_windows = (
+            os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        )
+        if isinstance(error, BrokenPipeError) or is_closed_on_windows:
+            # Python flushes standard output once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            code = PIPE_CLOSED
+        else:
+            complain(f"{printable(str(error.filename or 'output'))}: {error.strerror or error}")
     raise click.exceptions.Exit(code)
 
 

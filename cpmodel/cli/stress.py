@@ -134,7 +134,7 @@ def command(
     """Find small boards on which your program fails.
 
     \b
-    Example, with a "solution" that always prints 0:
+    Example, with a "solution" that always prints 0 (on Windows, cmd /c echo 0):
       cpmodel stress --first -- echo 0
 
     FILE is a source file in C, C++, Python, Java, JavaScript or Rust, or a folder that holds one

@@ -79,7 +79,7 @@ class Builder:
             return ""
         lines = outcome.stderr.replace(f"{folder}{os.sep}", "").splitlines()
         causes = [line.strip() for line in lines if _CAUSE.search(line)]
-        return "; ".join(causes[:2]) or outcome.detail
+        return "; ".join(causes[:2] or lines[-1:]) or outcome.detail
 
 
 def _for_this_system(command: Sequence[str]) -> list[str]:

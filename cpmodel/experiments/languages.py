@@ -1,9 +1,11 @@
 """How a judge treats each language, and a source file that is pasted into its form."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 
 class Language(NamedTuple):
@@ -87,6 +89,9 @@ def name_to_compile(file: Path, source: bytes) -> str:
         for public in _PUBLIC_CLASS.finditer(code):
             if code.count("{", 0, public.start()) == code.count("}", 0, public.start()):
                 file = file.with_stem(re.sub(r"[/\\:]", "_", public[1])[:80])
+    language = language_of(file)
+    if os.name == "nt" and language and language.name in ("C", "C++"):
+        file = file.with_stem(quote(file.stem, " "))  # MinGW finds only names in the code page.
     if file.suffix.lower() == ".rs":  # A crate is named after its file, and takes no spaces.
         file = file.with_stem(re.sub(r"\W", "_", file.stem))
     return f"./{file.with_suffix(file.suffix.lower())}"  # No name can then pass for an option.

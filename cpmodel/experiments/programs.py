@@ -20,8 +20,8 @@ from cpmodel.formats.decoding import visible_text
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.
 JUDGES_STACK = 256 * 2**20
-# Java needs the locale, in order to find a class whose name is not ASCII.
-JUDGES_ENVIRONMENT = {"ONLINE_JUDGE": "1", "BOJ": "1", "LC_ALL": "C.UTF-8"}
+# Java needs the locale to find a class whose name is not ASCII. Python on Windows ignores it.
+JUDGES_ENVIRONMENT = {"ONLINE_JUDGE": "1", "BOJ": "1", "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1"}
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 # A line of a sanitizer's report. UBSan puts a place in the code before "runtime error", and that
 # tells it from Go's "panic: runtime error".
@@ -92,7 +92,7 @@ def run_program(
     with tempfile.TemporaryFile(buffering=0) as board:
         board.write(text.encode())
         board.seek(0)
-        if os.utime in os.supports_fd:
+        if has_access_time := os.utime in os.supports_fd:
             os.utime(board.fileno(), (0, time()))
         try:
             child = supervisor.start(
@@ -108,7 +108,7 @@ def run_program(
             raise cannot_run(command[0], error.strerror) from None
         outcome = _watch(supervisor, child, time_limit, memory_mb, decimals)
         # Reading moves the file's position or, if /dev/stdin is opened afresh, its access time.
-        was_read = board.tell() > 0 or os.fstat(board.fileno()).st_atime > 0
+        was_read = board.tell() > 0 or (has_access_time and os.fstat(board.fileno()).st_atime > 0)
     return replace(outcome, ignored_input=not was_read)
 
 

@@ -24,6 +24,7 @@ def board_files(path: Path) -> list[Path]:
             if (file.is_file() or not file.exists())
             and file.suffix.lower() not in _NOT_BOARDS
             and file.stem.lower() != "readme"
+            and file.name.lower() not in ("desktop.ini", "thumbs.db")  # Windows hides these.
             and not file.name.startswith("~$")  # Excel's lock on a workbook that is open.
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
             and not is_run_file(file)  # Last, since it opens the file.

@@ -19,6 +19,8 @@ _CANNOT_RENAME = (errno.EACCES, errno.EROFS, errno.EPERM, errno.EBUSY)
 def write_file(path: Path, data: str | bytes) -> None:
     """Write `data` to `path`, replacing any file there except one that holds saved runs."""
     with naming(str(path)):
+        if os.name == "nt" and path.is_file():
+            path.read_bytes()  # There this fails for a run file that `compare` has locked.
         if is_run_file(path):
             raise InputError("it holds saved runs, and will not be overwritten")
         replace_file(path, data.encode() if isinstance(data, str) else data)

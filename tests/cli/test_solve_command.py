@@ -138,7 +138,6 @@ def test_light_work_loads_no_heavy_library(arguments):
     ]
 
 
-@windows_lacks("SIGPIPE")
 @pytest.mark.slow
 def test_a_closed_pipe_ends_quietly():
     with start("solve", SAMPLE, SAMPLE, "--show") as process:
