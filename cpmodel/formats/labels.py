@@ -5,6 +5,7 @@ from cpmodel.formats.cells import (
     filled_cells,
     is_remark,
     split_cells,
+    symbol,
     trimmed,
     whole_number,
 )
@@ -19,34 +20,44 @@ def without_labels(text: str) -> str | None:
     lines = text.split("\n")
     shown = {at: visible_text(line) for at, line in enumerate(lines)}
     filled = [at for at, line in shown.items() if filled_cells(line) and not is_remark(line)]
-    last = filled_cells(shown[filled[-1]]) if filled else []
-    has_footer = len(filled) > 1 and counts_up(last) and last[0].isalpha()
-    if has_footer:
+    footer = column_letters(shown[filled[-1]]) if len(filled) > 1 else []
+    if footer:
         lines[filled.pop()] = ""
 
     labels = _row_numbers([filled_cells(shown[at]) for at in filled])
     if not labels:
-        return "\n".join(lines) if has_footer else None
+        return "\n".join(lines) if footer else None
     above, rows = filled[: -len(labels)], filled[-len(labels) :]
     width = len(filled_cells(shown[rows[-1]])) - 1
     header = filled_cells(shown[above[-1]]) if above else []
     # If the corner counts along with the others, the first column belongs to the board.
     has_corner = len(header) > width and not counts_up(header)
     has_header = (len(header) == width or has_corner) and counts_up(header[-width:])
-    if has_footer and len(last) > width:  # The footer names that first column too.
+    if footer and len(footer) > width:  # The footer names that first column too.
         return "\n".join(lines)
     # A lone 2 under 0 and 1 could be a slip, unless something else speaks for row numbers.
     is_square = max(labels) == 2 and len(labels) == width
-    if not (has_header or has_footer or max(labels) > 2 or is_square):
+    if not (has_header or footer or max(labels) > 2 or is_square):
         return None
 
+    # The letters must match the columns. Otherwise one would be lost, or a label taken for one.
+    letters = footer or (column_letters(shown[above[-1]]) if above else [])
+    if letters and (len(letters) != width or not any(filled_cells(shown[at])[1] for at in rows)):
+        return None
     if has_header:
         lines[above[-1]] = ""
     for at in rows:
         cells = split_cells(shown[at])
         del cells[trimmed(cells)[0]]
-        lines[at] = ",".join(cells)
+        lines[at] = ";".join(symbol(cell) or cell for cell in cells)  # A cell may be "1,0".
     return "\n".join(lines)
+
+
+def column_letters(text: str) -> list[str]:
+    """The letters of a line such as "a b c", which may start with a label; otherwise []."""
+    cells = filled_cells(text)
+    letters = cells if counts_up(cells) else cells[1:]
+    return letters if counts_up(letters) and letters[0].isalpha() else []
 
 
 def _row_numbers(rows: list[list[str]]) -> list[int]:

@@ -14,7 +14,7 @@ from cpmodel.formats.number_rows import TEXT, NumberRow, exact_values, is_number
 from cpmodel.wording import plural
 
 # How far a reading got before it failed. The error of the one that got furthest is shown.
-_HEIGHT, _WIDTH, _CELLS, _SURROUNDINGS = range(4)
+_HEIGHT, _WIDTH, _CELLS, _SURROUNDINGS, ONLY_LACKS_A_HEADER = range(5)
 
 
 class Reading(NamedTuple):
@@ -147,7 +147,7 @@ def _has_labels(table: list[NumberRow], column: int) -> bool:
     labels = np.array([row.values[column] if column < len(row.values) else np.nan for row in table])
     if (labels == TEXT).all():
         return all(row.cells()[column][0].isalpha() for row in table)
-    return _counts_from(labels) is not None
+    return _counts_from(labels) is not None or _counts_from(labels[::-1]) is not None
 
 
 def _check_cells(reading: Reading, board: Board) -> Misfit | None:
@@ -181,11 +181,11 @@ def _check_above(
             cause = f"the weights have more rows than the board's {height:,}"
             return Misfit(_SURROUNDINGS, LineError(row.line, cause))
 
-    if has_labels and first_row.values[reading.left - 1] == 1 and not above:
+    # Only a header vouches for 1, 2, 3 or 3, 2, 1, since those may be weights.
+    if has_labels and 0 < first_row.values[reading.left - 1] < TEXT and not above:
         cause = f"{width + 1:,} weights, but the board has {plural(width, 'column')}"
-        return Misfit(
-            _WIDTH, LineError(first_row.line, cause)
-        )  # Only a header vouches for 1, 2, 3.
+        advice = "if the first column numbers the rows, add a header or remove that column"
+        return Misfit(ONLY_LACKS_A_HEADER, LineError(first_row.line, f"{cause}; {advice}"))
     if above and len(above[-1].values) == len(first_row.values):
         headings = _filled_span(above[-1])
         if len(headings) > 1 and headings.stop > reading.left + width:

@@ -18,10 +18,11 @@ from cpmodel.board import Board, require_board
 from cpmodel.errors import InputError, LineError, naming
 from cpmodel.formats.cells import SEPARATORS, is_remark
 from cpmodel.formats.decoding import text_lines
+from cpmodel.formats.labels import column_letters
 from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
 from cpmodel.formats.number_rows import SPACES, NumberRow, clean_rows, number_row
 from cpmodel.formats.opening import open_input
-from cpmodel.formats.readings import Misfit, Reading, is_title, readings
+from cpmodel.formats.readings import ONLY_LACKS_A_HEADER, Misfit, Reading, is_title, readings
 from cpmodel.formats.titles import MOST_TITLES
 from cpmodel.rules import as_weight_array
 
@@ -71,6 +72,8 @@ def weights_in(stream: IO[bytes], board: Board) -> NDArray[Any]:
                     fits[outcome] = None
         if fits:
             return _agreed(list(fits), board)
+        if any(misfit.progress == ONLY_LACKS_A_HEADER for misfit in misfits):
+            break  # A looser reading could drop empty cells, and take row numbers for weights.
     raise max(misfits, key=lambda misfit: misfit.progress).error
 
 
@@ -130,6 +133,9 @@ def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Ta
     For example, "0,5" may be one number or two.
     """
     kept = [(line, text) for line, text in lines if not (is_remark(text) or text.startswith("# "))]
+    filled = [at for at, (_, text) in enumerate(kept) if text.strip(SEPARATORS + ' "')]
+    if len(filled) > 1 and len(column_letters(kept[filled[-1]][1])) == board.shape[1]:
+        kept.insert(0, kept.pop(filled[-1]))  # Letters below the table serve as its header.
     if board.shape[1] == 1:  # With one column, a spreadsheet saves an empty cell as an empty line.
         numbers = {line for line, _ in lines}
         last = max(numbers, default=0) + _blocked_at_the_end(board, axis=1)

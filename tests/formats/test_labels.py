@@ -7,7 +7,7 @@ from random import Random
 import pandas as pd
 import pytest
 
-from cpmodel import Board, InputError, read, read_all
+from cpmodel import Board, InputError, read, read_all, read_weights
 
 COLUMNS = {
     "no header": None,
@@ -23,14 +23,14 @@ ROWS = {
 }
 
 
-def read_in_each_format(table, folder):
+def read_in_each_format(table, folder, reader=read_all):
     width = max(map(len, table))
     frame = pd.DataFrame([row + [None] * (width - len(row)) for row in table], dtype=object)
     boards = []
     for suffix in ("csv", "xlsx", "ods"):
         save = frame.to_csv if suffix == "csv" else frame.to_excel
         save(folder / f"table.{suffix}", header=False, index=False)
-        boards.append(read_all(folder / f"table.{suffix}"))
+        boards.append(reader(folder / f"table.{suffix}"))
     return boards
 
 
@@ -49,7 +49,7 @@ def test_generated_tables(columns, rows, tmp_path):
         table, corner = grid, []
         if ROWS[rows]:
             table = [[number, *row] for number, row in zip(ROWS[rows](height), grid, strict=True)]
-            corner = [None if "below" in columns else random.choice([None, "rank", "r\\c"])]
+            corner = [random.choice([None, "rank", "r\\c"])]
         if COLUMNS[columns]:
             labels = corner + COLUMNS[columns](width)
             table = [*table, labels] if "below" in columns else [labels, *table]
@@ -80,6 +80,8 @@ def test_a_chessboard_as_text():
         "4 1 0\n3 1 1 0\n2 0 1 1\n1 0 0 1",  # The first row is short.
         "0 1 0 1 1\n1 1 1 0 1\n2 0 1 1 1",  # The 2 may be a slip.
         "1,1,,1\n2,1,1,1\n3,1,1,1",
+        ",a,b,c\n3,,1,0\n2,,1,1\n1,,0,1",  # Column a is empty.
+        ",a,b,c\n3,1,0,\n2,1,1,\n1,0,1,",
     ],
 )
 def test_doubtful_row_numbers_are_refused(text):
@@ -102,3 +104,29 @@ def test_a_style_that_openpyxl_rejects_does_not_matter(tmp_path):
 def test_a_bad_cell_is_blamed_and_not_the_labels():
     with pytest.raises(InputError, match="line 3: 'NA'"):
         Board.parse("rank,a,b,c\n3,1,0,1\n2,0,NA,1\n1,1,1,0")
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_decimal_comma_does_not_split_a_labelled_square(separator):
+    text = " a b\n3 1,0 0,0\n2 1,0 1,0\n1 0,0 1,0".replace(" ", separator)
+    assert Board.parse(text) == Board([[1, 0], [1, 1], [0, 1]])
+
+
+@pytest.mark.usefixtures("calamine")
+@pytest.mark.parametrize("numbers", [(1, 2, 3), (3, 2, 1)])
+@pytest.mark.parametrize("letters", ["above", "below", "nowhere"])
+def test_row_numbers_are_never_taken_for_weights(numbers, letters, tmp_path):
+    """With one empty cell in each row, the numbers alone have the board's shape."""
+    weights = [[None, 50, 60], [80, None, 90], [20, 30, None]]
+    table = [[number, *row] for number, row in zip(numbers, weights, strict=True)]
+    if letters != "nowhere":
+        table.insert(0 if letters == "above" else 3, [None, *"abc"])
+
+    def outcome(path):
+        try:
+            return read_weights(path, Board.parse("H..\n.H.\n..H")).tolist()
+        except InputError as error:
+            return "add a header" in str(error)
+
+    expected = letters == "nowhere" or [[0, 50, 60], [80, 0, 90], [20, 30, 0]]
+    assert read_in_each_format(table, tmp_path, outcome) == [expected] * 3
