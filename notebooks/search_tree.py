@@ -132,7 +132,8 @@ class SearchSlider(ipywidgets.VBox):
 
         slider.observe(redraw, "value")
         self.still = picture_of_step(board, searches, step, ADVICE)
-        super().__init__([slider, self.image], layout={"align_items": "flex-start"})
+        # Running the cell scrolls to the next one, so the slider stands at the foot.
+        super().__init__([self.image, slider], layout={"align_items": "flex-start"})
 
     def _ipython_display_(self):
         """Add a still picture, which a saved notebook shows until its cell is run."""

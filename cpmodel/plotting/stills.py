@@ -10,12 +10,15 @@ _display: Any = display  # IPython gives it no types.
 
 # Jupyter prefers a widget to any picture in the same output, even if the widget is dead. So the
 # picture is an output of its own. While the widget lives it hides the picture, and otherwise the
-# picture hides the widget's error message.
+# picture hides the widget's error message. Once a page is loaded again, JupyterLab no longer
+# updates the picture. A picture of an earlier edition therefore reveals the widget's warning.
 _PAGE = """<style>
 body:has(.live-{id}:not(.jupyter-widgets-disconnected)) .still-{id} {{ display: none }}
 .jp-OutputArea-child:has(.still-{id}) + :not(:has(.live-{id}:not(.jupyter-widgets-disconnected))),
 .jp-OutputArea-child:has(.still-{id}):has(+ * .live-{id}:not(.jupyter-widgets-disconnected))
 {{ display: none }}
+.live-{id} .unsaved:not([data-edition="{edition}"])
+{{ visibility: visible; transition: visibility 0s 1s }}
 </style><div class="still-{id}"><img alt="{advice}" src="data:{kind};base64,{data}">{note}</div>"""
 
 
@@ -39,7 +42,12 @@ def _outputs(widget: Any, still: bytes | str, advice: str) -> dict[str, str]:
     encoded = b64encode(data).decode()
     note = "" if isinstance(still, bytes) else f"<p>{escape(advice)}</p>"
     page = _PAGE.format(
-        id=widget.model_id, kind=kind, data=encoded, advice=escape(advice), note=note
+        edition=getattr(widget, "edition", 0),
+        id=widget.model_id,
+        kind=kind,
+        data=encoded,
+        advice=escape(advice),
+        note=note,
     )
     outputs = {"text/html": page, "text/plain": advice}
     if isinstance(still, bytes):  # This is for viewers that show no HTML.

@@ -5,7 +5,9 @@ const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
 // A kernel that was restarted never answers, and nothing else tells us of that.
 const PATIENCE_MS = 3000;
-const NO_ANSWER = "The kernel is gone or busy. If it was restarted, run all the cells down to this one.";
+const NO_ANSWER =
+  "The kernel is gone or busy. To start afresh, run all the cells down to this one.";
+const LAYOUT_MS = 200; // By then, JupyterLab has made room for a new output.
 
 // Plain keys belong to the widget. Shift+Enter, Escape and keys such as Ctrl+S are the notebook's.
 function isOurs(event) {
@@ -27,6 +29,7 @@ function render({ model, el }) {
     <div class="cpmodel">
       <div class="board"><div class="picture"></div><div class="squares"></div></div>
       <div class="panel">
+        <p class="unsaved">Your edits are not being saved. Run the cell that shows this board.</p>
         <table></table>
         <div class="controls">
           <label>A click makes a square <select class="kind"></select></label>
@@ -143,6 +146,7 @@ function render({ model, el }) {
 
   function draw() {
     part(".picture").innerHTML = model.get("picture");
+    part(".unsaved").dataset.edition = model.get("edition");
     part(".overlay").value = model.get("overlay");
     part(".caption").textContent = model.get("caption");
     part("table").replaceChildren();
@@ -159,6 +163,14 @@ function render({ model, el }) {
     drawUnsolvedEdits();
   });
   draw();
+
+  // JupyterLab holds the next cell still, so a cell that is run again grows out of the window's top.
+  const watcher = new IntersectionObserver(([seen]) => {
+    watcher.disconnect();
+    const isCutOff = seen.isIntersecting && seen.boundingClientRect.top < seen.intersectionRect.top;
+    if (isCutOff) el.scrollIntoView({ block: "nearest" });
+  });
+  setTimeout(() => watcher.observe(el), LAYOUT_MS);
   return () => window.removeEventListener("keydown", claimKey, true);
 }
 

@@ -24,7 +24,7 @@ CPSAT_TIME_LIMIT = 1
 BACKTRACKING_TIME_LIMIT = 0.25
 KINDS = {"usable": USABLE, "hole": HOLE, "wall": WALL, "fixed bishop": FIXED}
 OVERLAYS = ["nothing", "the cover", "the squares in every and in no optimum"]
-ADVICE = "To click on the squares,\nrun all the cells down to this one."
+ADVICE = "To click on a fresh board,\nrun all the cells down to this one."
 
 
 class BoardWidget(anywidget.AnyWidget):
@@ -40,6 +40,7 @@ class BoardWidget(anywidget.AnyWidget):
     grid = traitlets.Dict().tag(sync=True)  # Where the squares are in the picture, and their names.
     timings = traitlets.List[list[str]]().tag(sync=True)  # The rows of a table.
     caption = traitlets.Unicode().tag(sync=True)
+    edition = traitlets.Int().tag(sync=True)  # It counts the boards; see stills.py.
     message = traitlets.Unicode().tag(sync=True)
     in_the_way = traitlets.List[list[int]]().tag(sync=True)  # The bishops that an edit ran into.
 
@@ -62,6 +63,7 @@ class BoardWidget(anywidget.AnyWidget):
     def _start_afresh(self, change: Any) -> None:
         self._painted_over: dict[Square, int] = {}  # What each edited square was before.
         self._solve(change.new)
+        self.edition += 1
         if self._was_displayed:
             update_still(self, self._still(), ADVICE)
 

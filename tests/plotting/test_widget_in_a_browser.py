@@ -88,12 +88,13 @@ def press(page, keys):
 
 
 def test_the_widget_in_jupyterlab(page, lab, tmp_path):
-    """JupyterLab is slow to start, so one notebook serves for all three checks."""
+    """JupyterLab is slow to start, so one notebook serves for all these checks."""
     open_notebook(page, lab("play.ipynb"))
     command(page, "notebook:run-all-cells")
     expect(page.get_by_text("solves: 0")).to_be_attached()
     check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path)
     check_that_the_board_answers_on_the_screen(page)
+    check_that_edits_which_miss_the_picture_get_a_warning(page)
     check_that_the_picture_outlives_its_kernel(page)
 
 
@@ -160,6 +161,16 @@ def check_that_the_board_answers_on_the_screen(page):
     expect(page.get_by_text("solves: 3")).to_be_attached()
 
 
+def check_that_edits_which_miss_the_picture_get_a_warning(page):
+    small = page.locator(".cpmodel").first
+    expect(small.locator(".unsaved")).to_be_hidden()
+    command(page, "docmanager:save")
+    page.reload()
+    page.wait_for_function(IS_IDLE)
+    small.get_by_label("row 2, column 1").click()
+    expect(small.locator(".unsaved")).to_be_visible()
+
+
 def check_that_the_picture_outlives_its_kernel(page):
     still = page.get_by_alt_text("run all the cells").first
     expect(still).to_be_hidden()
@@ -188,6 +199,9 @@ def test_a_students_board_survives_in_the_first_notebook(page, lab, tmp_path):
     press(page, "Shift+Enter")
     page.wait_for_function(f"{NOTEBOOK}.widgets[4].model.executionCount == 4")
     expect(widget.get_by_label("row 1, column 2: wall")).to_be_attached()
+    page.wait_for_timeout(1000)  # JupyterLab scrolls only once the output has grown.
+    for part in (".kind", ".caption"):
+        expect(widget.locator(part)).to_be_in_viewport()
     asked = {"code": "", "user_expressions": {"walls": "widget.board.walls.nonzero()"}}
     kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     reply = page.evaluate(f"(asked) => {kernel}.requestExecute(asked).done", asked)
