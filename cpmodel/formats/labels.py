@@ -18,22 +18,23 @@ def without_labels(text: str) -> str | None:
     The first cell of each row is a label if those cells count up from 0 or 1, or down to that.
     """
     lines = text.split("\n")
-    shown = {at: visible_text(line) for at, line in enumerate(lines)}
-    filled = [at for at, line in shown.items() if filled_cells(line) and not is_remark(line)]
-    footer = column_letters(shown[filled[-1]]) if len(filled) > 1 else []
+    shown = [visible_text(line) for line in lines]
+    table = [filled_cells(line) for line in shown]
+    filled = [at for at, line in enumerate(shown) if table[at] and not is_remark(line)]
+    footer = column_letters(table[filled[-1]]) if len(filled) > 1 else []
     if footer:
         lines[filled.pop()] = ""
 
-    labels = _row_numbers([filled_cells(shown[at]) for at in filled])
+    labels = _row_numbers([table[at] for at in filled])
     if not labels:
         return "\n".join(lines) if footer else None
     above, rows = filled[: -len(labels)], filled[-len(labels) :]
-    width = len(filled_cells(shown[rows[-1]])) - 1
-    header = filled_cells(shown[above[-1]]) if above else []
+    width = len(table[rows[-1]]) - 1
+    header = table[above[-1]] if above else []
     # If the corner counts along with the others, the first column belongs to the board.
     has_corner = len(header) > width and not counts_up(header)
     has_header = (len(header) == width or has_corner) and counts_up(header[-width:])
-    if footer and len(footer) > width:  # The footer names that first column too.
+    if len(footer) > width:  # The footer names that first column too.
         return "\n".join(lines)
     # A lone 2 under 0 and 1 could be a slip, unless something else speaks for row numbers.
     is_square = max(labels) == 2 and len(labels) == width
@@ -41,8 +42,8 @@ def without_labels(text: str) -> str | None:
         return None
 
     # The letters must match the columns. Otherwise one would be lost, or a label taken for one.
-    letters = footer or (column_letters(shown[above[-1]]) if above else [])
-    if letters and (len(letters) != width or not any(filled_cells(shown[at])[1] for at in rows)):
+    letters = footer or column_letters(header)
+    if letters and (len(letters) != width or not any(table[at][1] for at in rows)):
         return None
     if has_header:
         lines[above[-1]] = ""
@@ -53,9 +54,8 @@ def without_labels(text: str) -> str | None:
     return "\n".join(lines)
 
 
-def column_letters(text: str) -> list[str]:
+def column_letters(cells: list[str]) -> list[str]:
     """The letters of a line such as "a b c", which may start with a label; otherwise []."""
-    cells = filled_cells(text)
     letters = cells if counts_up(cells) else cells[1:]
     return letters if counts_up(letters) and letters[0].isalpha() else []
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from cpmodel.board import Board, require_board
 from cpmodel.errors import InputError, LineError, naming
-from cpmodel.formats.cells import SEPARATORS, is_remark
+from cpmodel.formats.cells import SEPARATORS, filled_cells, is_remark
 from cpmodel.formats.decoding import text_lines
 from cpmodel.formats.labels import column_letters
 from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
@@ -134,7 +134,8 @@ def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Ta
     """
     kept = [(line, text) for line, text in lines if not (is_remark(text) or text.startswith("# "))]
     filled = [at for at, (_, text) in enumerate(kept) if text.strip(SEPARATORS + ' "')]
-    if len(filled) > 1 and len(column_letters(kept[filled[-1]][1])) == board.shape[1]:
+    footer = column_letters(filled_cells(kept[filled[-1]][1])) if len(filled) > 1 else []
+    if len(footer) == board.shape[1]:
         kept.insert(0, kept.pop(filled[-1]))  # Letters below the table serve as its header.
     if board.shape[1] == 1:  # With one column, a spreadsheet saves an empty cell as an empty line.
         numbers = {line for line, _ in lines}
