@@ -1,6 +1,7 @@
 """Every CP-SAT parameter that we set, each with its reason, and the reading of users' own."""
 
 import re
+import sys
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,6 +22,10 @@ SAFEGUARDS = {
     "absolute_gap_limit": 0.0,  # The default gap is compared in doubles.
     "presolve_inclusion_work_limit": 0,  # This step can cut off the optimum: or-tools issue 5293.
 }
+
+# Every call on a user's own constraints has this. If a linear constraint's domain has a gap, the
+# search for dominated variables can cut off the optimum, or call the model infeasible.
+KEEP_EVERY_SOLUTION = {"keep_all_feasible_solutions_in_presolve": True}
 
 # Put every constraint into the LP relaxation at once, and solve it to the end before branching.
 ROOT_LP = {
@@ -54,8 +59,7 @@ ROOT_LP_AFTER_PRESOLVE = {
     "max_presolve_iterations": 1,
     "merge_at_most_one_work_limit": 0,
     "find_big_linear_overlap": False,
-    # This skips the search for dominated variables, which takes seconds on one long constraint.
-    "keep_all_feasible_solutions_in_presolve": True,
+    **KEEP_EVERY_SOLUTION,  # The search that this skips takes seconds on one long constraint.
 }
 
 # The LP nearly settles a patch of the board, and a hard patch is not worth waiting for. Cuts
@@ -86,14 +90,17 @@ FIRST_SOLUTION = {"stop_after_first_solution": True}
 
 ENUMERATION = {
     **ROOT_LP_ONLY,  # With several workers, enumeration repeats some solutions and misses others.
+    **KEEP_EVERY_SOLUTION,
     "enumerate_all_solutions": True,
     "linearization_level": 1,  # Level 2 would put every forbidden placement into the LP.
 }
 
-# Presolve alone, to learn which values each variable can still take.
-PRESOLVE_ONLY = {
-    **ROOT_LP_AFTER_PRESOLVE,
-    "stop_after_presolve": True,
+# Propagation alone, to learn which values each variable can still take. After presolve, CP-SAT
+# would report a false domain for a variable that moves in steps of 2^31 or more.
+PROPAGATION_ONLY = {
+    **ROOT_LP_ONLY,
+    "linearization_level": 0,
+    "stop_after_root_propagation": True,
     "fill_tightened_domains_in_response": True,
 }
 
@@ -102,16 +109,17 @@ PRESOLVE_ONLY = {
 # With others they are untested, and a fault in CP-SAT can abort the interpreter.
 TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear", "lin_max"}
 
+# Domains are propagated through these kinds, which can bound a helper such as a product.
+PROPAGATED_KINDS = {*TUNED_KINDS, "int_prod", "int_div", "int_mod", "element", "table"}
+
 # Any other model gets OR-Tools' defaults, and only these of our parameters, which are no tuning.
 _ESSENTIAL = {
     *SAFEGUARDS,
+    *KEEP_EVERY_SOLUTION,
     "enumerate_all_solutions",
-    "fill_tightened_domains_in_response",
-    "keep_all_feasible_solutions_in_presolve",
     "max_deterministic_time",
     "num_workers",
     "stop_after_first_solution",
-    "stop_after_presolve",
 }
 
 # A user who sets one of these has chosen the search, and gets one call of CP-SAT instead of ours.
@@ -173,10 +181,13 @@ def with_work_limit(own: Mapping[str, Any]) -> dict[str, Any]:
     return {**own, "max_deterministic_time": min(2, own.get("max_deterministic_time", 2))}
 
 
-def new_solver(parameters: Mapping[str, Any]) -> cp_model.CpSolver:
-    """A solver with these parameters, or an InputError that names a bad one."""
+def new_solver(ours: Mapping[str, Any], own: Mapping[str, Any]) -> cp_model.CpSolver:
+    """A solver with our parameters and the user's `own`, or an InputError that names a bad one."""
+    # On macOS, several workers hang once pyarrow is loaded: or-tools issues 5119 and 5301.
+    if sys.platform == "darwin" and "pyarrow" in sys.modules:
+        ours = {**ours, "num_workers": 1}
     solver = cp_model.CpSolver()
-    for name, value in {**parameters, **ALWAYS}.items():
+    for name, value in {**ours, **own, **ALWAYS}.items():
         current = _current_value(solver, name)
         try:
             if isinstance(value, list | tuple):
@@ -219,7 +230,7 @@ def parse_parameters(text: str) -> dict[str, Any]:
 def checked(parameters: Mapping[str, Any]) -> Mapping[str, Any]:
     """`parameters`, once CP-SAT has accepted them for an empty model."""
     if parameters:
-        solver = new_solver(parameters)
+        solver = new_solver({}, parameters)
         solver.parameters.log_search_progress = False
         solver.parameters.max_time_in_seconds = min(0, solver.parameters.max_time_in_seconds)
         if solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:

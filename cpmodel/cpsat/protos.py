@@ -204,10 +204,10 @@ def has_advice(model: cp_model.CpModel) -> bool:
     return has_hint(model) or len(model.proto.search_strategy) > 0
 
 
-def has_only(model: cp_model.CpModel, kinds: set[str]) -> bool:
-    """Whether every constraint is of one of these kinds, or is empty."""
-    found = {constraint.WhichOneof("constraint") for constraint in as_message(model).constraints}
-    return found <= {*kinds, None}
+def constraints_not_of(model: cp_model.CpModel, kinds: set[str]) -> list[int]:
+    """The indices of the constraints that are neither of these kinds nor empty."""
+    found = (constraint.WhichOneof("constraint") for constraint in as_message(model).constraints)
+    return [index for index, kind in enumerate(found) if kind and kind not in kinds]
 
 
 def inner_bound(model: cp_model.CpModel, bound: float) -> int | None:

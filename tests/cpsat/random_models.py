@@ -1,12 +1,13 @@
 """Solves random models with every kind of constraint, for test_parameters.py to run as a child.
 
-Each answer is compared with that of OR-Tools' own defaults. It prints the kinds that it used.
+Each answer is compared with that of a brute force. It prints the kinds that it used.
 """
 
 from itertools import islice
 from random import Random
 from unittest.mock import patch
 
+from oracle import Oracle
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Rules, random_board
@@ -78,12 +79,11 @@ def check(seed, kinds):
     makers = constraint_makers(m.model, list(m.has_bishop.values()), random)
     for kind in kinds:
         makers[kind]()
-    if seed % 3 == 0:
+    if seed % 3 == 0:  # With fractions, the helpers' domains are narrowed before the search.
         m.model.maximize(sum(random.randint(-2, 9) / 4 * x for x in m.has_bishop.values()))
 
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    is_feasible = solver.solve(m.model) == cp_model.OPTIMAL
+    optimum = Oracle(m.model).optimum()
+    is_feasible = optimum is not None
     result = m.solve()
     with patch.object(route, "SMALL_BOARD", -1):  # Even this board takes the route of large ones.
         sifted = m.solve() if seed % 6 < 3 else result
@@ -91,7 +91,7 @@ def check(seed, kinds):
         assert each.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)
         if is_feasible:
             value = each.count if each.objective is None else each.objective
-            assert value == solver.objective_value, (seed, kinds)
+            assert value == optimum, (seed, kinds)
     if seed % 3 == 1:
         assert bool(list(islice(m.placements(), 3))) == is_feasible, (seed, kinds)
 

@@ -3,10 +3,11 @@
 from fractions import Fraction
 from random import Random
 
+import numpy as np
 import pytest
 from helpers import all_placements, empty
 
-from cpmodel import BishopModel, Board
+from cpmodel import BishopModel, Board, Rules, random_board, solve, verify
 
 WEIGHTS = {
     "small": lambda random: random.randint(1, 20),
@@ -110,3 +111,20 @@ def test_wide_helpers_and_terms_that_cancel_do_not_cost_the_proof():
     m = BishopModel(Board.parse("BB."))
     m.model.minimize(total([1 / 3, -1 / 3, 1e3], m))
     assert (m.solve().status, repr(m.solve().objective)) == ("optimal", "0.0")
+
+
+@pytest.mark.parametrize("size", [12, 20])
+def test_watching_a_solve_never_changes_its_optimum(size):
+    board = random_board(size, usable=0.8)
+    rules = Rules(per_row=1, weights=1e6 + np.random.default_rng(0).random((size, size)))
+    watched = solve(board, rules=rules, on_solution=lambda result: None)
+    assert (watched.status, watched.objective) == ("optimal", solve(board, rules=rules).objective)
+    assert verify(board, watched)
+
+
+def test_a_small_bonus_beside_huge_terms_is_still_maximised():
+    m = BishopModel(random_board(20, usable=0.8), rules=Rules(per_row=1))
+    weights = np.random.default_rng(0).random((20, 20))
+    bonus = sum(weights[square] * x for square, x in m.has_bishop.items())
+    m.model.maximize(1e6 * (sum(m.has_bishop.values()) - 20) + bonus)
+    assert round(m.solve(on_solution=lambda result: None).objective, 2) == 14.66

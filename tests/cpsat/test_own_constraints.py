@@ -1,9 +1,11 @@
-"""The search of a model that was changed by hand, against CP-SAT on the whole model."""
+"""The search of a model that was changed by hand, against a brute force."""
 
+import re
 from random import Random
 
 import pytest
 from helpers import FIXED, empty, without_attacks
+from oracle import Oracle
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, InputError, Rules, random_board, solve
@@ -15,12 +17,12 @@ from cpmodel.solvers.solving import interval
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
     monkeypatch.setattr(own_steps, "LARGEST_PART", 1)
-    monkeypatch.setattr(patches, "FIRST_PATCH", 20)
+    monkeypatch.setattr(patches, "FIRST_PATCH", 6)
 
 
 def random_model(seed):
     random = Random(seed)
-    grid = random_board(9, usable=0.8, walls=random.choice([0, 0, 0.1]), seed=seed).squares.tolist()
+    grid = random_board(5, usable=0.7, walls=random.choice([0, 0, 0.1]), seed=seed).squares.tolist()
     if seed % 4 == 0:
         grid[2][3] = FIXED
     rules = random.choice([None, None, Rules(per_row=2), Rules(symmetry="mirror")])
@@ -28,7 +30,7 @@ def random_model(seed):
     booleans, helper = list(m.has_bishop.values()), m.model.new_int_var(-2, 3, "")
 
     def total(most, factors):
-        return sum(random.choice(factors) * x for x in random.sample(booleans, most))
+        return sum(random.choice(factors) * x for x in random.sample(booleans, 1 + most // 4))
 
     makers = [
         lambda: m.model.add(total(1, [1]) == 1),
@@ -36,7 +38,7 @@ def random_model(seed):
         lambda: m.model.add(total(40, [1]) <= 3),
         lambda: m.model.add(total(15, [1, 3]) >= 4),
         lambda: m.model.add(total(30, [1, -1, 10**9]) <= 0),
-        lambda: m.model.add(sum(booleans) == random.randint(5, 14)),
+        lambda: m.model.add(sum(booleans) == random.randint(3, 8)),
         lambda: m.model.add(total(30, [1]) <= helper),
         lambda: m.model.add(total(30, [1]) <= 1).only_enforce_if(random.choice(booleans)),
         lambda: m.model.add_bool_or(~x for x in random.sample(booleans, 2)),
@@ -46,6 +48,9 @@ def random_model(seed):
         lambda: m.model.add_abs_equality(helper, total(30, [1, -1])),
         lambda: m.model.add_all_different([helper, *random.sample(booleans, 2)]),
         lambda: m.model.add(total(40, [1]) + helper != 5),
+        lambda: m.model.add_linear_expression_in_domain(
+            sum(booleans), cp_model.Domain.from_values(random.sample(range(9), 2))
+        ),
     ]
     for make in random.choices(makers, k=random.randint(1, 4)):
         make()
@@ -56,23 +61,9 @@ def random_model(seed):
     return m
 
 
-def raw_optimum(m):
-    """OR-Tools' own answer on the whole model, which no code of ours has touched."""
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    solver.parameters.catch_sigint_signal = False
-    solver.parameters.absolute_gap_limit = solver.parameters.presolve_inclusion_work_limit = 0
-    status = solver.solve(m.model)
-    return solver.objective_value if status == cp_model.OPTIMAL else None
-
-
-def keeps_every_constraint(m, result):
-    model, solver = m.model.clone(), cp_model.CpSolver()
-    for index in range(len(model.proto.variables)):
-        value = result.value(m.model.get_int_var_from_proto_index(index))
-        model.add(model.get_int_var_from_proto_index(index) == value)
-    solver.parameters.catch_sigint_signal = False
-    return solver.solve(model) == cp_model.OPTIMAL
+def values_in(m, result):
+    indices = range(len(m.model.proto.variables))
+    return [result.value(m.model.get_int_var_from_proto_index(index)) for index in indices]
 
 
 @pytest.mark.parametrize(
@@ -80,12 +71,13 @@ def keeps_every_constraint(m, result):
 )
 def test_every_step_gives_legal_placements_and_true_bounds(seed, everything_is_large):
     m, seen = random_model(seed), []
-    optimum, result = raw_optimum(m), m.solve(on_solution=seen.append)
+    oracle = Oracle(m.model)
+    optimum, result = oracle.optimum(), m.solve(on_solution=seen.append)
     assert result.status == ("infeasible" if optimum is None else "optimal")
     for each in [*seen, result] if optimum is not None else []:
         low, high = sorted(interval(each))
-        assert low - 1e-4 <= optimum <= high + 1e-4 and keeps_every_constraint(m, each)
-    assert optimum is None or interval(result)[0] == pytest.approx(optimum, abs=1e-4)
+        assert low - 1e-4 <= optimum <= high + 1e-4 and oracle.accepts(values_in(m, each))
+    assert optimum is None or interval(result)[0] == pytest.approx(float(optimum), abs=1e-4)
 
 
 def costs(m):
@@ -240,3 +232,33 @@ def test_a_legal_hint_is_not_lost_at_a_time_limit(rules):
     m = BishopModel(random_board(260), rules=rules)
     best, hurried = m.solve(), m.solve(time_limit=1e-9)
     assert hurried.count < best.count == m.solve(hint=best, time_limit=1e-9).count
+
+
+@pytest.mark.parametrize("parameters", [{}, {"num_workers": 2}, {"subsolvers": ["default_lp"]}])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_gap_in_a_domain_hides_no_placement(parameters, is_large, request, solvers):
+    if is_large:
+        request.getfixturevalue("everything_is_large")
+    m = BishopModel(empty(3))
+    x = m.has_bishop
+    m.model.add_linear_expression_in_domain(sum(x.values()), cp_model.Domain.from_values([1, 7]))
+    m.model.add_all_different([x[1, 0], x[0, 2]])
+    weights = [50, -3, 50, -3, 1, 1, 1, 50, -3]
+    m.model.maximize(sum(w * v for w, v in zip(weights, x.values(), strict=True)))
+    assert m.solve(**parameters).objective == 50 and m.conflict() == ()
+    assert list(m.placements()) == [((0, 2),)]
+    presolved = [text for text, size in solvers if size and "presolve: false" not in text]
+    assert all("keep_all_feasible_solutions_in_presolve: true" in text for text in presolved)
+
+
+@pytest.mark.parametrize("step", [2**31, 3 * 10**9, 2**32, 10**15 + 1])
+def test_a_helper_may_move_in_huge_steps(step, tmp_path):
+    m = BishopModel(empty(4))
+    income = m.model.new_int_var(0, 200 * step, "income")
+    m.model.add(income == step * sum(m.has_bishop.values()))
+    m.model.maximize(0.5 * income)
+    result = m.solve()
+    assert (result.status, result.count, result.objective) == ("optimal", 6, 3 * step)
+    m.export(tmp_path / "m.lp")
+    most = re.search(r"0 <= income <= (\d+)", (tmp_path / "m.lp").read_text())[1]
+    assert int(most) >= 6 * step

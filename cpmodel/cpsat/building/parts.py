@@ -5,7 +5,9 @@ the whole problem. A bound is not, so a part gives its bounds only through `boun
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model
@@ -15,7 +17,9 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel, build_board_model
 from cpmodel.cpsat.building.bulk import build_in_bulk
 from cpmodel.cpsat.building.problem import Problem, solution_for
+from cpmodel.cpsat.calling.attempts import Attempt
 from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective, write_gains
+from cpmodel.cpsat.parameters import KEEP_EVERY_SOLUTION
 from cpmodel.graph.lines import Graph
 from cpmodel.graph.packing import build_packing
 from cpmodel.limits import MODEL
@@ -46,6 +50,12 @@ class Part:
     def suits_an_lp(self) -> bool:
         """Whether our searches that rest on the LP relaxation are safe, and can prove anything."""
         return self.allows_tuning and not (self.objective and self.objective.outgrows_doubles)
+
+    def attempt(self, settings: Mapping[str, Any]) -> Attempt:
+        """A call of CP-SAT on the model, with the guard that a user's own constraints need."""
+        if self.problem.own:
+            settings = {**settings, **KEEP_EVERY_SOLUTION}
+        return Attempt(self.model, settings, allows_tuning=self.allows_tuning)
 
     def bound_for_the_whole(self, inner_bound: int | None) -> Exact | float:
         """The bound on the score that follows from CP-SAT's. None says that it has no solution."""

@@ -13,7 +13,7 @@ from cpmodel.board.arrays import Ints, positions_in
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.own_constraints import OwnConstraints, read_own_constraints
-from cpmodel.cpsat.calling.attempts import presolved_domains
+from cpmodel.cpsat.calling.attempts import propagated_domains
 from cpmodel.cpsat.objective import (
     LARGEST_TOTAL,
     Objective,
@@ -135,7 +135,7 @@ def read_changed_model(
     protos.make_constraints_explicit(model)
     # Fractions must be scaled into 64 bits, and a helper's wide domain would use up digits.
     if has_fractional_objective(model) and protos.variable_count(model) > squares:
-        domains = presolved_domains(model, deadline)
+        domains = propagated_domains(model, deadline)
         for index in range(squares, len(domains)):
             protos.narrow(model, index, *domains[index])
     # No placement can be scored without the objective, so it gets a second more. A legal hint must

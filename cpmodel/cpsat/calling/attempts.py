@@ -224,14 +224,14 @@ def run_alone(attempt: Attempt, request: Request) -> Report:
         return list(reports)[-1]
 
 
-def presolved_domains(model: cp_model.CpModel, deadline: Deadline) -> list[tuple[int, int]]:
-    """The least and the greatest value that presolve leaves each variable; [] if time ran out."""
+def propagated_domains(model: cp_model.CpModel, deadline: Deadline) -> list[tuple[int, int]]:
+    """The least and the greatest value that propagation leaves each variable; [] if time is up."""
     copy = model.clone()
     protos.clear_objective(copy)
-    allows_tuning = protos.has_only(copy, parameters.TUNED_KINDS)
-    report = run_alone(
-        Attempt(copy, parameters.PRESOLVE_ONLY, None, allows_tuning), Request(deadline)
-    )
+    # Leaving constraints out only widens the domains, and these kinds are safe without presolve.
+    for index in protos.constraints_not_of(copy, parameters.PROPAGATED_KINDS):
+        protos.remove_constraint(copy, index)
+    report = run_alone(Attempt(copy, parameters.PROPAGATION_ONLY), Request(deadline))
     variables = report.response.tightened_variables if report.response else []
     domains = [(min(variable.domain), max(variable.domain)) for variable in variables]
     return domains[: protos.variable_count(model)]
@@ -241,7 +241,7 @@ def _new_solver(attempt: Attempt, request: Request) -> cp_model.CpSolver:
     ours = attempt.parameters
     if not attempt.allows_tuning:
         ours = parameters.without_tuning(ours)
-    return parameters.new_solver({**ours, **request.parameters})
+    return parameters.new_solver(ours, request.parameters)
 
 
 class _SolutionCallback(cp_model.CpSolverSolutionCallback):

@@ -15,7 +15,7 @@ from ortools.sat.python import cp_model
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.problem import Problem, solution_for
-from cpmodel.cpsat.calling.attempts import Attempt, presolved_domains, run_alone
+from cpmodel.cpsat.calling.attempts import Attempt, propagated_domains, run_alone
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.cpsat.search.route import find_best
 from cpmodel.errors import InputError
@@ -81,7 +81,7 @@ def _other_placements(
     fixed_helpers = _free_helpers(model, squares, first, seconds)
     found: list[Ints] = [np.flatnonzero(first[:squares])]
     total = 1
-    allows_tuning = protos.has_only(model, parameters.TUNED_KINDS)
+    allows_tuning = not protos.constraints_not_of(model, parameters.TUNED_KINDS)
     while True:
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
@@ -114,7 +114,7 @@ def _free_helpers(
     if len(solution) == squares:
         return {}
     with_bishops = _with_values(model, dict(enumerate(solution[:squares].tolist())))
-    domains = presolved_domains(with_bishops, Deadline(seconds))
+    domains = propagated_domains(with_bishops, Deadline(seconds))
     return {index: int(solution[index]) for index, (low, high) in enumerate(domains) if low < high}
 
 

@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
-from cpmodel.cpsat.calling.attempts import presolved_domains
+from cpmodel.cpsat.calling.attempts import propagated_domains
 from cpmodel.cpsat.constraints import Row, as_row, describe, kind_of, with_big_m, written_terms
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.errors import InputError
@@ -63,10 +63,10 @@ def _lp_text(written: BoardModel) -> str:
 
 
 def _tighten_domains(written: BoardModel) -> None:
-    """A big M comes from the domains, so shrink those of the user's variables by presolve."""
+    """A big M comes from the domains, so shrink those of the user's variables first."""
     model = written.model
     if protos.variable_count(model) > len(written.graph):
-        domains = presolved_domains(model, Deadline(10))
+        domains = propagated_domains(model, Deadline(10))
         for index in range(len(written.graph), len(domains)):
             protos.narrow(model, index, *domains[index])
 

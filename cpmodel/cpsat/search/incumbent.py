@@ -15,7 +15,7 @@ from cpmodel.graph.packing import Packing, Relaxation
 from cpmodel.result import Prices, Proposal, Request
 from cpmodel.rules import Exact
 
-TOLERANCE = 1e-6  # The relative gap that proves an optimum if the objective was rounded.
+TOLERANCE = 1e-6  # A finished search on a rounded objective is optimal within this relative gap.
 
 
 class Incumbent:
@@ -39,9 +39,9 @@ class Incumbent:
         self.prices: Prices | None = None  # The best prices, in the form that the user gets.
         self.guide: Guide | None = None  # What the LP of a user's own model has found.
         self._covers_anti: Mask | None = None  # The proof of the plain problem.
-        # Rounded numbers cannot make the score and the bound meet.
-        self._is_within_tolerance = False
         self.is_exhausted = False  # Whether CP-SAT has searched all that could be better.
+        # Rounded numbers cannot make the score and the bound meet, even in an exhausted search.
+        self._is_within_tolerance = False
 
         self.build_seconds = 0.0
 
@@ -120,12 +120,8 @@ class Incumbent:
         if part.objective and report.solution is not None and report.inner_bound is not None:
             is_solved = part.objective.whole_score(report.solution) == -report.inner_bound
             self.is_exhausted |= is_solved and report.is_last and part.bound_outside <= self.score
-        if part.objective and part.objective.is_rounded and self.placement is not None:
-            # Where large terms cancel each other, no more precision is left than a double has.
-            solution = abs(part.solution_for(self.placement, self.helper_values))
-            terms = abs(part.objective.gains) @ solution * abs(float(part.objective.factor))
-            allowed_gap = max(TOLERANCE * abs(float(self.score)), 1e-15 * float(terms))
-            self._is_within_tolerance |= float(self.bound - self.score) <= allowed_gap
+        if self.is_exhausted and part.objective and part.objective.is_rounded:
+            self._is_within_tolerance = self._gap_is_negligible(part)
         if is_better or self.bound < bound_before:
             self._announce()
 
@@ -163,6 +159,14 @@ class Incumbent:
             return False
         self.placement, self.helper_values, self.score = placement, helper_values, score
         return True
+
+    def _gap_is_negligible(self, part: Part) -> bool:
+        assert part.objective and self.placement is not None
+        # Where large terms cancel each other, no more precision is left than a double has.
+        solution = abs(part.solution_for(self.placement, self.helper_values))
+        terms = abs(part.objective.gains) @ solution * abs(float(part.objective.factor))
+        gap = float(self.bound - self.score)
+        return gap <= max(TOLERANCE * abs(float(self.score)), 1e-15 * float(terms))
 
     def _in_users_terms(self) -> tuple[float, float]:
         """Every route offers a bound before its first placement, so the bound is finite."""

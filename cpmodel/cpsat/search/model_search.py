@@ -8,7 +8,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import Part
-from cpmodel.cpsat.calling.attempts import Attempt, running
+from cpmodel.cpsat.calling.attempts import running
 from cpmodel.cpsat.parameters import with_short_budget
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.result import Request
@@ -19,8 +19,7 @@ MOST_EMPTY_ROWS = 2
 
 def call_once(part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]) -> bool:
     """Call CP-SAT with these parameters under the user's own. Say whether it ran to its end."""
-    attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
-    with running([attempt], request) as reports:
+    with running([part.attempt(settings)], request) as reports:
         for report in reports:
             best.offer_report(part, report)
     return report.is_complete
@@ -74,19 +73,17 @@ def _fill_every_row(part: Part, request: Request, best: Incumbent) -> None:
 
 
 def _ask_for_exactly(bishops: int, part: Part, request: Request, best: Incumbent) -> None:
-    question, bound = _with_exact_count(part, bishops), best.bound
+    question, bound = replace(part, model=_with_exact_count(part, bishops)), best.bound
     # Two attempts run at a time, in this order. A quick try answers most such questions. Beside it
     # the root LP finds a placement to show at a time limit, and on a board where far fewer bishops
     # fit, its bound saves asking any further. Then two long tries race each other.
-    quick_try = Attempt(question, with_short_budget(parameters.SATISFY))
-    root_lp = Attempt(
-        part.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(part.graph))
-    )
-    long_tries = [Attempt(question, variant) for variant in parameters.SATISFY_VARIANTS]
+    quick_try = question.attempt(with_short_budget(parameters.SATISFY))
+    root_lp = part.attempt(with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, len(part.graph)))
+    long_tries = [question.attempt(variant) for variant in parameters.SATISFY_VARIANTS]
     attempts = [quick_try, root_lp, *long_tries]
     with running(attempts, request, at_once=min(request.threads, 2)) as reports:
         for report in reports:
-            if report.attempt.model is question and report.is_infeasible:
+            if report.attempt.model is question.model and report.is_infeasible:
                 report = replace(report, is_complete=False, inner_bound=-(bishops - 1))
             best.offer_report(part, report)
             if best.should_stop(request) or best.bound != bound:
@@ -126,8 +123,8 @@ def _try_the_root_lp(part: Part, request: Request, best: Incumbent) -> None:
         call_once(part, request, best, parameters.ROOT_LP_ONLY)
         return
     variables = protos.variable_count(part.model)
-    root_lp = Attempt(part.model, with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables))
-    cores = Attempt(part.model, with_short_budget(parameters.CORES, variables))
+    root_lp = part.attempt(with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables))
+    cores = part.attempt(with_short_budget(parameters.CORES, variables))
     attempts = [root_lp, cores][: request.threads]
     with running(attempts, request, at_once=len(attempts)) as reports:
         for report in reports:

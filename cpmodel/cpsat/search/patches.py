@@ -12,7 +12,7 @@ from cpmodel.board.arrays import Ints, locate, positions_in
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import Part, restrict
 from cpmodel.cpsat.building.problem import Problem
-from cpmodel.cpsat.calling.attempts import Attempt, Report, run_alone
+from cpmodel.cpsat.calling.attempts import Report, run_alone
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
@@ -88,7 +88,6 @@ def _rearrange(part: Part, before: Ints, request: Request) -> tuple[int, Report]
     """What CP-SAT gains on the solution `before`, and its report."""
     assert part.objective
     protos.set_hint(part.model, before)
-    attempt = Attempt(part.model, parameters.PATCH, allows_tuning=part.allows_tuning)
-    report = run_alone(attempt, request.unwatched())
+    report = run_alone(part.attempt(parameters.PATCH), request.unwatched())
     after = before if report.solution is None else report.solution
     return part.objective.whole_score(after) - part.objective.whole_score(before), report

@@ -83,7 +83,7 @@ def _model_each_colour(
         # With the squares of long lines first, the simplex method needs the fewest steps.
         positions = positions[np.argsort(-crowding[positions], kind="stable")]
         part = restrict(problem, graph.squares[positions], request.deadline)
-        colours[Attempt(part.model, parameters.PLAIN_PROBLEM)] = positions, part.graph
+        colours[part.attempt(parameters.PLAIN_PROBLEM)] = positions, part.graph
     return colours
 
 

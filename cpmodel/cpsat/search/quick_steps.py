@@ -9,7 +9,7 @@ from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import restrict
 from cpmodel.cpsat.building.problem import Problem, solution_for
-from cpmodel.cpsat.calling.attempts import Attempt, run_alone
+from cpmodel.cpsat.calling.attempts import run_alone
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.graph.local_search import local_search
 from cpmodel.graph.packing import most_bishops
@@ -90,5 +90,4 @@ def keep_the_best_of(
     is_whole = problem.own and not problem.own.is_read
     settings = parameters.SATISFY if is_whole else parameters.ROOT_LP_ONLY
     settings = parameters.with_short_budget(settings, len(squares))
-    attempt = Attempt(part.model, settings, allows_tuning=part.allows_tuning)
-    best.offer_report(part, run_alone(attempt, request.unwatched()))
+    best.offer_report(part, run_alone(part.attempt(settings), request.unwatched()))
