@@ -133,7 +133,7 @@ class Result:
     cover_arrays: tuple[Ints, Mask] | None = None
     price_arrays: Prices | None = None
     solution: Ints | None = None  # The value of every variable of a `BishopModel`.
-    solved_model: Any = None  # The `ModelIdentity` of that model.
+    lineage: str = ""  # It tells the variables of that model from those of another.
 
     @cached_property
     def placement(self) -> tuple[Square, ...]:
@@ -174,7 +174,7 @@ class Result:
         """The value of `expression`: a variable, or a linear expression, of the solved model."""
         from cpmodel.cpsat.editable.variables import evaluate
 
-        return evaluate(expression, self.solution, self.solved_model)
+        return evaluate(expression, self.solution, self.lineage)
 
     def __repr__(self) -> str:
         # The placement is left out: it can hold millions of squares.

@@ -79,6 +79,12 @@ def range_of(terms: dict[int, int], message: CpModelProto) -> tuple[int, int]:
     return sum(map(min, ends)), sum(map(max, ends))
 
 
+def magnitude_of(row: Row, message: CpModelProto) -> float:
+    """A number that no partial sum of the row's terms, less its lower limit, can pass."""
+    largest = {i: max(1, *map(abs, message.variables[i].domain)) for i in row.terms}
+    return abs(row.low) + sum(abs(factor) * largest[i] for i, factor in row.terms.items())
+
+
 def with_big_m(row: Row, conditions: Iterable[int], message: CpModelProto) -> list[tuple[Row, int]]:
     """`only_enforce_if` as a row for each side, with its big M.
 

@@ -4,7 +4,7 @@ Variables and constraints are named by their index. The literal ~i is "not varia
 """
 
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -70,23 +70,15 @@ def drop_empty_fields(model: cp_model.CpModel) -> None:
 
 def require_valid(model: cp_model.CpModel) -> None:
     """Raise an InputError if CP-SAT would reject the model."""
-    fault = ""
     proto = model.proto
-    if not (proto.has_floating_point_objective() or model.validate()):
-        return
     # objective.py rewrites fractions and negated variables, so CP-SAT never sees them.
-    rewritten = []
-    if proto.has_floating_point_objective():
-        rewritten = list(proto.floating_point_objective.vars)
-    elif proto.has_objective() and min(proto.objective.vars, default=0) < 0:
-        rewritten = list(proto.objective.vars)
-    if rewritten or proto.has_floating_point_objective():
-        if max(max(rewritten, default=-1), ~min(rewritten, default=0)) >= variable_count(model):
-            fault = "the objective has a variable of another model"
+    is_rewritten = proto.has_floating_point_objective()
+    if not (is_rewritten or model.validate()):
+        return
+    if is_rewritten or (proto.has_objective() and min(proto.objective.vars, default=0) < 0):
         model = model.clone()
         clear_objective(model)
-    fault = fault or model.validate()
-    if fault:
+    if fault := model.validate():
         raise InputError(f"CP-SAT rejects the model or a parameter: {fault}")
 
 
@@ -150,32 +142,35 @@ def set_hint(model: cp_model.CpModel, solution: Ints) -> None:
 
 
 class Imprint:
-    """A record of a model, by which to tell later whether it has changed."""
+    """A record of a model without a name, by which to tell later whether it has changed."""
 
     def __init__(self, model: cp_model.CpModel) -> None:
         self._outline, self._bytes = _outline(model), _as_bytes(model)
 
     def matches(self, model: cp_model.CpModel) -> bool:
-        """Whether `model` is the recorded one, apart from hints and search strategies."""
+        """Whether `model` is the recorded one, apart from its name, hints and search strategies."""
         if _outline(model) != self._outline:
             return False
         if has_advice(model):
             model = model.clone()
             model.proto.clear_solution_hint()
             model.proto.search_strategy.clear()
-        return _as_bytes(model) == self._bytes
+        name = CpModelProto(name=model.proto.name).SerializeToString()  # It is the first field.
+        return _as_bytes(model) == name + self._bytes
 
-    def is_start_of(self, message: CpModelProto) -> bool:
-        """Whether the recorded variables and constraints are still the first of `message`."""
-        recorded = CpModelProto.FromString(self._bytes)
-        start = CpModelProto()
-        start.CopyFrom(message)
-        del start.variables[len(recorded.variables) :]
-        del start.constraints[len(recorded.constraints) :]
-        for each in (recorded, start):
+    def edits(self, model: cp_model.CpModel) -> set[str]:
+        """The name of each recorded variable or constraint that `model` has changed or lost."""
+        recorded, message = CpModelProto.FromString(self._bytes), as_message(model)
+        del message.variables[len(recorded.variables) :]
+        del message.constraints[len(recorded.constraints) :]
+        for each in (recorded, message):
             for field in ("name", "objective", "floating_point_objective", "solution_hint"):
                 each.ClearField(field)
-        return start == recorded
+        if message == recorded:  # This is far quicker than comparing them one by one.
+            return set()
+        variables = zip_longest(recorded.variables, message.variables)
+        constraints = zip_longest(recorded.constraints, message.constraints)
+        return {before.name for before, now in chain(variables, constraints) if before != now}
 
 
 def _outline(model: cp_model.CpModel) -> tuple[int, list[int] | None]:

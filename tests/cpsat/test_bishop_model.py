@@ -223,7 +223,7 @@ def test_a_result_gives_the_value_of_anything_linear():
     assert list(map(result.value, expressions)) == [4, 1, 0, 2**62 + 1, 0.3, 5]
     for bad in (
         m.model.new_bool_var("late"),
-        BishopModel(empty(4)).has_bishop[0, 0],
+        BishopModel(empty(5)).has_bishop[0, 0],
         "top",
         top == 4,
     ):
@@ -272,32 +272,3 @@ def test_a_result_knows_whether_the_model_was_changed(change):
     assert not m.solve().side_constraints
     change(m)
     assert m.solve().side_constraints and m.solve().rules == Rules(per_row=2)
-
-
-@pytest.mark.parametrize("size", [3, 40])
-@pytest.mark.parametrize(
-    "use",
-    [
-        lambda model, own, other: model.add(own + other <= 1),
-        lambda model, own, other: model.add(~other == 1),
-        lambda model, own, other: model.add_linear_constraint(other, 1, 1),
-        lambda model, own, other: model.maximize(own + other),
-        lambda model, own, other: model.minimize(0.5 * other),
-    ],
-)
-def test_a_variable_of_another_board_is_refused(use, size):
-    other = BishopModel(empty(size, size + 1)).has_bishop[1, 1]  # That model itself is gone.
-    m = BishopModel(empty(size))
-    with pytest.raises(InputError, match="variable from the BishopModel of another board"):
-        use(m.model, m.has_bishop[0, 0], other)
-    assert not m.solve().side_constraints
-
-
-def test_a_variable_of_the_same_board_or_of_a_clone_is_taken():
-    BishopModel(empty(3))
-    old, m = BishopModel(empty(4)), BishopModel(empty(4), rules=Rules(per_row=2))
-    m.model.add(old.has_bishop[1, 1] == 1)
-    m.model.add(m.model.clone().get_bool_var_from_proto_index(6) == 1)
-    m.model = m.model.clone()
-    m.model.add(m.has_bishop[0, 0] == 0)
-    assert {(1, 1), (1, 2)} <= set(m.solve().placement)

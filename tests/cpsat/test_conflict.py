@@ -59,17 +59,10 @@ def test_intervals_and_the_objectives_domain_take_part():
     assert m.solve().status == "infeasible" and m.conflict() == ("the domain of the objective",)
 
 
-def stranger():
-    """A variable of a plain CpModel, with an index past the end of ours."""
-    other = cp_model.CpModel()
-    return [other.new_bool_var("") for _ in range(25)][-1]
-
-
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda model: model.add(stranger() == 1),
-        lambda model: model.maximize(0.5 * stranger()),
+        lambda model: model.add(1000 * model.new_int_var(0, 10**18, "") <= 5),
         lambda model: model.new_int_var(5, 1, "empty"),
     ],
 )
@@ -110,3 +103,13 @@ def test_an_unknown_name_lists_the_names():
     m.model.add(m.has_bishop[0, 0] == 1).with_name("corner")
     with pytest.raises(InputError, match="named 'Corner'; the names are: 'per_row', 'corner'"):
         m.remove("Corner")
+
+
+def test_a_constraint_that_cp_sat_rejects_can_be_removed():
+    m = BishopModel(empty(4))
+    huge = m.model.new_int_var(0, 10**18, "huge")
+    m.model.add(1000 * huge <= m.has_bishop[0, 0]).with_name("overflows")
+    with pytest.raises(InputError, match="rejects"):
+        m.solve()
+    m.remove("overflows")
+    assert m.solve().count == 6

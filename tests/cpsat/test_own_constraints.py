@@ -30,7 +30,7 @@ def random_model(seed):
     booleans, helper = list(m.has_bishop.values()), m.model.new_int_var(-2, 3, "")
 
     def total(most, factors):
-        return sum(random.choice(factors) * x for x in random.sample(booleans, 1 + most // 4))
+        return sum(random.choice(factors) * x for x in random.choices(booleans, k=most // 3 or 1))
 
     makers = [
         lambda: m.model.add(total(1, [1]) == 1),
@@ -262,3 +262,14 @@ def test_a_helper_may_move_in_huge_steps(step, tmp_path):
     m.export(tmp_path / "m.lp")
     most = re.search(r"0 <= income <= (\d+)", (tmp_path / "m.lp").read_text())[1]
     assert int(most) >= 6 * step
+
+
+@pytest.mark.parametrize("factor", [1, 2, 4])
+def test_rows_that_follow_from_a_maximum_do_not_overflow(factor, everything_is_large):
+    m = BishopModel(empty(4))
+    signed, size = (m.model.new_int_var(-(10**18), 10**18, "") for _ in range(2))
+    m.model.add(signed == sum(m.has_bishop.values()) - 5)
+    m.model.add_abs_equality(size, factor * signed)
+    m.model.add(size <= 0)
+    assert m.model.validate() == ""
+    assert m.solve().count == m.solve(hint=[]).count == 5

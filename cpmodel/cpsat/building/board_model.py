@@ -31,6 +31,7 @@ class BoardModel:
     graph: Graph
     model: cp_model.CpModel
     built_constraint_count: int  # The number of constraints of the board and the rules together.
+    is_edited: bool = False  # Whether a user has changed any of those, or a square's boolean.
 
     @property
     def board_constraint_count(self) -> int:

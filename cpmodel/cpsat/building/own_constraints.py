@@ -20,8 +20,8 @@ from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.bulk import add_linear
-from cpmodel.cpsat.constraints import Row, as_row, kind_of, terms_of, with_big_m
-from cpmodel.cpsat.objective import Objective
+from cpmodel.cpsat.constraints import Row, as_row, kind_of, magnitude_of, terms_of, with_big_m
+from cpmodel.cpsat.objective import LARGEST_TOTAL, Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
 from cpmodel.errors import OutOfTimeError
 from cpmodel.stopping.deadline import Deadline
@@ -95,15 +95,12 @@ class OwnConstraints:
 
 
 def read_own_constraints(
-    written: BoardModel,
-    objective: Objective | None,
-    imprint: protos.Imprint | None,
-    deadline: Deadline,
+    written: BoardModel, objective: Objective | None, deadline: Deadline
 ) -> OwnConstraints:
-    """What `written` says beyond its board and its rules. `imprint` records the model as built."""
+    """What `written` says beyond its board and its rules."""
     message, squares = protos.as_message(written.model), len(written.graph)
     first_variable, first_constraint = squares, written.built_constraint_count
-    if imprint and not imprint.is_start_of(message):  # The user has edited that, so read it all.
+    if written.is_edited:
         first_variable = first_constraint = 0
     domains = [[0, 1]] * first_variable
     domains += [variable.domain[:] for variable in message.variables[first_variable:]]
@@ -118,7 +115,7 @@ def read_own_constraints(
             exact_rows = _as_rows(constraint, message)
             if exact_rows is None:
                 others.append(index)
-            rows += _implied_rows(constraint) if exact_rows is None else exact_rows
+            rows += _implied_rows(constraint, message) if exact_rows is None else exact_rows
     except OutOfTimeError:
         rows, others, is_read = [], [], False
     other_text, other_references = _as_text(written.model, others)
@@ -179,12 +176,12 @@ def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | 
     return [side for side, _ in sides]
 
 
-def _implied_rows(constraint: ConstraintProto) -> list[Row]:
+def _implied_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row]:
     """A maximum is at least each of its terms. CP-SAT writes `min` and `abs` as maxima too."""
     if kind_of(constraint) != "lin_max" or constraint.enforcement_literal:
         return []
     target = constraint.lin_max.target
-    return [
+    rows = [
         Row(
             terms_of([*target.vars, *term.vars], [*target.coeffs, *(-c for c in term.coeffs)]),
             term.offset - target.offset,
@@ -192,6 +189,8 @@ def _implied_rows(constraint: ConstraintProto) -> list[Row]:
         )
         for term in constraint.lin_max.exprs
     ]
+    # A row adds up two expressions, so it can overflow where neither does. It only helps the LP.
+    return [row for row in rows if magnitude_of(row, message) <= LARGEST_TOTAL]
 
 
 def _as_matrix(rows: list[Row], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints]:

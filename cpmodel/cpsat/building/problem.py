@@ -124,9 +124,7 @@ def solution_for(squares: Ints, placement: Ints, helper_values: Ints | None = No
     return booleans if helper_values is None else np.concatenate([booleans, helper_values])
 
 
-def read_changed_model(
-    written: BoardModel, imprint: protos.Imprint | None, deadline: Deadline
-) -> Problem:
+def read_changed_model(written: BoardModel, deadline: Deadline) -> Problem:
     """The normal form of a model that a user has changed. This rewrites `written.model`.
 
     If only the squares' coefficients in the objective have changed, they become named weights.
@@ -142,7 +140,7 @@ def read_changed_model(
     # never be lost, so with one it gets all the time that it needs.
     later = NO_DEADLINE if protos.has_hint(model) else deadline.ending_in(deadline.remaining() + 1)
     objective = take_objective(model, later)
-    own = read_own_constraints(written, objective, imprint, deadline)
+    own = read_own_constraints(written, objective, deadline)
     rules = with_weights(written.rules, None)
     problem = Problem(written.board, rules, None, written, True, objective, own)
     if not (own.is_empty and objective) or objective.is_rounded:

@@ -20,11 +20,12 @@ from cpmodel.cpsat import parameters as cpsat_parameters
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel, build_board_model
 from cpmodel.cpsat.building.problem import Problem, read_changed_model, solution_for
+from cpmodel.cpsat.editable import lineage
 from cpmodel.cpsat.editable.conflict import constraints_by_name, find_conflict
 from cpmodel.cpsat.editable.enumeration import optimal_placements
 from cpmodel.cpsat.editable.export import model_text
-from cpmodel.cpsat.editable.guarded_model import NAME_PREFIX, GuardedModel
-from cpmodel.cpsat.editable.variables import ModelIdentity, SquareVariables
+from cpmodel.cpsat.editable.guarded_model import GuardedModel
+from cpmodel.cpsat.editable.variables import SquareVariables
 from cpmodel.cpsat.objective import has_fractional_objective
 from cpmodel.cpsat.search.route import find_best
 from cpmodel.errors import InputError, OutOfTimeError, naming, quote, require_choice, require_whole
@@ -35,10 +36,11 @@ from cpmodel.graph.packing import most_bishops
 from cpmodel.graph.quick_answer import completed
 from cpmodel.limits import allowed_seconds, start_the_clock
 from cpmodel.result import Proposal, Request, Result
-from cpmodel.rules import Rules, rules_for
+from cpmodel.rules import NO_RULES, Rules, rules_for
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 SECONDS_TO_READ = 1  # A changed model has no answer until it is read, so this may pass the limit.
+_RULES_WITH_CONSTRAINTS = {"per_row", "per_column", "symmetry"}
 
 
 class BishopModel:
@@ -62,16 +64,21 @@ class BishopModel:
         require_board(board)
         started = perf_counter()
         self.board = board
-        self.rules = rules_for(board, rules)
-        require_possible(board, self.rules)
-        self._built = build_board_model(board, self.rules)
+        rules = rules_for(board, rules)
+        require_possible(board, rules)
+        self._built = build_board_model(board, rules)
+        self._imprint = protos.Imprint(self._built.model)
         squares = self._built.graph.squares
         # From here on, `_built.model` shows the user's changes too. `_copy` gives a copy.
-        self.model: cp_model.CpModel = GuardedModel(self._built.model, squares)
+        self.model: cp_model.CpModel = GuardedModel(self._built.model, lineage.of_squares(squares))
         self.has_bishop: Mapping[Square, cp_model.IntVar]
         self.has_bishop = SquareVariables(self.model, board, squares)
-        self._imprint = protos.Imprint(self.model)
         self._build_seconds = perf_counter() - started
+
+    @property
+    def rules(self) -> Rules:
+        """The named rules whose constraints are still in the model, as they were built."""
+        return self._copy(self._is_changed()).rules
 
     def solve(
         self,
@@ -102,38 +109,42 @@ class BishopModel:
         deadline = start_the_clock(
             allowed_seconds(time_limit), cpsat_parameters.checked(parameters)
         )
-        request = Request(deadline, rules=self.rules, parameters=parameters)
         hinted = None if hint is None else self._hinted_squares(hint)
-        is_changed = True  # Until the model has been looked at, nothing is known of it.
+        # Until the model has been looked at, nothing is known of it.
+        is_changed, rules = True, NO_RULES
 
         def run(request: Request) -> Proposal:
-            nonlocal is_changed
-            is_changed = self._is_changed()
+            nonlocal is_changed, rules
+            if not self._is_changed():
+                is_changed, rules = False, self._built.rules
             is_advised = hinted is not None or protos.has_advice(self.model)
-            problem = Problem(self.board, self.rules)
+            problem = Problem(self.board, rules)
             if is_changed or is_advised or cpsat_parameters.chooses_the_search(parameters):
+                written = self._valid_copy(is_changed)
+                rules = written.rules
                 try:
-                    problem = self._as_problem(is_changed, hinted, deadline)
+                    problem = _as_problem(written, is_changed, hinted, deadline)
                 except OutOfTimeError:
                     return after_interrupt(None)
             return find_best(problem, request).as_proposal()
 
         def after_interrupt(latest: Proposal | None) -> Proposal:
             if not (is_changed or parameters.get("fix_variables_to_their_hinted_value")):
-                return completed(self.board, self.rules, latest)
-            most = most_bishops(self.board, self.rules) - len(self.board.fixed_array)
+                return completed(self.board, rules, latest)
+            most = most_bishops(self.board, rules) - len(self.board.fixed_array)
             return latest or Proposal(None, most)
 
         def check(proposal: Proposal) -> Result:
             seconds = self._build_seconds + deadline.elapsed()
             proposal = replace(proposal, build_seconds=self._build_seconds + proposal.build_seconds)
-            result = checked_result(self.board, self.rules, proposal, "cpsat", seconds, is_changed)
+            result = checked_result(self.board, rules, proposal, "cpsat", seconds, is_changed)
             if result.count is None:
                 return result
             squares = self._built.graph.squares
             solution = solution_for(squares, result.placement_array, proposal.helper_values)
-            return replace(result, solution=solution, solved_model=ModelIdentity(self.model))
+            return replace(result, solution=solution, lineage=lineage.lineage_of(self.model.proto))
 
+        request = Request(deadline, parameters=parameters)
         return run_checked(lambda: request, run, check, after_interrupt, on_solution)
 
     def placements(
@@ -154,9 +165,10 @@ class BishopModel:
         is_changed = self._is_changed()
         if has_fractional_objective(self.model):
             raise InputError("ties need exact totals: scale the objective to whole numbers")
-        found = optimal_placements(self._as_problem(is_changed), allowed_seconds(time_limit))
+        written = self._valid_copy(is_changed)
+        found = optimal_placements(_as_problem(written, is_changed), allowed_seconds(time_limit))
         return (
-            as_tuples(checked_placement(self.board, self.rules, bishops, "cpsat"))
+            as_tuples(checked_placement(self.board, written.rules, bishops, "cpsat"))
             for bishops in islice(found, limit)
         )
 
@@ -175,7 +187,7 @@ class BishopModel:
         """
         deadline = Deadline(allowed_seconds(time_limit))
         try:
-            return find_conflict(self._copy(self._is_changed()), deadline)
+            return find_conflict(self._valid_copy(self._is_changed()), deadline)
         except OutOfTimeError:  # Inside a solve's callback, this error would end only a step.
             raise TimeoutError("time ran out before a minimal conflict was found") from None
 
@@ -196,8 +208,6 @@ class BishopModel:
             protos.make_constraints_explicit(self.model)  # It is an assumption, or the like.
         for index in indices_by_name[name]:
             protos.remove_constraint(self.model, index)
-        if name in ("per_row", "per_column", "symmetry"):
-            self.rules = Rules(**{**self.rules.given, name: None})
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the model as it stands to a file, for another solver.
@@ -206,7 +216,7 @@ class BishopModel:
             path: A name that ends in .lp, for CPLEX LP, or .pbtxt, for CP-SAT's text format.
         """
         suffix = Path(path).suffix.lower()
-        written = self._copy(self._is_changed())
+        written = self._valid_copy(self._is_changed())
         with naming(str(path)):
             require_choice("suffix", suffix, MODEL_FORMATS)
             text = model_text(written, MODEL_FORMATS[suffix])
@@ -226,28 +236,41 @@ class BishopModel:
 
     def _copy(self, is_changed: bool) -> BoardModel:
         """The model as it stands, which a search or an export is free to change."""
-        model = self.model.clone()
-        if model.name.startswith(NAME_PREFIX):
-            model.proto.clear_name()
-        if is_changed:
-            protos.require_valid(model)
-        return replace(self._built, rules=self.rules, model=model)
+        model = cp_model.CpModel.clone(self.model)
+        model.proto.clear_name()
+        if self.model.name:
+            model.name = self.model.name
+        edits = self._imprint.edits(model) if is_changed else set()
+        # An edited rule may no longer say what its name does, so it is one of the user's own.
+        built = self._built.rules
+        kept = {name: getattr(built, name) for name in _RULES_WITH_CONSTRAINTS - edits}
+        rules = Rules(**kept, weights=built.weight_array) if edits else built
+        return replace(self._built, rules=rules, model=model, is_edited=bool(edits))
 
-    def _as_problem(
-        self, is_changed: bool, hinted: Ints | None = None, deadline: Deadline = NO_DEADLINE
-    ) -> Problem:
+    def _valid_copy(self, is_changed: bool) -> BoardModel:
         written = self._copy(is_changed)
-        model, squares = written.model, written.graph.squares
-        if hinted is not None:
-            protos.set_hint(model, solution_for(squares, hinted))
-        elif protos.has_hint(model):
-            hinted = squares[protos.hinted_true(model, len(squares))]
-        problem = Problem(self.board, self.rules, written=written)
         if is_changed:
-            problem = read_changed_model(written, self._imprint, deadline.at_least(SECONDS_TO_READ))
-        if hinted is None:
-            return problem
-        return replace(problem, hint=squares[np.unique(positions_in(squares, hinted))])
+            protos.require_valid(written.model)
+        return written
+
+
+def _as_problem(
+    written: BoardModel,
+    is_changed: bool,
+    hinted: Ints | None = None,
+    deadline: Deadline = NO_DEADLINE,
+) -> Problem:
+    model, squares = written.model, written.graph.squares
+    if hinted is not None:
+        protos.set_hint(model, solution_for(squares, hinted))
+    elif protos.has_hint(model):
+        hinted = squares[protos.hinted_true(model, len(squares))]
+    problem = Problem(written.board, written.rules, written=written)
+    if is_changed:
+        problem = read_changed_model(written, deadline.at_least(SECONDS_TO_READ))
+    if hinted is None:
+        return problem
+    return replace(problem, hint=squares[np.unique(positions_in(squares, hinted))])
 
 
 def exported_text(board: Board, rules: Rules, format: str) -> str:

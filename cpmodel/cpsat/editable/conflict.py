@@ -50,7 +50,7 @@ def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
         for name in indices_by_name.keys() - kept:
             for index in deadline.guard(indices_by_name[name]):
                 protos.remove_constraint(model, index)
-        problem = read_changed_model(replace(written, model=model), None, deadline)
+        problem = read_changed_model(replace(written, model=model), deadline)
         best = follow(whole_model_at_once(problem)._replace(last=[]), problem, Request(deadline))
         if not best.is_final:
             raise OutOfTimeError

@@ -1,71 +1,142 @@
 """The `CpModel` of a `BishopModel`, which guards against two silent mistakes of OR-Tools."""
 
-from collections.abc import Iterable
-from hashlib import sha256
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
-from ortools.sat.python import cp_model, cp_model_helper
+from ortools.sat.python import cp_model
 
-from cpmodel.board.arrays import Ints
-from cpmodel.errors import InputError
-
-NAME_PREFIX = "bishops-"
+from cpmodel.cpsat import protos
+from cpmodel.cpsat.editable.lineage import MARK, are_same, belongs_to, branched, lineage_of
+from cpmodel.cpsat.editable.variables import flattened
+from cpmodel.errors import InputError, quote
 
 
 class GuardedModel(cp_model.CpModel):
-    """Refuses a variable of another board, and keeps every digit of an objective's constant.
+    """Refuses a variable of another model, and keeps every digit of an objective's constant."""
 
-    OR-Tools knows a variable only by its index, so one from another board would silently stand for
-    another square (or-tools issue 3603). The model's name, which a clone inherits, therefore says
-    which squares it has.
-    """
-
-    # Looking at every variable takes time, which is not spent until there is a second board.
-    _names_so_far: ClassVar[set[str]] = set()
-
-    def __init__(self, source: cp_model.CpModel, squares: Ints) -> None:
+    def __init__(self, source: cp_model.CpModel, lineage: str) -> None:
         super().__init__(source.proto)  # This takes the protocol buffer over, without a copy.
         self._own_proto = self.proto
-        self.name = self._board_name = NAME_PREFIX + sha256(squares.tobytes()).hexdigest()[:16]
-        self._names_so_far.add(self._board_name)
+        self.proto.name = self.name + MARK + branched(lineage, protos.variable_count(self))
 
-    def _add_bounded_linear_expression(self, constraint: Any) -> Any:
-        if len(self._names_so_far) > 1:
-            self._require_own(constraint.vars)
-        return super()._add_bounded_linear_expression(constraint)  # type: ignore[misc]
+    @property
+    def name(self) -> str:
+        return str(self.proto.name.partition(MARK)[0])
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.proto.name = name + MARK + lineage_of(self.proto)
+
+    def remove_all_names(self) -> None:
+        lineage = lineage_of(self.proto)
+        super().remove_all_names()
+        self.proto.name = MARK + lineage
+
+    def clone(self) -> "GuardedModel":
+        return GuardedModel(super().clone(), lineage_of(self.proto))
+
+    def __deepcopy__(self, memo: object) -> "GuardedModel":
+        return self.clone()
+
+    def checked(self, argument: Any) -> Any:
+        """An argument of one of OR-Tools' calls, once every variable in it is known to be ours."""
+        if hasattr(argument, "__next__"):  # Looking through an iterator would use it up.
+            argument = list(argument)
+        self._check_each([argument])
+        return argument
+
+    def _check_each(self, items: Iterable[Any]) -> None:
+        for item in items:
+            if isinstance(item, cp_model.IntVar):
+                is_own = item.model_proto is self._own_proto
+                if not (is_own or belongs_to(lineage_of(self.proto), item)):
+                    raise _foreign(item)
+            elif hasattr(item, "__len__") and not isinstance(item, str):
+                self._check_each(item)
+            elif isinstance(item, cp_model.BoundedLinearExpression):
+                self._check_each(item.vars)
+            elif isinstance(item, cp_model.LinearExpr):
+                self._check_each(flattened(item).vars)
+            elif isinstance(item, cp_model.IntervalVar):  # It is a constraint, known by its index.
+                ours = self.proto.constraints
+                if item.index >= len(ours) or str(ours[item.index]) != str(item.proto):
+                    raise _foreign(item)
+                self._check_each([item.start_expr(), item.size_expr(), item.end_expr()])
+                self._check_each(item.presence_literals())
 
     def _set_objective(self, obj: Any, maximize: bool) -> None:
         if isinstance(obj, int | np.integer):
             obj, maximize = cp_model.LinearExpr.constant(int(obj)), False
         if not (isinstance(obj, cp_model.LinearExpr) and obj.is_integer()):
-            if isinstance(obj, cp_model.LinearExpr):
-                self._require_own(cp_model_helper.FlatFloatExpr(obj).vars)
             super()._set_objective(obj, maximize)
             return
-        flat = cp_model_helper.FlatIntExpr(obj)
-        variables = flat.vars
-        self._require_own(variables)
+        flat = flattened(obj)
         sign = -1 if maximize else 1
-        costs = {x.index: sign * cost for x, cost in zip(variables, flat.coeffs, strict=True)}
+        costs = {x.index: sign * cost for x, cost in zip(flat.vars, flat.coeffs, strict=True)}
         # CP-SAT holds the constant in a double. What that loses goes into a variable of one value.
         lost = flat.offset - int(float(flat.offset))
         if lost:
             costs[self.new_int_var(lost, lost, "offset").index] = sign
-        self.proto.clear_objective()
-        self.proto.clear_floating_point_objective()
+        protos.clear_objective(self)
         self.proto.objective.vars.extend(list(costs))
         self.proto.objective.coeffs.extend(list(costs.values()))
         self.proto.objective.offset = sign * float(flat.offset)
         self.proto.objective.scaling_factor = sign
 
-    def _require_own(self, variables: Iterable[cp_model.IntVar]) -> None:
-        for variable in variables:
-            maker = variable.model_proto
-            if maker is self._own_proto:
-                continue
-            if maker.name.startswith(NAME_PREFIX) and maker.name != self._board_name:
-                raise InputError(
-                    "this uses a variable from the BishopModel of another board; "
-                    "take the variables from this model's has_bishop"
-                )
+
+class GuardedConstraint(cp_model.Constraint):
+    """A constraint whose conditions are checked too."""
+
+    model: GuardedModel
+
+    def only_enforce_if(self, *literals: Any) -> Any:
+        super().only_enforce_if(*map(self.model.checked, literals))
+        return self
+
+    OnlyEnforceIf = only_enforce_if
+
+
+def _foreign(variable: object) -> InputError:
+    return InputError(
+        f"the variable {quote(str(variable))} belongs to another model; take each boolean from "
+        "this model's has_bishop, and make each helper with this model"
+    )
+
+
+def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    def call(model: GuardedModel, *arguments: Any, **named: Any) -> Any:
+        named = {name: model.checked(value) for name, value in named.items()}
+        made = method(model, *map(model.checked, arguments), **named)
+        if isinstance(made, cp_model.Constraint):
+            made = GuardedConstraint(model, made.index)
+            made.model = model
+        return made
+
+    return call
+
+
+def _guarded_comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
+    def call(left: cp_model.LinearExpr, right: Any) -> Any:
+        if isinstance(right, cp_model.LinearExpr):
+            on_the_right = {variable.index: variable for variable in flattened(right).vars}
+            for variable in flattened(left).vars:
+                twin = on_the_right.get(variable.index)
+                if twin is not None and not are_same(variable, twin):
+                    raise _foreign(f"{variable} or {twin}")
+        return compare(left, right)
+
+    return call
+
+
+# Every call of a `CpModel` that takes variables is one of these, or ends in one of them.
+for _name in [
+    *(name for name in dir(cp_model.CpModel.__base__) if name.startswith(("_add_", "_new_"))),
+    *("add_hint", "add_assumption", "add_decision_strategy", "_set_objective"),
+]:
+    setattr(GuardedModel, _name, _guarded(getattr(GuardedModel, _name)))
+
+# A comparison cancels two variables of one index before any call sees them, so it must be guarded
+# on OR-Tools' own class. Comparisons that involve no `BishopModel` behave as they always do.
+for _name in ("__eq__", "__ne__", "__le__", "__lt__", "__ge__", "__gt__"):
+    setattr(cp_model.LinearExpr, _name, _guarded_comparison(getattr(cp_model.LinearExpr, _name)))

@@ -10,6 +10,7 @@ from ortools.sat.python import cp_model, cp_model_helper
 
 from cpmodel.board import HOLE, Board
 from cpmodel.board.arrays import Ints, Square, as_tuples
+from cpmodel.cpsat.editable.lineage import belongs_to
 from cpmodel.errors import InputError, quote
 from cpmodel.rules import as_number, exact
 
@@ -65,24 +66,16 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
         return f"({row}, {column}) has no variable: it is {reason}"
 
 
-class ModelIdentity:
-    """Tells a model's own variables from those of another model."""
-
-    def __init__(self, model: cp_model.CpModel) -> None:
-        self._proto = model.proto  # While this lives, no other object can have its `id`.
-        self._id = id(self._proto)
-
-    def __getstate__(self) -> dict[str, int]:
-        return {"_id": self._id}  # A result can be pickled, and a model cannot.
-
-    def owns(self, variable: cp_model.IntVar) -> bool:
-        """Whether `variable` was made by this model."""
-        return id(variable.model_proto) == self._id
+def flattened(expression: cp_model.LinearExpr) -> Any:
+    """A linear expression as its `vars`, its `coeffs` and its `offset`."""
+    if expression.is_integer():
+        return cp_model_helper.FlatIntExpr(expression)
+    return cp_model_helper.FlatFloatExpr(expression)
 
 
-def evaluate(expression: Any, solution: Ints | None, model: ModelIdentity | None) -> float:
-    """The exact value of a linear expression in a solution of `model`."""
-    if solution is None or model is None:
+def evaluate(expression: Any, solution: Ints | None, lineage: str) -> float:
+    """The exact value of a linear expression in a solution of a model of this `lineage`."""
+    if solution is None:
         raise InputError("only a result of BishopModel.solve that has a placement holds values")
     if isinstance(expression, Real):  # Such as the sum of no variables.
         return expression  # type: ignore[return-value]
@@ -90,14 +83,10 @@ def evaluate(expression: Any, solution: Ints | None, model: ModelIdentity | None
         raise InputError(
             f"expected a variable or a linear expression, not {quote(str(expression))}"
         )
-    flat: Any
-    if expression.is_integer():
-        flat = cp_model_helper.FlatIntExpr(expression)
-    else:
-        flat = cp_model_helper.FlatFloatExpr(expression)
+    flat = flattened(expression)
     total = exact(flat.offset)
     for variable, coefficient in zip(flat.vars, flat.coeffs, strict=True):
-        if not model.owns(variable) or variable.index >= len(solution):
+        if not belongs_to(lineage, variable) or variable.index >= len(solution):
             raise InputError(
                 f"the variable {quote(str(variable))} was not in the model that was solved"
             )
