@@ -10,7 +10,6 @@ from cpmodel.cpsat.parameters import SAFEGUARDS
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.cpsat.search.model_search import call_once
 from cpmodel.cpsat.search.quick_steps import bound_by_counting
-from cpmodel.graph.local_search import greedy_placement
 from cpmodel.result import Proposal, Request
 from cpmodel.stopping.deadline import NO_DEADLINE
 
@@ -25,7 +24,5 @@ def solve_as_in_a_textbook(board: Board, request: Request) -> Proposal:
     call_once(part, request, best, SAFEGUARDS if request.rules.has_weights else {})
     if best.is_exhausted:
         return best.as_proposal()
-    # CP-SAT was cut short, and may have found nothing. Every result needs a placement.
-    packing = problem.packing
-    best.offer_placement(packing.placement(greedy_placement(packing, request.deadline))[0])
+    best.offer_placement(problem.forced)  # CP-SAT was cut short, and may have found nothing.
     return replace(best.as_proposal(), is_optimal=False)

@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from cpmodel.board import FIXED, Board
+from cpmodel.board.arrays import Ints
 from cpmodel.graph.greedy import quick_placement_and_bound
 from cpmodel.graph.local_search import LEAST_SECONDS, greedy_placement
-from cpmodel.graph.packing import build_packing, most_bishops
+from cpmodel.graph.packing import Packing, build_packing, most_bishops
 from cpmodel.result import Proposal
 from cpmodel.rules import Rules, as_number
 from cpmodel.stopping.deadline import Deadline
@@ -36,12 +39,25 @@ def completed(board: Board, rules: Rules, latest: Proposal | None) -> Proposal:
     )
 
 
+def unaided(board: Board, rules: Rules, latest: Proposal | None) -> Proposal:
+    """An engine's latest proposal as it stands, or the fixed bishops if it has placed none."""
+    if latest and latest.squares is not None:
+        return latest
+    packing = build_packing(board, rules).without_misfits()
+    return replace(_with_counted_bounds(packing, np.empty(0, int)), prices=None)
+
+
 def _quick_answer(board: Board, rules: Rules) -> Proposal:
     if not rules:
         return Proposal(*quick_placement_and_bound(board))
     deadline = Deadline(LEAST_SECONDS)
     packing = build_packing(board, rules).without_misfits()
-    bishops, total = packing.placement(greedy_placement(packing, deadline))
+    return _with_counted_bounds(packing, greedy_placement(packing, deadline))
+
+
+def _with_counted_bounds(packing: Packing, placed: Ints) -> Proposal:
+    board, rules = packing.board, packing.rules
+    bishops, total = packing.placement(placed)
     squares = bishops[board.squares[*bishops.T] != FIXED]
     counted = packing.by_counting().prices
     bound, prices = packing.bound(packing.cost(counted)), packing.proof(counted)

@@ -18,7 +18,8 @@ class Engine(NamedTuple):
     slow_imports: Collection[str] = ()  # Modules that `run` needs, to load before the clock starts.
     rules: Collection[str] = ()  # The names of those that it takes.
     uses_cp_sat: bool = False  # If so, it takes CP-SAT's parameters.
-    gives_prices: bool = False
+    # A baseline is one textbook method. Nothing else adds bishops or prices to what it finds.
+    is_baseline: bool = True
 
 
 def _cpsat(board: Board, request: Request) -> Proposal:
@@ -56,7 +57,7 @@ ENGINES = {
         ["cpmodel.cpsat.search.route"],
         EVERY_RULE,
         uses_cp_sat=True,
-        gives_prices=True,
+        is_baseline=False,
     ),
     "backtracking": Engine(_backtracking, limits.BACKTRACKING, rules=EVERY_RULE),
     "backtracking-unsplit": Engine(backtracking.solve_unsplit, limits.BACKTRACKING),
@@ -66,7 +67,7 @@ ENGINES = {
         limits.MATCHING,
         ["ortools.graph.python.max_flow"],
         ["weights"],
-        gives_prices=True,
+        is_baseline=False,
     ),
     "cpsat-textbook": Engine(
         _cpsat_textbook, limits.MODEL, ["cpmodel.cpsat.textbook"], EVERY_RULE, uses_cp_sat=True

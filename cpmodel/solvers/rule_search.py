@@ -17,7 +17,6 @@ from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Square, as_tuples, locate
 from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import most_bishops
-from cpmodel.graph.quick_answer import completed
 from cpmodel.graph.symmetry import image_of, with_images
 from cpmodel.result import Proposal, Request
 from cpmodel.rules import Exact, Rules, as_number, exact
@@ -81,7 +80,7 @@ def split_by_colour(moves: list[Move], rules: Rules) -> list[list[Move]]:
 
 
 def solve_under_rules(board: Board, request: Request) -> Proposal:
-    """Search each part in turn. If that is cut short, a greedy placement may be better."""
+    """Search each part in turn, until the deadline."""
     rules = request.rules
     forced = list(as_tuples(with_images(board.fixed_array, rules.symmetry, board.shape)))
     moves, room, unit = _list_moves(board, rules, forced)
@@ -115,7 +114,7 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
                 if is_better and request.is_watched:
                     request.on_progress(so_far())
                 if request.deadline.has_passed():
-                    return completed(board, rules, so_far())
+                    return so_far()
             bounds[number] = found[number][0]
     except KeyboardInterrupt:
         request.on_progress(so_far())

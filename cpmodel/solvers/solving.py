@@ -10,7 +10,7 @@ from cpmodel.checking import checked_result
 from cpmodel.checking.checked_run import run_checked
 from cpmodel.checking.legality import require_possible, score
 from cpmodel.errors import require_whole
-from cpmodel.graph.quick_answer import completed
+from cpmodel.graph.quick_answer import completed, unaided
 from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking, start_the_clock
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
@@ -91,11 +91,11 @@ def solve_watched(
         return request
 
     def check(proposal: Proposal) -> Result:
-        if not chosen.gives_prices:
+        if chosen.is_baseline:
             proposal = replace(proposal, prices=None)
         return checked_result(board, rules, proposal, engine, deadline.elapsed() if deadline else 0)
 
-    after_interrupt = partial(completed, board, rules)
+    after_interrupt = partial(unaided if chosen.is_baseline else completed, board, rules)
     return run_checked(prepare, partial(chosen.run, board), check, after_interrupt, on_solution)
 
 

@@ -1,11 +1,11 @@
 """What the backtracking searches share: the time limit, and reports of their progress."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph
 from cpmodel.result import Proposal, Request
 
@@ -23,16 +23,21 @@ class Progress(NamedTuple):
 def search_each(
     parts: list[Graph], search: Callable[[Graph], Iterator[Progress]], request: Request
 ) -> Proposal:
-    """Search one part after another until the deadline, and put their placements together."""
+    """Search the parts until the deadline, and put their placements together.
+
+    The parts take turns, so that a search that is cut short has a placement for each.
+    """
     build_seconds = request.deadline.elapsed()
     found = [Progress([], 0)] * len(parts)
+    unfinished = deque(enumerate(map(search, parts)))
     try:
-        for number, part in enumerate(parts):
-            steps = search(part)
-            while not found[number].finished and not request.deadline.has_passed():
-                before, found[number] = found[number], next(steps)
-                if request.is_watched and len(found[number].best) > len(before.best):
-                    request.on_progress(_combined(parts, found, build_seconds))
+        while unfinished and not request.deadline.has_passed():
+            number, steps = unfinished.popleft()
+            before, found[number] = found[number], next(steps)
+            if not found[number].finished:
+                unfinished.append((number, steps))
+            if request.is_watched and len(found[number].best) > len(before.best):
+                request.on_progress(_combined(parts, found, build_seconds))
     except KeyboardInterrupt:
         request.on_progress(_combined(parts, found, build_seconds))
         raise
@@ -40,12 +45,10 @@ def search_each(
 
 
 def _combined(parts: list[Graph], found: list[Progress], build_seconds: float) -> Proposal:
-    """Where a search is unfinished, a greedy placement may be better, and lines give the bound."""
+    """Where a search is unfinished, counting its lines gives the bound."""
     squares = [np.empty((0, 2), int)]
     bound = 0
     for part, (best, _, finished) in zip(parts, found, strict=True):
-        if not finished:
-            best = max(best, greedy(part).tolist(), key=len)
         squares.append(part.squares[best])
         bound += len(best) if finished else part.line_bound()
     return Proposal(

@@ -28,7 +28,11 @@ def test_ctrl_c_prints_the_best_so_far_and_exits_130(engine, tmp_path, survivors
         output, errors = process.communicate(timeout=60)
     best = int(output.split("\t")[1])
     assert process.returncode == 130 and f"the maximum is between {best} and " in errors
-    assert best > 0.7 * int(errors.split()[-1]) or "bottleneck" in board.name
+    assert (
+        engine == "cpsat-textbook"
+        or best > 0.7 * int(errors.split()[-1])
+        or "bottleneck" in board.name
+    )
     assert "Traceback" not in errors and not survivors()
 
 

@@ -49,7 +49,8 @@ def test_a_solve_that_stops_early_gives_a_true_bound(engine, stop):
     board = family_board("bottleneck", 32)  # 34 fit, on lines for 46.
     result = solve(board, f"{engine}:num_workers=1,cp_model_presolve=false,{stop}")
     assert is_legal(board, result.placement) and result.status == "feasible"
-    assert 30 < result.count <= 34 < result.bound <= 46
+    assert result.count <= 34 < result.bound <= 46
+    assert result.count > 30 or engine == "cpsat-textbook"  # That one has only what CP-SAT found.
 
 
 @pytest.mark.parametrize("run", [solve, lambda board: BishopModel(board).solve()])

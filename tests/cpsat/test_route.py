@@ -47,13 +47,13 @@ def test_the_textbook_engine_calls_cpsat_once_however_short_its_limit(solvers):
     result = solve(empty(40), "cpsat-textbook", rules=QUEENS, time_limit=1e-9)
     assert [size for _, size in solvers] == [1600]
     assert (result.status, result.prices) == ("feasible", None)
-    assert is_legal(empty(40), result.placement) and 30 < result.count <= result.bound == 40
+    assert is_legal(empty(40), result.placement) and (result.count, result.bound) == (0, 40)
 
 
 def test_the_textbook_engine_is_not_credited_with_a_greedy_placement():
     engines = ["cpsat-textbook:stop_after_presolve=true,cp_model_presolve=false", "cpsat-textbook"]
     runs = compare(empty(6), engines, time_limit=600)
-    assert list(runs["status"]) == ["timeout", "optimal"] and list(runs["count"]) == [10, 10]
+    assert list(runs["status"]) == ["timeout", "optimal"] and list(runs["count"]) == [0, 10]
 
 
 def test_the_textbook_engine_gives_no_prices_when_it_is_stopped():

@@ -88,7 +88,11 @@ def test_a_time_limit_leaves_a_decent_placement_and_a_true_bound(engine, limit):
     maximum = solve(board, "matching").count
     result = solve(board, engine, time_limit=limit)
     assert is_legal(board, result.placement)
-    assert 0.9 * maximum <= result.count <= maximum <= result.bound <= 400
+    assert result.count <= maximum <= result.bound <= 400
+    if engine in ("cpsat", "matching"):
+        assert result.count >= 0.9 * maximum
+    elif limit < 1e-6:  # A baseline has only what its own search found.
+        assert result.count == 0
     is_proven = result.count == result.bound and engine != "cpsat-textbook"
     assert (result.status == "optimal") == is_proven
 

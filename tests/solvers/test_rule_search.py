@@ -47,7 +47,7 @@ def test_the_colours_are_searched_apart_where_the_rules_allow():
 def test_at_a_limit_it_gives_a_placement_and_a_true_bound_but_no_prices():
     result = solve(empty(30), "backtracking", rules=Rules(per_row=1, per_column=1), time_limit=1e-9)
     assert (result.status, result.bound, result.prices) == ("feasible", 30, None)
-    assert result.count > 20
+    assert result.count <= result.nodes == 1
 
 
 def test_the_commands_check_and_compare_under_rules():

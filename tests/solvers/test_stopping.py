@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import ENGINES, empty, eventually
 
-from cpmodel import BishopModel, Rules, checking, random_board, solve, verify
+from cpmodel import BishopModel, Board, Rules, checking, random_board, solve, verify
 from cpmodel.cpsat.calling import attempts, lp_solvers
 from cpmodel.cpsat.editable import bishop_model
 from cpmodel.result import Request
@@ -57,7 +57,8 @@ def check_each_interruption(name, run):
             run(tick, board, engine, rules)
         except KeyboardInterrupt as interrupt:
             reached, bound = interval(interrupt.result)
-            assert 0.6 * optimum < reached <= optimum <= bound
+            assert reached <= optimum <= bound
+            assert reached > 0.6 * optimum or engine in ("backtracking", "cpsat-textbook")
         else:
             assert after and not tick.has_raised
             return
@@ -147,3 +148,28 @@ def test_stop_iteration_ends_a_search_before_its_proof():
     for result in (solve(board, rules=rules, on_solution=stop), m.solve(on_solution=stop)):
         assert result.status == "feasible" and result.objective < result.objective_bound
     assert len(stop.seen) == 2 and (0, 0) in result.placement
+
+
+@pytest.mark.parametrize("engine", ["backtracking", "cpsat-textbook"])
+@pytest.mark.parametrize("rules", [None, Rules(symmetry="mirror", weights=noise(3))])
+def test_ctrl_c_before_a_baseline_has_searched_leaves_the_fixed_bishops(engine, rules, monkeypatch):
+    monkeypatch.setattr("cpmodel.solvers.solving.start_the_clock", interrupting(0))
+    with pytest.raises(KeyboardInterrupt) as raised:
+        solve(Board.parse(".B.\n...\n..."), engine, rules=rules)
+    assert (raised.value.result.status, raised.value.result.placement) == ("feasible", ((0, 1),))
+
+
+@pytest.mark.parametrize("engine", ["backtracking", "backtracking-diagonal", "cpsat-textbook"])
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, StopIteration])
+def test_a_stopped_baseline_keeps_just_the_placement_that_it_last_found(engine, interruption):
+    seen = []
+
+    def stop(result):
+        seen.append(result)
+        raise interruption
+
+    try:
+        result = solve(random_board(30), engine, on_solution=stop)
+    except KeyboardInterrupt as interrupt:
+        result = interrupt.result
+    assert result.placement == seen[-1].placement
