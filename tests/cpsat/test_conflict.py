@@ -3,7 +3,6 @@ from random import Random
 
 import pytest
 from helpers import all_placements, empty
-from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Board, InputError, Rules
 

@@ -1,9 +1,11 @@
 """A user's parameter changes only itself, and ours never abort the interpreter."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import SAMPLE, cpmodel, empty, linux_only, python
@@ -166,3 +168,23 @@ def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     every_kind = {name.removeprefix("has_") for name in every_test if name.startswith("has_")}
     assert set(kinds_used) == every_kind - {"dummy_constraint"}
     assert set(kinds_used[:6]) == parameters.TUNED_KINDS
+
+
+@pytest.mark.parametrize(
+    ("platform", "engine", "workers"),
+    [
+        ("darwin", "cpsat-textbook", "1"),
+        ("darwin", "cpsat:subsolvers=no_lp", "1"),
+        ("darwin", "cpsat:num_workers=3", "3"),
+        ("darwin", "cpsat-textbook:num_search_workers=3", "3"),
+        ("linux", "cpsat-textbook", None),
+    ],
+)
+def test_macos_with_pyarrow_gets_one_worker_unless_asked(
+    platform, engine, workers, solvers, monkeypatch
+):
+    stand_in = SimpleNamespace(platform=platform, modules={"pyarrow": None})
+    monkeypatch.setattr(parameters, "sys", stand_in)
+    assert solve(empty(4), engine, rules=Rules(per_row=1)).count == 4
+    found = {match for text, _ in solvers for match in re.findall(r"num_workers: (\d+)", text)}
+    assert found == {workers} - {None}

@@ -1,9 +1,12 @@
 """OR-Tools' two LP solvers, called so that Ctrl-C and the time limit work."""
 
 import math
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +28,7 @@ SLICE = 20_000_000
 FEWEST_ITERATIONS = 40  # A shorter slice would be mostly set-up.
 # With more entries than this, even that takes too long. So long slices run in another process.
 HUGE, LONG_SLICE = 1_000_000, 200
+_REDIRECTING = Lock()
 
 
 class LinearProgram(NamedTuple):
@@ -68,7 +72,7 @@ def continue_lp(
     request: Request,
     is_balanced: bool = False,
 ) -> Iterate | None:
-    """Where one slice of PDLP gets to from `start`, or None if time runs out first."""
+    """Where one slice of PDLP gets to from `start`; None if it fails or time runs out first."""
     iterations = max(FEWEST_ITERATIONS, SLICE // max(program.matrix.nnz, PDLP_FROM))
     seconds, threads = request.deadline.remaining(), min(request.threads, 2)
     is_huge = program.matrix.nnz > HUGE
@@ -86,7 +90,7 @@ def _pdlp(
     seconds: float,
     threads: int,
     is_balanced: bool,
-) -> Iterate:
+) -> Iterate | None:
     """One slice. PDLP minimises, so the values and the duals change their signs."""
     solve_log_pb2 = load("ortools.pdlp.solve_log_pb2")
     solvers_pb2 = load("ortools.pdlp.solvers_pb2")
@@ -110,15 +114,29 @@ def _pdlp(
     stop.iteration_limit, stop.time_sec_limit = iterations, seconds
     stop.simple_optimality_criteria.eps_optimal_absolute = accuracy
     stop.simple_optimality_criteria.eps_optimal_relative = accuracy
-    found = pdlp.primal_dual_hybrid_gradient(problem, settings, point)
+    with _output_sent_to_standard_error():
+        found = pdlp.primal_dual_hybrid_gradient(problem, settings, point)
 
-    optimum = None
-    if found.solve_log.termination_reason not in (
-        solve_log_pb2.TERMINATION_REASON_ITERATION_LIMIT,
-        solve_log_pb2.TERMINATION_REASON_TIME_LIMIT,
-    ):
-        optimum = float(program.values @ found.primal_solution) * (1 + accuracy)
+    reason = solve_log_pb2.TerminationReason.Name(found.solve_log.termination_reason)
+    if reason.endswith("_LIMIT"):
+        return Iterate(found.primal_solution, -found.dual_solution, None)
+    # If the LP is infeasible, the duals show why. After any other ending, the vectors mean nothing.
+    if not reason.endswith(("_OPTIMAL", "_PRIMAL_INFEASIBLE")):
+        return None
+    optimum = float(program.values @ found.primal_solution) * (1 + accuracy)
     return Iterate(found.primal_solution, -found.dual_solution, optimum)
+
+
+@contextmanager
+def _output_sent_to_standard_error() -> Iterator[None]:
+    """PDLP prints its warnings on standard output, which carries answers or a child's pickle."""
+    with _REDIRECTING, ExitStack() as undo:
+        with suppress(OSError):  # A process may have been started without these streams.
+            saved = os.dup(1)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 1)
+            os.dup2(2, 1)
+        yield
 
 
 def _glop(program: LinearProgram, deadline: Deadline) -> list[Iterate]:
