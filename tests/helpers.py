@@ -57,16 +57,15 @@ def in_subprocess(*arguments, input="", **options):
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         input=input,
-        capture_output=True,
         encoding="utf-8",
         timeout=120,
-        **options,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
     )
     assert "Traceback" not in done.stderr
     return done
 
 
-def on_a_small_disk(most_bytes, *arguments):
+def on_a_small_disk(most_bytes, *arguments, **options):
     """Run the command where no file can grow past `most_bytes`."""
     import resource
 
@@ -75,7 +74,7 @@ def on_a_small_disk(most_bytes, *arguments):
 
     # The limit would cut Python's own bytecode files short too, and so break the checkout.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    return in_subprocess(*arguments, preexec_fn=limit, env=environment)
+    return in_subprocess(*arguments, preexec_fn=limit, env=environment, **options)
 
 
 def start(*arguments, **options):

@@ -27,6 +27,10 @@ def main() -> NoReturn:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     else:  # There click expands wildcards, and would take the file "b[1].txt" for "b1.txt".
         sys.argv[1:] = [glob.escape(w) if os.path.lexists(w) else w for w in sys.argv[1:]]
+    # With PYTHONUNBUFFERED set, Python drops whatever a write leaves over, as on a full disk.
+    if sys.stdout and isinstance(raw := sys.stdout.buffer, io.RawIOBase):
+        buffered = io.BufferedWriter(raw)
+        sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -8,13 +8,14 @@ from cpmodel.cli.options import (
     PATH,
     STDIN,
     RuleOptions,
+    force_option,
     read_board,
     reading_options,
     rule_options,
 )
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming
-from cpmodel.formats.output import require_not_an_input, write_file
+from cpmodel.formats.output import require_not_an_input, write_files
 from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
 from cpmodel.limits import MODEL
 
@@ -29,12 +30,14 @@ FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
     help="The format to write. You can leave this out if --out ends in .lp or .pbtxt.",
 )
 @click.option("--out", type=PATH, metavar="FILE", help="Write to FILE instead of standard output.")
+@force_option
 @rule_options
 @reading_options
 def command(
     path: Path,
     to: str | None,
     out: Path | None,
+    force: bool,
     rules: RuleOptions,
     format: str,
     blocked: str | None,
@@ -69,6 +72,7 @@ def command(
 
             text = exported_text(board, chosen, to)
     if out:
-        write_file(out, text)
+        suffix = {name: suffix for suffix, name in MODEL_FORMATS.items()}.get(to)
+        write_files({out: text.encode()}, suffix, force)
     else:
         click.echo(text, nl=False)

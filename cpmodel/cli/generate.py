@@ -11,9 +11,9 @@ import click
 
 from cpmodel.board import Board
 from cpmodel.board.generators import FAMILIES, family_board, random_board
-from cpmodel.cli.options import COUNT, PATH
+from cpmodel.cli.options import COUNT, PATH, force_option
 from cpmodel.cli.terminal import Progress
-from cpmodel.formats.output import write_new_files
+from cpmodel.formats.output import write_files
 from cpmodel.wording import plural
 
 Size: TypeAlias = int | tuple[int, int]  # A side, or rows and columns.
@@ -108,6 +108,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
     metavar="DIR",
     help="Save the boards in this folder. Without it, a single board is printed.",
 )
+@force_option
 def command(
     sizes: list[Any],
     usable: list[float],
@@ -117,6 +118,7 @@ def command(
     family: str | None,
     test_set: bool,
     out: Path | None,
+    force: bool,
 ) -> None:
     """Make boards to solve, to compare on or to grade with.
 
@@ -134,7 +136,7 @@ def command(
             raise click.UsageError(
                 "--test-set takes --out, and only --seed and one --size up to 100"
             )
-        _generate_test_set(largest, seed, out)
+        _generate_test_set(largest, seed, out, force)
         return
 
     if not sizes:
@@ -155,28 +157,29 @@ def command(
         ]
 
     if out is not None:
-        _generate_files(makers, out)
+        _generate_files(makers, out, force)
     elif len(makers) == 1:
         click.echo(_file_contents(makers[0]()), nl=False)
     else:
         raise click.UsageError(f"{len(makers)} boards need a folder: give --out DIR")
 
 
-def _generate_files(makers: list[Callable[[], Board]], out: Path) -> None:
+def _generate_files(makers: list[Callable[[], Board]], out: Path, force: bool) -> None:
     with Progress("generating") as progress:
         for done, make in enumerate(makers):
             progress.update(done=done, total=len(makers))
             board = make()
-            write_new_files({out / f"{board.name}.txt": _file_contents(board)})
+            out.mkdir(parents=True, exist_ok=True)
+            write_files({out / f"{board.name}.txt": _file_contents(board)}, None, force)
     click.echo(f"{plural(len(makers), 'board')} in {out}", err=True)
 
 
-def _generate_test_set(size: int, seed: int, out: Path) -> None:
+def _generate_test_set(size: int, seed: int, out: Path, force: bool) -> None:
     from cpmodel.experiments.stress.grading import grading_set, save_grading_set
 
     with Progress("choosing boards"):
         results = grading_set(size, seed)
-    save_grading_set(results, out)
+    save_grading_set(results, out, force)
     click.echo(f"{plural(len(results), 'board')} in {out}", err=True)
 
 

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -61,11 +61,12 @@ def _errors_as_exit_codes() -> Iterator[None]:
             os.name == "nt" and error.errno == errno.EINVAL and not error.filename
         )
         if isinstance(error, BrokenPipeError) or is_closed_on_windows:
-            # Python flushes standard output once more on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             code = PIPE_CLOSED
         else:
             complain(f"{printable(str(error.filename or 'output'))}: {error.strerror or error}")
+        # Python flushes standard output once more on its way out, which would fail again.
+        with suppress(OSError, AttributeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     raise click.exceptions.Exit(code)
 
 

@@ -50,6 +50,9 @@ ENGINE_HELP = (
     f"The engines are {', '.join(ENGINES)}. "
     "CP-SAT's parameters may follow the name, as in cpsat:num_workers=8."
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Overwrite an existing file, even if it holds something else."
+)
 
 
 @dataclass(frozen=True)

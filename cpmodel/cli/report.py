@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli.options import PATH, PICTURE_FORMATS
+from cpmodel.cli.options import PATH, PICTURE_FORMATS, force_option
 from cpmodel.cli.terminal import Progress, announce_disagreements
-from cpmodel.formats.output import require_not_an_input, write_file
+from cpmodel.formats.output import require_not_an_input, write_files
 
 
 @click.command("report")
@@ -21,7 +21,8 @@ from cpmodel.formats.output import require_not_an_input, write_file
     default="svg",
     help="The format of the files in --plots.",
 )
-def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
+@force_option
+def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: bool) -> int:
     """Turn saved runs into an HTML page with plots.
 
     \b
@@ -40,10 +41,12 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str) -> int:
     with Progress("drawing"):
         runs, older_runs, board_count = read_latest_runs(path)
         figures = draw_figures(runs, each_pair=bool(plots))
-        write_file(out, report_html(runs, figures, older_runs, board_count))
+        page = report_html(runs, figures, older_runs, board_count)
+        write_files({out: page.encode()}, ".html", force)
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
             for stem, figure in figures.items():
-                write_file(plots / f"{stem}.{plot_format}", figure_bytes(figure, plot_format))
+                picture = {plots / f"{stem}.{plot_format}": figure_bytes(figure, plot_format)}
+                write_files(picture, f".{plot_format}", force)
     click.echo(f"wrote {out}", err=True)
     return announce_disagreements(remarks(runs, "disagreement"))

@@ -22,6 +22,7 @@ from cpmodel.cli.options import (
     SECONDS,
     STDIN,
     RuleOptions,
+    force_option,
     is_typed,
     name_of,
     read_boards,
@@ -31,7 +32,7 @@ from cpmodel.cli.options import (
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
-from cpmodel.formats.output import require_not_an_input, write_file
+from cpmodel.formats.output import require_not_an_input, write_files
 from cpmodel.limits import MATCHING
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
@@ -86,6 +87,7 @@ from cpmodel.wording import gap
     is_flag=True,
     help="Add to the picture the diagonals that prove the answer. This needs --engine matching.",
 )
+@force_option
 @rule_options  # --per-row, --per-column, --symmetry and --weights, which arrive as `rules`.
 @reading_options
 def command(
@@ -163,6 +165,7 @@ class _BoardRunner:
     as_json: bool
     picture: Path | None
     cover: bool
+    force: bool
     exit_codes: set[int] = field(default_factory=set)
     has_suggested_matching: bool = False
 
@@ -208,7 +211,8 @@ class _BoardRunner:
             from cpmodel.plotting.boards import picture_bytes
 
             cover = self.cover and result.cover_arrays is not None
-            write_file(self.picture, picture_bytes(result, _picture_format(self.picture), cover))
+            kind = _picture_format(self.picture)
+            write_files({self.picture: picture_bytes(result, kind, cover)}, f".{kind}", self.force)
 
     def _print_answer(self, result: Result) -> None:
         reached, _ = interval(result)

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,14 +17,22 @@ from cpmodel.formats.opening import split_sheet
 _CANNOT_RENAME = (errno.EACCES, errno.EROFS, errno.EPERM, errno.EBUSY)
 
 
-def write_file(path: Path, data: str | bytes) -> None:
-    """Write `data` to `path`, replacing any file there except one that holds saved runs."""
-    with naming(str(path)):
-        if os.name == "nt" and path.is_file():
-            path.read_bytes()  # There this fails for a run file that `compare` has locked.
-        if is_run_file(path):
-            raise InputError("it holds saved runs, and will not be overwritten")
-        replace_file(path, data.encode() if isinstance(data, str) else data)
+def write_files(files: Mapping[Path, bytes], suffix: str | None, force: bool) -> None:
+    """Write all of `files`, or none of them if one would destroy something else.
+
+    An existing file is replaced only if it is empty, stays as it is, or has the `suffix` of what is
+    being written. Boards have no suffix of their own, so no board replaces another.
+    """
+    for path, data in files.items():
+        with naming(str(path)):
+            if force or not path.is_file() or own_stream(path) is not None:
+                continue
+            is_same_kind = path.suffix.lower() == suffix and not is_run_file(path)
+            if not is_same_kind and path.stat().st_size and path.read_bytes() != data:
+                raise InputError("it holds something else; give --force to overwrite it")
+    for path, data in files.items():
+        with naming(str(path)):
+            replace_file(path, data)
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -73,17 +82,6 @@ def _write_beside(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def write_new_files(files: dict[Path, bytes]) -> None:
-    """Write all of `files`, or none of them if one already exists with other contents."""
-    for path, data in files.items():
-        # An interrupted run of an earlier release may have left the start of this very data.
-        if path.exists() and not (path.is_file() and data.startswith(path.read_bytes())):
-            raise InputError(f"{path} holds something else, and will not be overwritten")
-    for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_file(path, data)
 
 
 def require_not_an_input(out: Path | None, *inputs: Path | None) -> None:

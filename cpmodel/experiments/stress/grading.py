@@ -13,7 +13,7 @@ from cpmodel.errors import InputError
 from cpmodel.experiments.stress.testing import case_texts
 from cpmodel.experiments.stress.traps import traps
 from cpmodel.experiments.stress.trial_boards import edge_cases, random_mask, size_of
-from cpmodel.formats.output import write_new_files
+from cpmodel.formats.output import write_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
 
@@ -46,11 +46,11 @@ def grading_set(size: int, seed: int) -> list[Result]:
     return results
 
 
-def save_grading_set(results: list[Result], folder: Path) -> None:
+def save_grading_set(results: list[Result], folder: Path, force: bool) -> None:
     """Write each board as NAME.in, and its answer as NAME.out.
 
-    Saving the same set again is harmless. Nothing is written if that would replace a different
-    file, or mix this set with the boards of another.
+    Saving the same set again is harmless. Nothing is written if that would mix this set with the
+    boards of another or, without `force`, replace a different file.
     """
     files = {}
     for result in results:
@@ -59,7 +59,8 @@ def save_grading_set(results: list[Result], folder: Path) -> None:
     for path in folder.glob("[0-9][0-9]-*.in"):
         if path not in files:
             raise InputError(f"{path} is of another test set; give another folder")
-    write_new_files(files)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_files(files, None, force)
 
 
 def _candidates(size: int, seed: int) -> list[Candidate]:

@@ -26,7 +26,7 @@ from cpmodel.experiments.sources import is_source_file, programs_of
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
-from cpmodel.formats.output import write_file
+from cpmodel.formats.output import write_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
 from cpmodel.wording import listed, plural
@@ -275,7 +275,6 @@ def save_case(result: Result, format: str, folder: Path, stem: str) -> Path:
         if all(path.is_file() and path.read_bytes() == text for path, text in files.items()):
             break  # An earlier run saved this very case.
         if not any(path.exists() or path.is_symlink() for path in files):
-            for path, text in files.items():
-                write_file(path, text)
+            write_files(files, None, force=False)
             break
     return folder / f"{stem}-{number}.in"
