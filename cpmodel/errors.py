@@ -25,6 +25,10 @@ class LineError(InputError):
         super().__init__(f"line {line}: {cause}")
 
 
+class CellError(LineError):
+    """A fault in one cell of a table whose shape is right."""
+
+
 class TooLargeError(InputError):
     """A well-formed board that is past one of the size limits, which the message names."""
 

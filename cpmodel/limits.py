@@ -124,8 +124,9 @@ BACKTRACKING = Limit(100_000)
 MATCHING = Limit(12_000_000, "lines", _most_lines)
 OPTIMAL_SQUARES = Limit(30_000_000)
 
-# The largest file of weights or of a placement. It is more than the largest result takes.
+# The largest text file. It is more than the largest board or result takes.
 TEXT_BYTES = 500_000_000
+TEXT_LINES = 10_000_000  # These take about 2 GB.
 
 # A workbook is read a cell at a time, which takes some seconds at these sizes. The bytes are those
 # of the unpacked file, and the cells include empty ones above and left of a filled one.

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming
-from cpmodel.formats import FORMATS, only_board, read_stream
-from cpmodel.formats.opening import Sheet, open_input, sheet_of, split_sheet
-from cpmodel.limits import TEXT_BYTES
+from cpmodel.formats import FORMATS, boards_in, only_board
+from cpmodel.formats.decoding import TextFile, open_text, split_sheet
+from cpmodel.formats.rows import Rows, read_rows
 from cpmodel.rules import SYMMETRIES, Rules
 from cpmodel.solvers.engines import ENGINES
 
@@ -83,17 +83,17 @@ class RuleOptions:
             return self.without_weights
         from cpmodel.formats.weights import weights_in
 
-        data, sheet = self._weights_file
+        rows = self._weights_file
         with naming(name_of(self.weights)):
-            table: Any = weights_in(Sheet(data, sheet), board)
+            table: Any = weights_in(rows, board)
         return replace(self.without_weights, weights=table)
 
     @cached_property
-    def _weights_file(self) -> tuple[bytes, str | None]:
+    def _weights_file(self) -> Rows:
         """Every board needs the weights, and standard input can be read only once."""
         assert self.weights
-        with opened(self.weights) as stream:
-            return stream.read(TEXT_BYTES + 1), sheet_of(stream)
+        with opened(self.weights) as file:
+            return read_rows(file)
 
 
 def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -151,16 +151,16 @@ def name_of(path: Path) -> str:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
+def opened(path: Path) -> Iterator[TextFile]:
     """A file, or standard input for `-`; errors get its name."""
+    if path != STDIN:
+        with open_text(path) as file:
+            yield file
+        return
     with naming(name_of(path)):
-        if path != STDIN:
-            with open_input(path) as stream:
-                yield stream
-        elif sys.stdin is None:
+        if sys.stdin is None:
             raise InputError("it is closed")
-        else:
-            yield sys.stdin.buffer
+        yield TextFile(sys.stdin.buffer)
 
 
 def is_typed(path: Path) -> bool:
@@ -170,8 +170,8 @@ def is_typed(path: Path) -> bool:
 def read_boards(path: Path, format: str, blocked: str | None) -> list[Board]:
     if is_typed(path):
         click.echo("Type or paste the board, then press Ctrl-D.", err=True)
-    with opened(path) as stream:
-        return read_stream(stream, format, blocked, name_of(path))
+    with opened(path) as file:
+        return boards_in(file, format, blocked, name_of(path))
 
 
 def read_board(path: Path, format: str, blocked: str | None) -> Board:

@@ -17,7 +17,7 @@ from cpmodel.cli.options import (
     rule_options,
 )
 from cpmodel.cli.terminal import Progress
-from cpmodel.errors import naming
+from cpmodel.errors import LineError, naming
 
 
 @click.command("verify")
@@ -61,12 +61,21 @@ def command(
         raise click.UsageError("only one of BOARD and RESULT can be standard input")
     board = read_board(board_path, format, blocked)
     chosen = rules.on(board) or None
-    with opened(result_path) as stream:
-        claim = read_claim(stream, board)
+    with opened(result_path) as file:
+        claim = read_claim(file, board)
     if one_based and claim.from_zero:
         raise click.UsageError("only a list of pairs can count from 1; leave out --one-based")
     with Progress("verifying"), naming(name_of(result_path)):
         verdict = judge_claim(board, claim, chosen, one_based, time_limit)
+        if claim.may_start_with_header and not verdict.legal:
+            without_it = claim._replace(placement=claim.placement[1:])
+            if judge_claim(board, without_it, chosen, one_based, time_limit).legal:
+                raise LineError(
+                    1,
+                    "two readings fit: 0,1 is a bishop, and the placement is illegal; or it is "
+                    "pandas' header, over a legal placement. If it is a header, save with "
+                    "header=False",
+                )
     click.echo(verdict)
     if claim.may_start_with_header:
         click.echo(

@@ -13,8 +13,8 @@ from cpmodel.errors import InputError
 from cpmodel.experiments.contestants import stored_name
 from cpmodel.experiments.table import Answer
 from cpmodel.formats import read_all
+from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import board_files, known_answers
-from cpmodel.formats.opening import split_sheet
 
 
 class Instance(NamedTuple):

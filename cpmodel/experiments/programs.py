@@ -15,7 +15,6 @@ from cpmodel.errors import printable, quote
 from cpmodel.experiments.contestants import cannot_run
 from cpmodel.experiments.processes import EXITED, Child, PastMemoryLimit, PastTimeLimit, Supervisor
 from cpmodel.experiments.runs import BUSY_SHARE, RunStatus
-from cpmodel.formats.decoding import visible_text
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.
@@ -159,7 +158,7 @@ def _watch(
     if not ended_well:
         return outcome(RunStatus.CRASH, child.describe_exit())
 
-    printed = visible_text(stdout.tail.decode(errors="replace")).strip()
+    printed = stdout.tail.decode("utf-8-sig", errors="replace").strip()
     if re.fullmatch(_INTEGER, printed):
         return outcome(None, f"printed {printed}", answer=int(printed))
     if decimals and re.fullmatch(_DECIMAL, printed):

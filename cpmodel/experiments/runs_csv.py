@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from numbers import Real
-from typing import IO, Any, get_type_hints
+from typing import Any, get_type_hints
 
 from cpmodel.errors import InputError, LineError, quote
 from cpmodel.experiments.runs import FORMAT_VERSION, SOLVED, Run, RunStatus
-from cpmodel.formats.decoding import chunks
+from cpmodel.formats.decoding import TextFile
 from cpmodel.wording import plural
 
 # The kind of cell that holds each type of field. A Real is an int if it is whole, or else a float.
@@ -50,11 +50,6 @@ _NEEDS_APOSTROPHE = re.compile(
 # A whole number with separators between its thousands, such as 1,234 or 1 234.
 _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
-# Excel's plain CSV is not Unicode. Stored names such as "é4" must still read back as they were.
-_WESTERN_LETTERS = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
-}
-
 
 def csv_line(run: Run) -> bytes:
     """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
@@ -76,9 +71,9 @@ def is_whole_line(line: bytes) -> bool:
     return len(cells) == len(COLUMNS) and bool(cells[-1])
 
 
-def parse_runs(stream: IO[bytes]) -> list[Run]:
+def parse_runs(file: TextFile) -> list[Run]:
     """Every run in a file. A last line that was cut off while being written is left out."""
-    lines = _lines(stream)
+    lines = _lines(file)
     header, delimiter = _find_header(lines)
     runs = []
     for number, text, has_line_end in lines:
@@ -119,13 +114,10 @@ def _require_columns(number: int, names: list[str]) -> None:
             raise LineError(number, f"the column {name!r} is missing")
 
 
-def _lines(stream: IO[bytes]) -> Iterator[tuple[int, str, bool]]:
+def _lines(file: TextFile) -> Iterator[tuple[int, str, bool]]:
     """Each line's number, its text, and whether it has a line end."""
-    number = 0
-    for chunk in chunks(stream):
-        for line in io.StringIO(chunk.translate(_WESTERN_LETTERS)):
-            number += 1
-            yield number, line.rstrip("\n\x1a"), line.endswith("\n")
+    for number, line in file:
+        yield number, line.rstrip("\n\x1a"), line.endswith("\n")
 
 
 def _heading(cell: str) -> str:

@@ -19,6 +19,7 @@ from cpmodel.experiments.runs_csv import (
     is_whole_line,
     parse_runs,
 )
+from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.output import replace_file
 
 _IN_USE = "another `cpmodel compare` is writing to it"
@@ -42,7 +43,7 @@ def open_store(path: Path | None) -> Iterator[tuple[list[Run], Callable[[Run], N
             file = _open_locked(path, files)
             data = file.readall()
             if any(_has_header(data, header) for header in OLD_HEADERS):
-                _upgrade(Path(os.path.realpath(path)), file, parse_runs(BytesIO(data)))
+                _upgrade(Path(os.path.realpath(path)), file, parse_runs(TextFile(BytesIO(data))))
                 file = _open_locked(path, files)
                 data = file.readall()
             runs = _resume(file, data)
@@ -89,7 +90,9 @@ def _resume(file: FileIO, data: bytes) -> list[Run]:
             "this is not a run file as `cpmodel compare` wrote it, so it is left alone; "
             "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
         )
-    runs = parse_runs(BytesIO(data))  # Before any repair, so that a damaged file stays as it is.
+    runs = parse_runs(
+        TextFile(BytesIO(data))
+    )  # Before any repair, so that a damaged file stays as it is.
     last_line_start = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
     if is_whole_line(data[last_line_start:]):
         _append(file, b"\n")

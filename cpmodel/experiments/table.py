@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from cpmodel.errors import InputError, naming
+from cpmodel.errors import InputError
 from cpmodel.experiments.contestants import usual_name
 from cpmodel.experiments.failures import Failure
 from cpmodel.experiments.runs import SOLVED, Run, RunStatus
 from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
-from cpmodel.formats.opening import open_input
+from cpmodel.formats.decoding import open_text
 from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
@@ -78,8 +78,8 @@ def read_latest_runs(path: str | PathLike[str]) -> LatestRuns:
 
 
 def _stored_runs(path: str | PathLike[str]) -> list[Run]:
-    with naming(str(path)), open_input(path) as stream:
-        runs = parse_runs(stream)
+    with open_text(path) as file:
+        runs = parse_runs(file)
         if not runs:
             raise InputError("it holds no runs yet")
     return runs

@@ -1,19 +1,24 @@
-"""Files to boards: bytes, then chunks of text, then rows of symbols, then a board."""
+"""Reading and writing files.
+
+Boards and weights are read in the same three steps. rows.py turns a file into rows of cells,
+layout.py lists the ways in which those could hold a table, and squares.py or numbers.py converts
+the cells. boards.py and weights.py take a file through those steps.
+"""
 
 from collections.abc import Callable
 from io import BytesIO
 from os import PathLike, fspath
 from pathlib import Path
-from typing import IO
 
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming, require_choice
-from cpmodel.formats.auto import read_auto
+from cpmodel.formats.boards import read_boards
+from cpmodel.formats.decoding import TextFile, open_text
 from cpmodel.formats.judges import read_algospot, read_boj2570
-from cpmodel.formats.opening import open_input
+from cpmodel.formats.rows import Rows, read_rows
 
-FORMATS: dict[str, Callable[[IO[bytes], str | None, str], list[Board]]] = {
-    "auto": read_auto,
+FORMATS: dict[str, Callable[[Rows, str | None, str], list[Board]]] = {
+    "auto": read_boards,
     "algospot": read_algospot,
     "boj2570": read_boj2570,
 }
@@ -43,23 +48,22 @@ def read_all(
     Returns:
         A list of boards. If there are several, their names end in `#1`, `#2` and so on.
     """
-    with naming(str(path)), open_input(path) as stream:
-        return read_stream(stream, format, blocked, str(Path(path)))
+    with open_text(path) as file:
+        return boards_in(file, format, blocked, str(Path(path)))
 
 
 def parse(text: str | bytes, *, format: str, blocked: str | None, name: str) -> Board:
-    # A string is whole, so the final line feed that tells a file was not cut short is implied.
-    data = text.encode(errors="replace") + b"\n" if isinstance(text, str) else text
+    data = text.encode(errors="replace") if isinstance(text, str) else text
     with naming(name):
-        boards = read_stream(BytesIO(data), format, blocked, name)
+        boards = boards_in(TextFile(BytesIO(data)), format, blocked, name)
     return only_board(boards, name)
 
 
-def read_stream(stream: IO[bytes], format: str, blocked: str | None, name: str) -> list[Board]:
+def boards_in(file: TextFile, format: str, blocked: str | None, name: str) -> list[Board]:
     require_choice("format", format, FORMATS)
     if blocked is not None:
         require_choice("kind of blocked square", blocked, BLOCKED)
-    return FORMATS[format](stream, blocked, name)
+    return FORMATS[format](read_rows(file), blocked, name)
 
 
 def only_board(boards: list[Board], name: str) -> Board:

@@ -1,150 +1,139 @@
-"""From a line of text to its cells. Boards, weights and placements are all split here."""
+"""The first step in reading a table: each line becomes a row of cells."""
 
 import csv
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import IO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from cpmodel.formats.decoding import LETTER, text_lines
+import numpy as np
 
-TABLE_SYMBOLS = "01"
-JUDGE_SYMBOLS = "#*X"
-GRID_SYMBOLS = ".HWB" + JUDGE_SYMBOLS
+from cpmodel.formats.values import GRID_SYMBOLS, LETTER
 
-SEPARATORS = ";|\t,"  # A line that has several kinds is split at the first of these.
-WORD = re.compile(LETTER + "{2}")
-
-_TRUTH_VALUES = {
-    **dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero"], "1"),
-    **dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso"], "0"),
-}
-_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,40}([.,]\d{0,40})?([eE][+-]?\d{1,2})?", re.ASCII)
-_ZERO_OR_ONE = re.compile(r"(?:[+-]?(0)|\+?(1))(?:[.,]0*)?(?:e[+-]?0+)?")
-_COMPACT_ROW = re.compile(f"[{TABLE_SYMBOLS}]+|[{GRID_SYMBOLS}]+", re.IGNORECASE | re.ASCII)
-_SIZE = re.compile(r"(?:(?:n|size)\s*[=:]?\s*)?(\d{1,40})(?:\s*[x×*]\s*(\d{1,40}))?", re.I | re.A)
-
-_QUOTED = re.compile(r'"[^"]*"')
-_NO_QUOTES = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d"))
-_BRACKETED_ROW = re.compile(r"\s*[\[({]([^\[\](){}]+)[\])}][\s,;|]*")  # Such as "[1, 0, 1],".
-_MARKDOWN_ROW = re.compile(r"\| (.*) \|\s*")
+# A word processor's spaces, quotes and minus signs, and characters that show as nothing.
+_PLAIN = str.maketrans(
+    "\xa0\u2009\u202f\u3000\u2018\u2019\u201c\u201d\u2212\u2013",
+    "    ''\"\"--",
+    "\u200b\u200e\u200f\u2060\ufeff",
+)
+# A comment, a code fence, or a rule such as "|---|---|". A row of a grid may start with # too.
+_REMARK = re.compile(
+    rf"\s*(# (?![{GRID_SYMBOLS}\s]*$).*|//.*|(```|~~~)[`~]* ?([a-z][\w+-]*)?"
+    r"|[|+: ]*[-=_]{3}[-=_|+: ]*)\s*",
+    re.IGNORECASE,
+)
 # A spreadsheet's error, such as #DIV/0!, is no comment.
 _COMMENT_AFTER_A_NUMBER = re.compile(
     rf"(?<=[\d\]}}])([\s,;|]*)[\s,;](#|//)(?![A-Z/0]+[!?])\s*{LETTER}{{2}}.*"
 )
-_COMMENT = re.compile(rf"\s*(#+\s|//).*{LETTER}{{3}}")
-_FENCE_OR_RULE = re.compile(r"(```|~~~)[`~]* ?([a-z][\w+-]*)?|(?=.*-)[|+][-=:|+ ]*")
+_QUOTED = re.compile(r'"[^"]*"')
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 
 
-def split_cells(text: str, separator: str | None = None) -> list[str]:
-    """The cells of one line, empty ones included, without quotes or a comment at the end.
+class Row(NamedTuple):
+    """The cells of one line. They stay in one string, which takes far less memory than a list."""
 
-    With a `separator` the line is split strictly, as in a CSV file. Without one, it is split at
-    whatever the line itself uses, and a row may stand in quotes as a whole.
-    """
+    line: int
+    text: str
+    joiner: str  # What stands between the cells in `text`. If nothing, each is one character.
+    separator: str  # What the file has between them, or "" if it has nothing.
+    start: int  # The cells from `start` up to `stop` begin and end with a filled one.
+    stop: int
+    width: int  # The number of cells, empty ones included.
+    other: "Row | None" = None  # The same line split in another way, if it allows one.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.stop
+
+    def cells(self, start: int = 0, stop: int | None = None) -> Sequence[str]:
+        """Some of the cells. Asking for the first few is quick."""
+        if not self.joiner:
+            return self.text[start:stop]
+        return self.text.split(self.joiner, -1 if stop is None else stop)[start:stop]
+
+    def filled(self) -> Sequence[str]:
+        """The cells from the first that is filled to the last."""
+        return self.cells(self.start, self.stop)
+
+    def __str__(self) -> str:
+        return self.separator.join(self.filled())
+
+
+def content_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Each line with its number and without its end, unless it is empty or only a remark."""
+    for number, written in lines:
+        if not written.isascii():
+            written = written.translate(_PLAIN)
+        written = written.rstrip("\n\x1a")
+        for text in (
+            [written] if written.isascii() and "\v" not in written else written.splitlines()
+        ):
+            if text and not _REMARK.fullmatch(text):
+                yield number, text
+
+
+def split_line(line: int, text: str) -> Row:
+    """Split a line at the first of ; | tab , and space that it has outside quotes."""
+    if len(text) > 64 and (row := _evenly_spaced(line, text)):
+        return row
     if "#" in text or "//" in text:
         text = _COMMENT_AFTER_A_NUMBER.sub(r"\1", text)
-    if row := _MARKDOWN_ROW.fullmatch(text):
-        text = row[1] if row[1].strip() else '""'
-    # Above a board, "[1799]" is a title and not a row of one cell.
-    elif (row := _BRACKETED_ROW.fullmatch(text)) and (separator or re.search("[, ]", row[1])):
-        text = row[1]
-    if separator is None:
-        return _split_loosely(text)
-    try:
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=separator != " "), [])
-    except csv.Error:  # Such as a cell of over 100,000 characters, which is no number anyway.
-        cells = [text]
-    return [cell.strip().strip("'") for cell in cells]
+    bare = _QUOTED.sub("q", text) if '"' in text else text
+    body = bare.strip()
+    for separator in ";|":
+        if separator in body:
+            return split_at(line, text, separator)
+    if "\t" in body and ",\t" not in body:
+        row = split_at(line, text, "\t")  # Editors mix tabs with spaces.
+        return row._replace(other=_split_at_spaces(line, text)) if " " in body else row
+    has_decimal_commas = "," in body and all(
+        _DECIMAL_COMMA.fullmatch(word) for word in body.split(" ") if "," in word
+    )
+    if "," in body and not (has_decimal_commas and " " in body):
+        row = split_at(line, text, ",")  # But "1,5" may be one number.
+        return row._replace(other=split_at(line, text, "\t")) if has_decimal_commas else row
+    if " " not in body and "\t" in bare:
+        return split_at(line, text, "\t")
+    row = _split_at_spaces(line, text)
+    if bare.startswith(" ") or "  " in body:  # pandas leaves a cell empty between two spaces.
+        return row._replace(other=split_at(line, text, " "))
+    return row
 
 
-def filled_cells(text: str) -> list[str]:
-    """The cells of a line from the first that is filled to the last."""
-    return trimmed(split_cells(text))[1]
+def split_at(line: int, text: str, separator: str) -> Row:
+    """Split a line as CSV is split, and take the spaces and the quotes off each cell."""
+    joiner = separator
+    if separator == "," and ", " in text:  # As in a sentence, and unlike a spreadsheet.
+        separator, text = ", ", text.replace(", ", ",")
+    if any(mark in text for mark in " \t\"'" if mark != joiner):
+        try:
+            [cells] = csv.reader([text], delimiter=joiner, skipinitialspace=joiner != " ")
+        except csv.Error:  # Such as a cell of over 100,000 characters, which is no value anyway.
+            cells = [text]
+        joiner = "\t"
+        text = joiner.join(" ".join(cell.split()).strip("'") for cell in cells)
+    width, filled = text.count(joiner) + 1, text.rstrip(joiner)
+    start = len(filled) - len(filled.lstrip(joiner))
+    stop = width - (len(text) - len(filled)) if filled else 0
+    return Row(line, text, joiner, separator if width > 1 else "", start, stop, width)
 
 
-def trimmed(cells: list[str]) -> tuple[int, list[str]]:
-    """The number of empty cells at the start, and the cells without any empty ones at the ends."""
-    first, last = 0, len(cells)
-    while first < last and not cells[last - 1]:
-        last -= 1
-    while first < last and not cells[first]:
-        first += 1
-    return first, cells[first:last]
+def _split_at_spaces(line: int, text: str) -> Row:
+    """A run of spaces is one separator. If there is none, spaces at the end are empty cells."""
+    if text.startswith(" ") or "  " in text.rstrip() or "\t" in text:
+        text = " ".join(text.split())
+    return split_at(line, text, " ")
 
 
-def content_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """Each line with its number, except for those that are blank or only a remark."""
-    for number, text in text_lines(stream):
-        if text.strip() and not is_remark(text):
-            yield number, text.strip()
-
-
-def is_remark(text: str) -> bool:
-    """Whether a line is a comment, a code fence or a table's rule, which may stand anywhere."""
-    return bool(_FENCE_OR_RULE.fullmatch(text.strip()) or _COMMENT.match(text))
-
-
-def counts_up(cells: list[str]) -> bool:
-    """Whether the cells are labels such as 0 1 2, a b c or V1 V2 V3."""
-    if len(cells) < 2:
-        return False
-    if all(len(cell) == 1 for cell in cells) and cells[0] in "aA":
-        return [ord(cell) - ord(cells[0]) for cell in cells] == list(range(len(cells)))
-    stem, start = cells[0][:-1], cells[0][-1:]
-    return start in ("0", "1") and cells == [f"{stem}{int(start) + i}" for i in range(len(cells))]
-
-
-def size_in(cells: list[str]) -> tuple[int, int] | None:
-    """The rows and columns of a size line such as "5", "3 4", "3x4" or "N = 5"."""
-    if spelled_out := _SIZE.fullmatch(" ".join(cells)):
-        cells = [number for number in spelled_out.groups() if number]
-    if not 1 <= len(cells) <= 2:
+def _evenly_spaced(line: int, text: str) -> Row | None:
+    """A line such as "1 0 1", whose cells then take only a byte each."""
+    separator = text[1]
+    if separator not in " ,;\t" or len(text) % 2 == 0 or not text.isascii():
         return None
-    rows, columns = whole_number(cells[0]), whole_number(cells[-1])
-    return None if rows is None or columns is None else (rows, columns)
-
-
-@lru_cache(maxsize=256)
-def symbol(cell: str) -> str:
-    """The symbol of the square that a cell spells, such as "1" for "TRUE"; "" if it spells none."""
-    if match := _ZERO_OR_ONE.fullmatch(cell.lower()):
-        return match[1] or match[2]
-    if len(cell) == 1 and cell.upper() in GRID_SYMBOLS:
-        return cell
-    return _TRUTH_VALUES.get(cell.lower(), "")
-
-
-def is_compact(cell: str) -> bool:
-    """Whether a cell is a row of squares with nothing between them, such as "0110" or "..H"."""
-    return _COMPACT_ROW.fullmatch(cell) is not None
-
-
-def whole_number(cell: str) -> int | None:
-    """The value of a cell such as "12", "12.0" or "1.2e1", or None if it is no whole number."""
-    if not _WHOLE_NUMBER.fullmatch(cell):
+    pairs = np.frombuffer((text + separator).encode(), "<u2")  # Each is a cell and its separator.
+    if (pairs >> 8 != ord(separator)).any():
         return None
-    if cell.lstrip("+-").isdigit():
-        return int(cell)
-    value = float(cell.replace(",", "."))
-    return int(value) if value.is_integer() else None
-
-
-def _split_loosely(text: str) -> list[str]:
-    if text.count('"') > 2:  # In one of several quoted cells, a comma separates nothing.
-        text = _QUOTED.sub(lambda cell: cell[0].replace(",", "\0"), text)
-    text = text.translate(_NO_QUOTES)
-    body = text.strip(" " + SEPARATORS)
-    if not body:
-        return [""] * (len(text.replace(" ", "")) + 1) if text.strip(" ") else []
-    before, _, after = text.partition(body)
-
-    separator = next((mark for mark in SEPARATORS if mark in body), None)
-    if separator == "\t" and ",\t" in body:
-        separator = ","
-    cells = [cell.strip() for cell in body.split(separator)]
-    if separator == "\t" and " " in body:  # Editors mix tabs with spaces.
-        cells = [word for cell in cells for word in cell.split() or [""]]
-    if "\0" in body:
-        cells = [cell.replace("\0", ",") for cell in cells]
-    return [""] * len(before.replace(" ", "")) + cells + [""] * len(after.replace(" ", ""))
+    cells = pairs.astype(np.uint8).tobytes().decode()
+    if any(mark in cells for mark in " ,;\t|\"'"):
+        return None
+    return Row(line, cells, "", separator, 0, len(cells), len(cells))

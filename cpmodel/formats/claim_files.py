@@ -1,22 +1,21 @@
 """A claimed placement: our JSON or drawing, an LP solver's solution, or a list of pairs."""
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
-from typing import IO
 
 from cpmodel.board import Board
-from cpmodel.errors import InputError, LineError, quote
-from cpmodel.formats.cells import filled_cells, is_remark, whole_number
+from cpmodel.errors import LineError, quote
+from cpmodel.formats.cells import content_lines, split_line
 from cpmodel.formats.claims import Claim
-from cpmodel.formats.decoding import LETTER, chunks, lines_of
+from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.drawing import LEGEND
 from cpmodel.formats.results import json_claim
-from cpmodel.formats.titles import MOST_TITLES
+from cpmodel.formats.values import LETTER, whole_number
 from cpmodel.wording import plural
 
 Lines = list[tuple[int, str]]
 
+_MOST_TITLES = 1000
 _BRACKET = re.compile(r"array\(|[(){}\[\]]")
 _GROUP = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _COUNT = re.compile(r"(?i)(?:(?:count|bishops|answer)\W*)?([0-9]{1,18})[,;]*")
@@ -28,43 +27,28 @@ _DRAWN = re.compile(r"[BF.HW\s]+")
 _HEADING = re.compile(rf"\D*{LETTER}\D*|.*{LETTER}{{3}}.*")
 
 
-def read_claim(stream: IO[bytes], board: Board) -> Claim:
+def read_claim(file: TextFile, board: Board) -> Claim:
     """What a file says of a placement on `board`. docs/commands.md lists the forms it may take."""
-    read = lines_of(_until_too_long(chunks(stream), board))
-    lines = [(line, text.strip()) for line, text in read if text.strip()]
+    written = list(file)
     # HiGHS lists every variable again under these headings, with other values.
-    lines = list(takewhile(lambda line: not re.match(r"# (Dual|Basis)", line[1]), lines))
-    lines = [(line, text) for line, text in lines if not is_remark(text)]
+    read = takewhile(lambda line: not re.match(r"# (Dual|Basis)", line[1]), written)
+    lines = [(line, text.strip()) for line, text in content_lines(read) if text.strip()]
     if not lines:
         return Claim([])
     if re.match(r"{\s*(?![({\s])", lines[0][1]):
-        return json_claim(lines, board.name)
+        return json_claim("".join(text for _, text in written), board.name)
     if any(_VARIABLE.search(text) for _, text in lines):
         return Claim(_solved_squares(lines), from_zero=True)
     if any(LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines):
         return Claim(_drawn_squares(lines, board), from_zero=True)
     lines = [(line, text) for line, text in lines if text.strip(",;")] or lines
-    for at in range(min(len(lines), MOST_TITLES)):
+    for at in range(min(len(lines), _MOST_TITLES)):
         if pairs := _without_index(lines[at:]):
             return _listed_claim(lines[:at] + pairs)
         if not _HEADING.fullmatch(lines[at][1][:200]):
             break
     is_like_header = re.fullmatch(r"0[,;\t]1", lines[0][1]) is not None
     return _listed_claim(lines)._replace(may_start_with_header=is_like_header)
-
-
-def _until_too_long(text: Iterator[str], board: Board) -> Iterator[str]:
-    """Refuse an endless list of bishops. A short one with too many is merely illegal."""
-    numbers = 0
-    for chunk in text:
-        yield chunk
-        if _VARIABLE.search(chunk) or re.search(r'{\s*"', chunk):  # These hold other numbers too.
-            yield from text
-            return
-        numbers += len(re.findall(r"\d[\d.]*|[BF]", chunk))
-        if numbers > 3 * board.squares.size + 10_000:  # Each bishop may have an index too.
-            squares = plural(board.squares.size, "square")
-            raise InputError(f"it lists more bishops than the board's {squares}")
 
 
 def _without_index(lines: Lines) -> Lines:
@@ -159,5 +143,5 @@ def _listed_claim(lines: Lines) -> Claim:
 
 def _cells(text: str) -> list[str]:
     """The cells of a line, split further, since one line may hold pairs as in "(0, 1); (2 3)"."""
-    cells = filled_cells(_BRACKET.sub(" ", text))
+    cells = split_line(0, _BRACKET.sub(" ", text)).filled()
     return [word for cell in cells for word in re.findall(r"[^\s,;|]+", cell)]

@@ -5,7 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cpmodel.errors import InputError, LineError, naming, quote
-from cpmodel.formats.cells import content_lines, whole_number
+from cpmodel.formats.cells import content_lines
+from cpmodel.formats.decoding import open_text
+from cpmodel.formats.values import whole_number
 from cpmodel.wording import plural
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
@@ -57,11 +59,12 @@ def known_answers(board_file: Path, boards: int) -> list[tuple[int, str]]:
     if path is None:
         return []
     answers = []
-    with naming(str(path)), path.open("rb") as stream:
-        for line, text in content_lines(stream):
-            if (answer := whole_number(text.strip(" \t,;"))) is None:
+    with open_text(path) as file:
+        for line, text in content_lines(file):
+            if (answer := whole_number(text.strip(" \t,;"))) is not None:
+                answers.append((answer, f"the {path.suffix.lower()} file"))
+            elif text.strip():
                 raise LineError(line, f"expected a number of bishops, not {quote(text)}")
-            answers.append((answer, f"the {path.suffix.lower()} file"))
         if len(answers) != boards:
             raise InputError(
                 f"holds {plural(len(answers), 'answer')} for {plural(boards, 'board')}"

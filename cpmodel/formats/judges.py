@@ -1,28 +1,26 @@
 """Other judges' input formats, in which blocked squares are walls."""
 
 from collections.abc import Iterator
-from typing import IO
 
 import numpy as np
 
 from cpmodel.board import BLOCKED, USABLE, Board
 from cpmodel.errors import LineError, quote
-from cpmodel.formats.cells import content_lines, filled_cells, whole_number
-from cpmodel.formats.decoding import chunks
-from cpmodel.formats.scanning import scan
-from cpmodel.formats.sizes import Size, read_counted
-from cpmodel.formats.titles import skip_titles
+from cpmodel.formats.boards import read_boards
+from cpmodel.formats.layout import Size
+from cpmodel.formats.rows import Rows
+from cpmodel.formats.values import whole_number
 from cpmodel.wording import plural
 
 
-def read_algospot(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
+def read_algospot(file: Rows, blocked: str | None, name: str) -> list[Board]:
     """Algospot BISHOPS: the number of boards; then for each, N and N rows of `.` and `*`."""
-    return read_counted(skip_titles(scan(chunks(stream)))[1], blocked or "wall", name)
+    return read_boards(file, blocked or "wall", name, is_counted=True)
 
 
-def read_boj2570(stream: IO[bytes], blocked: str | None, name: str) -> list[Board]:
+def read_boj2570(file: Rows, blocked: str | None, name: str) -> list[Board]:
     """BOJ 2570: N; the number of walls; then each wall's row and column, from 1."""
-    numbers = _numbers(stream)
+    numbers = _numbers(file)
     line = 1
 
     def take(what: str) -> int:
@@ -48,9 +46,9 @@ def read_boj2570(stream: IO[bytes], blocked: str | None, name: str) -> list[Boar
     return [Board(squares, name=name)]
 
 
-def _numbers(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
-    for line, text in content_lines(stream):
-        for cell in filled_cells(text):
+def _numbers(file: Rows) -> Iterator[tuple[int, int]]:
+    for row in file.rows:
+        for cell in row.filled():
             if (number := whole_number(cell)) is None:
-                raise LineError(line, f"expected a whole number, not {quote(cell)}")
-            yield line, number
+                raise LineError(row.line, f"expected a whole number, not {quote(cell)}")
+            yield row.line, number

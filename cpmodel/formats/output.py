@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cpmodel.errors import InputError, naming
+from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import is_run_file
-from cpmodel.formats.opening import split_sheet
 
 # The folder is read-only, the owner cannot be kept, or the file is mounted into a container.
 _CANNOT_RENAME = (errno.EACCES, errno.EROFS, errno.EPERM, errno.EBUSY)

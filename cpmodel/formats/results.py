@@ -35,12 +35,7 @@ def result_json(result: Result) -> str:
     return json.dumps(record | {"format_version": FORMAT_VERSION}, default=str)
 
 
-def json_claim(lines: list[tuple[int, str]], board_name: str) -> Claim:
-    pieces, last = [], 1
-    for line, piece in lines:  # Blank lines are put back, so that errors name the right one.
-        pieces.append("\n" * (line - last) + piece)
-        last = line
-    text = "".join(pieces)
+def json_claim(text: str, board_name: str) -> Claim:
     records, position = [], 0
     line, counted = 1, 0
     while (start := text.find("{", position)) >= 0 and not text[position:start].strip():

@@ -1,36 +1,28 @@
-"""Weights files: a table of numbers in the shape of a board.
+"""The last step in reading weights: which layouts fit the board, and their cells as numbers."""
 
-A file may have titles, a size line, a header, row numbers and empty cells around the table, and
-nothing in it says which. But the board is known. So every reading is tried, those that fit the
-board's shape and its holes are kept, and the file is accepted only if they all agree.
-"""
-
+import math
 import re
-from collections.abc import Iterator
-from itertools import groupby, islice, product
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache, partial
 from os import PathLike
-from typing import IO, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.board import Board, require_board
-from cpmodel.errors import InputError, LineError, naming
-from cpmodel.formats.cells import SEPARATORS, filled_cells, is_remark
-from cpmodel.formats.decoding import text_lines
-from cpmodel.formats.labels import column_letters
-from cpmodel.formats.literals import literal_rows, literal_start, require_declared_size
-from cpmodel.formats.number_rows import SPACES, NumberRow, clean_rows, number_row
-from cpmodel.formats.opening import open_input
-from cpmodel.formats.readings import ONLY_LACKS_A_HEADER, Misfit, Reading, is_title, readings
-from cpmodel.formats.titles import MOST_TITLES
-from cpmodel.rules import as_weight_array
+from cpmodel.errors import CellError, InputError, LineError, quote
+from cpmodel.formats.cells import Row, split_at
+from cpmodel.formats.decoding import open_text
+from cpmodel.formats.layout import Reading, Table, layouts, the_only_reading
+from cpmodel.formats.rows import Rows, read_rows
+from cpmodel.formats.values import MISSING, decimal_marks
+from cpmodel.rules import MOST_WEIGHT, as_weight_array
+from cpmodel.wording import plural
 
-_Table: TypeAlias = list[NumberRow]
-
-# A lone list, or lists that each run over several lines: rows that were printed one by one.
-_PRINTED_ROWS = re.compile(r"\s*\[(?:[^\[\];\n]*\n[^\[\];]*\][\s,]*\[|[^\[\];\n]*\]\s*\Z)")
-_GAP = re.compile(r" *+, *| +")
+_WORDS = {"true": 1, "false": 0} | dict.fromkeys(MISSING, math.nan)
 
 
 def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
@@ -46,138 +38,159 @@ def read_weights(path: str | PathLike[str], board: Board) -> NDArray[Any]:
         An array in the shape of the board, with 0 for each empty cell.
     """
     require_board(board)
-    with naming(str(path)), open_input(path) as stream:
-        return weights_in(stream, board)
+    with open_text(path) as file:
+        return weights_in(read_rows(file), board)
 
 
-def weights_in(stream: IO[bytes], board: Board) -> NDArray[Any]:
-    """As `read_weights`, from a file that is open."""
-    lines = _lines(stream, board)
-    literal = _literal(lines)
-    strictly, loosely = ([literal], []) if literal else _ways_to_split(lines, board)
-    has_numbers = any(np.isfinite(row.values).any() for rows in strictly + loosely for row in rows)
-    if not has_numbers and (board.usable_count or not any(strictly)):
+def weights_in(file: Rows, board: Board) -> NDArray[Any]:
+    """As `read_weights`, from the rows of a file."""
+    if all(row.is_empty for row in file.rows):
         raise InputError("there are no weights in it")
 
-    # A change of separator from line to line is allowed only if nothing fits without it. So is
-    # taking an empty row for mere spacing, since it may be a row of holes.
-    misfits = []
-    for skip_empty_rows, ways_to_split in product((False, True), (strictly, loosely)):
-        fits: dict[Reading, None] = {}
-        for rows in ways_to_split:
-            for outcome in readings(rows, board, bool(literal), skip_empty_rows):
-                if isinstance(outcome, Misfit):
-                    misfits.append(outcome)
-                else:
-                    fits[outcome] = None
-        if fits:
-            return _agreed(list(fits), board)
-        if any(misfit.progress == ONLY_LACKS_A_HEADER for misfit in misfits):
-            break  # A looser reading could drop empty cells, and take row numbers for weights.
-    raise max(misfits, key=lambda misfit: misfit.progress).error
+    def agree(one: NDArray[Any], other: NDArray[Any]) -> bool:
+        return not ((one != other) & board.open_squares).any()
+
+    # A sheet stores nothing past its last value, and a CSV file of one column need not either.
+    is_open_ended = file.is_workbook or board.shape[1] == 1
+    tables = [table for rows in file.splits() for table in _tables(file._replace(rows=rows), board)]
+    attempts = [partial(_read, table, board, is_open_ended) for table in tables]
+    advice = "save the weights with both a header and row labels, and an empty corner cell"
+    return np.asarray(the_only_reading(attempts, agree, advice))
 
 
-def _lines(stream: IO[bytes], board: Board) -> list[tuple[int, str]]:
-    # A workbook stores nothing for the last rows and columns if they hold only holes.
-    below, beside = _blocked_at_the_end(board, axis=1), _blocked_at_the_end(board, axis=0)
-    most = MOST_TITLES + board.squares.size + 2 * board.shape[0]  # JSON may have a line a number.
-    lines = text_lines(stream, margin=(below, beside))
-    kept = list(islice(_without_long_padding(lines, board.shape[0] + 1), 2 * most))
-    if len(kept) == 2 * most:
-        cause = f"the weights have more rows than the board's {board.shape[0]:,}"
-        raise LineError(kept[-1][0], cause)
-    return kept
+def _tables(file: Rows, board: Board) -> list[Table]:
+    """Each place where the weights could lie."""
+    if file.literal_size:
+        return [Table(file.rows, 0)]
+    tables = list(layouts(_with_blank_lines(file.rows) if board.shape[1] == 1 else file.rows))
+    tables = [table for table in tables if not table.size or table.size[:2] == board.shape]
+    # Labels that give the table just the board's shape are labels, and not weights beside padding.
+    framed = [table for table in tables if not file.is_workbook and _is_framed(table, board)]
+    return [placed for table in framed or tables for placed in _placings(table, board)]
 
 
-def _without_long_padding(lines: Iterator[tuple[int, str]], most: int) -> Iterator[tuple[int, str]]:
-    """Of each run of empty rows, only the first `most`. The others cannot all be rows of holes."""
-    for is_empty, run in groupby(lines, key=lambda line: not line[1].strip(SEPARATORS + ' "')):
-        yield from islice(run, most if is_empty else None)
+def _with_blank_lines(rows: list[Row]) -> list[Row]:
+    """With one column, a spreadsheet saves an empty cell as a blank line."""
+    by_line = {row.line: row for row in rows}
+    return [by_line.get(line) or split_at(line, "", ",") for line in range(1, rows[-1].line + 1)]
 
 
-def _blocked_at_the_end(board: Board, axis: int) -> int:
-    """How many of the last rows (axis 1) or columns (axis 0) have only holes and walls."""
-    in_use = np.flatnonzero(board.open_squares.any(axis=axis))
-    return board.shape[1 - axis] - 1 - int(in_use.max(initial=-1))
-
-
-def _literal(lines: list[tuple[int, str]]) -> _Table | None:
-    """The rows of an array literal, or None if the file is not one."""
-    if not any("[" in text or "{" in text for _, text in lines[:MOST_TITLES]):
-        return None
-    pieces, last_line = [], 1
-    for line, piece in lines:
-        pieces.append("\n" * (line - last_line) + piece)
-        last_line = line
-    text = "".join(pieces)
-    if _PRINTED_ROWS.match(text) and text.rstrip(" ,").endswith("]"):
-        text = f"[{text}]"
-    start = literal_start(text)
-    if start is None:
-        return None
-    above = text[:start].split("\n")
-    if not all(is_remark(title) or is_title(number_row(0, title, None), 3) for title in above[:-1]):
-        return None
-
-    texts = [(row.line, _with_commas(row.text)) for row in literal_rows([text[start:]], len(above))]
-    rows = _rows(texts, clean_rows(texts), ",")
-    if not rows:
-        raise LineError(len(above), "the list holds no weights")
-    require_declared_size(text[:start], len(rows), len(rows[0].values))
-    return rows
-
-
-def _ways_to_split(lines: list[tuple[int, str]], board: Board) -> tuple[list[_Table], list[_Table]]:
-    """The file split at each separator that it has, and then split in the way that boards are.
-
-    For example, "0,5" may be one number or two.
-    """
-    kept = [(line, text) for line, text in lines if not (is_remark(text) or text.startswith("# "))]
-    filled = [at for at, (_, text) in enumerate(kept) if text.strip(SEPARATORS + ' "')]
-    footer = column_letters(filled_cells(kept[filled[-1]][1])) if len(filled) > 1 else []
-    if len(footer) == board.shape[1]:
-        kept.insert(0, kept.pop(filled[-1]))  # Letters below the table serve as its header.
-    if board.shape[1] == 1:  # With one column, a spreadsheet saves an empty cell as an empty line.
-        numbers = {line for line, _ in lines}
-        last = max(numbers, default=0) + _blocked_at_the_end(board, axis=1)
-        kept = sorted(kept + [(line, '""') for line in range(1, last + 1) if line not in numbers])
-    clean = clean_rows(kept)
-    others = "".join(text for (_, text), row in zip(kept, clean, strict=True) if not row)
-    separators = [*(mark for mark in SEPARATORS if mark in others), SPACES, " "]
-    looser: list[str | None] = [None]
-    if "\t" in others:  # Taking tabs for spaces would lose the empty cells between them.
-        separators.remove(SPACES)
-        looser.append(SPACES)
-    if board.shape[1] == 1 and len(kept) > board.shape[0] and kept[0][1][0] in SEPARATORS:
-        separators = [kept[0][1][0]]  # A header with an empty corner cell shows the separator.
-    strictly = [_rows(kept, clean, separator) for separator in separators]
-    return strictly, [_rows(kept, clean, separator) for separator in looser]
-
-
-def _rows(
-    lines: list[tuple[int, str]], clean: list[NumberRow | None], separator: str | None
-) -> _Table:
-    rows = (
-        row or number_row(line, text, separator)
-        for (line, text), row in zip(lines, clean, strict=True)
+def _is_framed(table: Table, board: Board) -> bool:
+    """Whether it has three labels or more in a line, and exactly the board's shape inside them."""
+    height, width = board.shape
+    has_labels = (table.width == width > 2) or (table.has_row_labels and height > 2)
+    widths = {row.width - table.left for row in table.rows if not row.is_empty}
+    return (
+        has_labels and table.width in (0, width) and (len(table.rows), widths) == (height, {width})
     )
-    return [row for row in rows if len(row.values)]
 
 
-def _with_commas(row: str) -> str:
-    """A literal's row with just a comma between its items. A comma at its end adds no item."""
-    return _GAP.sub(",", row.removesuffix(",").strip())
+def _placings(table: Table, board: Board) -> Iterator[Table]:
+    """An empty row or column beside the weights may be padding, or may lie on holes and walls."""
+    height, width = board.shape
+    filled = [at for at, row in enumerate(table.rows) if not row.is_empty]
+    first, end = filled[0], filled[-1] + 1
+    choices = [table.rows[top : top + height] for top in range(max(0, end - height), first + 1)]
+    lefts = [table.left]
+    if not table.has_labels:
+        leftmost = max(row.stop for row in table.rows) - width
+        lefts += range(table.left - 1, max(0, leftmost) - 1, -1)
+    # If the table is too high with its empty rows, they are mere spacing.
+    for rows in choices or [[table.rows[at] for at in filled]]:
+        yield from (table._replace(rows=rows, left=left) for left in lefts)
 
 
-def _agreed(fits: list[Reading], board: Board) -> NDArray[Any]:
-    """The weights, if every reading gives the same to each square that can take a bishop."""
-    first, *others = fits
-    weights, _ = as_weight_array(first.table(board.shape))
-    for other in others:
-        other_weights, _ = as_weight_array(other.table(board.shape))
-        if ((weights != other_weights) & board.open_squares).any():
-            raise InputError(
-                f"two readings fit the board: {first}, or {other}; "
-                "save only the weights, with no header, row numbers or extra cells"
-            )
-    return weights
+def _read(table: Table, board: Board, is_open_ended: bool) -> Reading:
+    height, width = board.shape
+    _require_shape(table, board, is_open_ended)
+    rows = table.rows + [split_at(table.rows[-1].line, "", ",")] * (height - len(table.rows))
+    weights, is_blank = as_weight_array(_numbers(rows, table.left, width))
+    if is_blank is not None and (lacking := (is_blank & board.open_squares).any(axis=1)).any():
+        cause = "a usable square's cell is empty or NaN; write 0 if it has no weight"
+        raise CellError(rows[lacking.argmax()].line, cause)
+    _refuse_totals(table, weights)
+    return Reading(weights, f"weights from cell {table.left + 1} of line {rows[0].line}, {table}")
+
+
+def _require_shape(table: Table, board: Board, is_open_ended: bool) -> None:
+    height, width = board.shape
+    if table.header and table.width != width:
+        cause = f"this header does not match the board's {plural(width, 'column')}"
+        raise LineError(table.header.line, cause)
+    for row in table.rows[:height]:
+        is_short = row.width < table.left + width and not (is_open_ended or row.is_empty)
+        if is_short or row.stop > table.left + width:
+            found = plural(row.stop - table.left, "weight")
+            raise LineError(row.line, f"{found}, but the board has {plural(width, 'column')}")
+    if len(table.rows) > height or (len(table.rows) < height and not is_open_ended):
+        cause = f"the weights have {plural(len(table.rows), 'row')}, but the board has {height:,}"
+        raise LineError(table.rows[-1].line, cause)
+
+
+def _refuse_totals(table: Table, weights: NDArray[Any]) -> None:
+    """A first row of 1 2 3 is no header if the last row adds it up with the others."""
+    header = table.header
+    if header and header.filled()[0] == "1" and not table.has_row_labels and len(weights) > 1:
+        totals = np.arange(1, table.width + 1) + weights[:-1].astype(float).sum(axis=0)
+        if np.allclose(totals, weights[-1].astype(float)):
+            cause = "two readings fit: the first row is a header, or this last one holds totals"
+            raise CellError(table.rows[-1].line, f"{cause}; remove it")
+
+
+def _numbers(rows: list[Row], left: int, width: int) -> NDArray[Any]:
+    """The numbers in so many columns from `left` on, with NaN for an empty cell."""
+
+    joiners = {row.joiner for row in rows}
+    joiner = (len(joiners) == 1 and joiners.pop()) or "\t"
+
+    texts = [row.text if row.joiner == joiner else joiner.join(row.cells()) for row in rows]
+
+    def with_nan(text: str) -> str:
+        text, nan = joiner + text + joiner, f"{joiner}nan{joiner}"
+        return text.replace(2 * joiner, nan).replace(2 * joiner, nan)[1:]
+
+    # NumPy gives the same values far sooner, if no cell has a comma or needs more than a double.
+    may_mark_thousands = any(row.separator == ";" and "." in row.text for row in rows)
+    for lines in [] if may_mark_thousands or not all(texts) else [texts, map(with_nan, texts)]:
+        with suppress(ValueError):
+            columns = range(left, left + width)
+            values = np.loadtxt(lines, delimiter=joiner, comments=None, usecols=columns, ndmin=2)
+            if not np.fmax.reduce(abs(values), axis=None) >= 2**53:
+                return values
+    cells = [[*row.cells(left, left + width), *[""] * width][:width] for row in rows]
+    mark = _decimal_mark(rows, cells)
+
+    @cache
+    def value(cell: str) -> float:
+        if cell.lower() in _WORDS:
+            return _WORDS[cell.lower()]
+        line = (row.line for row, own in zip(rows, cells, strict=True) if cell in own)
+        if mark not in decimal_marks(cell):
+            like = " like the others" if decimal_marks(cell) else ""
+            raise CellError(next(line), f"{quote(cell)} is not a number{like}")
+        number = Decimal(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(",", "."))
+        if abs(number) > MOST_WEIGHT:
+            raise CellError(next(line), f"{quote(cell)} is past ±{MOST_WEIGHT:.0e}")
+        return int(number) if number == int(number) else float(number)
+
+    return np.array([list(map(value, own)) for own in cells], object)
+
+
+def _decimal_mark(rows: list[Row], cells: Sequence[Sequence[str]]) -> str:
+    """A number such as 1,234 reads two ways, so another one must show which is meant."""
+    doubt = None
+    for row, own in zip(rows, cells, strict=True):
+        for cell in own:
+            marks = decimal_marks(cell)
+            if len(marks) == 1:
+                return marks
+            # Those who write decimal commas separate their cells with semicolons.
+            if marks and not doubt and ("," in cell or ("." in cell and row.separator == ";")):
+                doubt = CellError(
+                    row.line,
+                    f"{quote(cell)} may have decimals or thousands; "
+                    "write it with another number of decimals, or with no mark",
+                )
+    if doubt:
+        raise doubt
+    return "."

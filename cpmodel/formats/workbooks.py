@@ -1,153 +1,152 @@
-"""A workbook as lines of text, so that the rules for text files apply to it too."""
+"""A sheet of an .xlsx or .ods workbook, as a line for each row with tabs between the cells.
+
+calamine reads the values. But it gives an error, or a formula without a result, as an empty cell,
+and it allocates a sheet's whole rectangle at once. So the workbook's XML is looked through first.
+"""
 
 import re
-import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
+from pathlib import PurePosixPath
 from typing import IO, Any, TypeAlias
+from xml.etree import ElementTree
 
-from cpmodel.errors import InputError, TooLargeError, quote
-from cpmodel.formats.opening import sheet_of
+from cpmodel.errors import InputError, LineError, TooLargeError, quote
 from cpmodel.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 
 _TOO_LARGE = "this workbook is too large to read quickly; save the sheet as CSV"
+_ERROR = "holds an error; mend it or clear it"
+_UNCALCULATED = (
+    "has a formula that was never calculated; open the workbook in a spreadsheet, and save it"
+)
 
-# The value of each filled cell, by its (row, column).
-Cells: TypeAlias = dict[tuple[int, int], Any]
+# A cell that is not empty: its sheet, its row and column from 1, and any fault.
+_Cell: TypeAlias = tuple[str, int, int, str | None]
 
 
-def sheet_text(start: bytes, rest: IO[bytes], margin: tuple[int, int]) -> str:
-    """The chosen sheet or the one that holds data, with a line for each row and tabs between cells.
-
-    A file stores nothing past the last filled cell, so `margin` adds empty rows and columns there.
-    """
+def sheet_lines(stream: IO[bytes], wanted: str | None) -> list[str]:
+    """The lines of the `wanted` sheet, or else of the one visible sheet that holds data."""
+    data = stream.read(WORKBOOK_BYTES + 1)
     try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles, which we ignore.
-            cells = _read(start + rest.read(WORKBOOK_BYTES), sheet_of(rest))
+        rows = _values(data, wanted, _faults(data))
     except (InputError, MemoryError):
         raise
     except ImportError as error:
-        raise InputError(
-            f"the library that reads this workbook cannot be loaded: {error}"
-        ) from None
-    except Exception:  # A broken file can fail anywhere in zipfile, the XML parser or a reader.
+        raise InputError(f"the library that reads workbooks cannot be loaded: {error}") from None
+    except Exception:  # A broken file can fail anywhere in zipfile, the XML parser or calamine.
         raise InputError(
             "this is a damaged workbook, or a zip archive that is not an .xlsx or .ods workbook; "
             "save the sheet as CSV, or unpack it"
         ) from None
-    if not cells:
-        return ""
-    height = 1 + max(row for row, _ in cells) + margin[0]
-    width = 1 + max(column for _, column in cells) + margin[1]
-    if height * width > WORKBOOK_CELLS:
-        raise TooLargeError(_TOO_LARGE)
-    rows = [[""] * width for _ in range(height)]
-    for (row, column), value in cells.items():
-        if isinstance(value, float) and value.is_integer() and abs(value) < 10**15:
-            value = int(value)  # In .ods every number is a float, even a label.
-        rows[row][column] = " ".join(str(value).split())
-    return "".join("\t".join(row) + "\n" for row in rows)
+    return ["\t".join(map(_text, row)) + "\n" for row in rows]
 
 
-def _read(data: bytes, wanted: str | None) -> Cells:
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 10**15:
+        value = int(value)  # Every number comes as a float, even a label.
+    return " ".join(str(value).split())
+
+
+def _faults(data: bytes) -> dict[str, LineError]:
+    """The first failed cell of each sheet. A workbook that is past a limit is refused at once."""
     if len(data) > WORKBOOK_BYTES:
         raise TooLargeError(_TOO_LARGE)
     archive = zipfile.ZipFile(BytesIO(data))
     if sum(part.file_size for part in archive.infolist()) > WORKBOOK_BYTES:
         raise TooLargeError(_TOO_LARGE)
-    names = [name for name in archive.namelist() if name.endswith("workbook.xml")]
-    settings = b"".join(map(archive.read, names))
-    if not settings or b"purl.oclc.org/ooxml" in settings:
-        return _read_with_calamine(data, wanted)
-
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(BytesIO(data), read_only=True)
-    except (TypeError, ValueError):  # openpyxl rejects some styles, such as an empty <fill/>.
-        return _read_with_calamine(data, wanted)
-    is_visible = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
-    sheets = {title: _filled(_rows(book[title])) for title in _candidates(is_visible, wanted)}
-    title = _only_filled(sheets)
-    if any(map(_is_formula, sheets[title].values())):
-        stored = load_workbook(BytesIO(data), read_only=True, data_only=True)[title]
-        # openpyxl gives this setting as true even where the file lacks it.
-        is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', settings) is not None
-        return _with_results(sheets[title], stored, is_stale)
-    return sheets[title]
+    faults: dict[str, LineError] = {}
+    extents: dict[str, tuple[int, int]] = {}
+    cells = _ods_cells if "content.xml" in archive.namelist() else _xlsx_cells
+    for sheet, row, column, fault in cells(archive):
+        height, width = extents.get(sheet, (0, 0))
+        extents[sheet] = max(height, row), max(width, column)
+        if fault and sheet not in faults:
+            faults[sheet] = LineError(row, f"the cell in column {column} {fault}")
+    if any(height * width > WORKBOOK_CELLS for height, width in extents.values()):
+        raise TooLargeError(_TOO_LARGE)
+    return faults
 
 
-def _read_with_calamine(data: bytes, wanted: str | None) -> Cells:
-    """calamine reads .ods and Strict files too, but it cannot tell a formula from its value."""
+def _values(data: bytes, wanted: str | None, faults: dict[str, LineError]) -> list[list[Any]]:
     from python_calamine import SheetVisibleEnum, load_workbook
 
     book = load_workbook(BytesIO(data))
-    is_visible = {
-        each.name: each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata
-    }
+    titles = [
+        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    if wanted is not None:
+        titles = [title for title in book.sheet_names if title.casefold() == wanted.casefold()]
+        if not titles:
+            names = ", ".join(map(quote, book.sheet_names))
+            raise InputError(f"there is no sheet {quote(wanted)}; the sheets are {names}")
     sheets = {
-        title: _filled(book.get_sheet_by_name(title).to_python(skip_empty_area=False))
-        for title in _candidates(is_visible, wanted)
+        title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(False)
+        for title in titles
     }
-    return sheets[_only_filled(sheets)]
-
-
-def _candidates(is_visible: dict[str, bool], wanted: str | None) -> list[str]:
-    if wanted is None:
-        return [title for title in is_visible if is_visible[title]]
-    titles = [title for title in is_visible if title.casefold() == wanted.casefold()]
-    if not titles:
-        names = ", ".join(map(quote, is_visible))
-        raise InputError(f"there is no sheet {quote(wanted)}; the sheets are {names}")
-    return titles
-
-
-def _only_filled(sheets: dict[str, Cells]) -> str:
-    filled = [title for title, cells in sheets.items() if cells]
+    filled = [
+        title
+        for title, rows in sheets.items()
+        if title in faults or any(_text(value) for row in rows for value in row)
+    ]
     if len(filled) > 1:
         raise InputError(
             f"the sheets {', '.join(map(quote, filled))} all hold data; "
             f"name one, as in {quote('FILE.xlsx#' + filled[0])}"
         )
-    return (filled or list(sheets))[0]
+    if filled and filled[0] in faults:
+        raise faults[filled[0]]
+    return list(sheets[filled[0]]) if filled else []
 
 
-def _rows(sheet: Any, values_only: bool = True) -> Iterator[Sequence[Any]]:
-    sheet.reset_dimensions()  # Some programs state a wrong size, which would crop the sheet.
-    yield from sheet.iter_rows(values_only=values_only)
+def _elements(archive: zipfile.ZipFile, part: str, *tags: str) -> Iterator[Any]:
+    """The elements with these tags, without namespaces, which differ in Strict Open XML."""
+    for _, element in ElementTree.iterparse(archive.open(part)):
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {key.rpartition("}")[2]: value for key, value in element.items()}
+        if element.tag in tags:
+            yield element
+            element.clear()
 
 
-def _filled(rows: Iterable[Sequence[Any]]) -> Cells:
-    return {
-        (row, column): value
-        for row, values in enumerate(rows)
-        if values.count(None) < len(values)
-        for column, value in enumerate(values)
-        if value is not None and str(value).strip()
-    }
+def _xlsx_cells(archive: zipfile.ZipFile) -> Iterator[_Cell]:
+    links = _elements(archive, "xl/_rels/workbook.xml.rels", "Relationship")
+    parts = {link.get("Id"): PurePosixPath("/xl", link.get("Target")) for link in links}
+    # A library that writes a formula stores no result or else 0, and marks the workbook as stale.
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+    for sheet in _elements(archive, "xl/workbook.xml", "sheet"):
+        row = 0
+        for cells in _elements(archive, str(parts[sheet.get("id")])[1:], "row"):
+            row, column = int(cells.get("r", row + 1)), 0
+            for cell in cells:
+                column += 1
+                if at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", "").upper()):
+                    letters = enumerate(reversed(at[1]))
+                    row, column = int(at[2]), sum((ord(c) - 64) * 26**i for i, c in letters)
+                result, fault = cell.findtext("v"), _ERROR if cell.get("t") == "e" else None
+                is_missing = not result and cell.get("t") != "str"  # Or else the result is "".
+                if cell.find("f") is not None and (is_missing or (is_stale and result == "0")):
+                    fault = _UNCALCULATED
+                if len(cell):
+                    yield sheet.get("name"), row, column, fault
 
 
-def _is_formula(value: Any) -> bool:
-    """openpyxl gives an ordinary formula as text, and an array formula as an object."""
-    return value.startswith("=") if isinstance(value, str) else hasattr(value, "ref")
-
-
-def _with_results(cells: Cells, stored: Any, is_stale: bool) -> Cells:
-    """`cells` with each formula replaced by the result that a spreadsheet stored for it.
-
-    A library that writes a formula does not calculate it. It stores no result or else 0, and marks
-    the workbook as stale.
-    """
-    for row, results in enumerate(_rows(stored, values_only=False)):
-        for column, result in enumerate(results):
-            if not _is_formula(cells.get((row, column))):
-                continue
-            is_missing = result.value is None and result.data_type != "str"  # Or else it is "".
-            if is_missing or (is_stale and not result.value):
-                raise InputError(
-                    f"the formula in cell {result.coordinate} has never been calculated; "
-                    "open the workbook in a spreadsheet, and save it"
-                )
-            cells[row, column] = result.value
-    return {at: value for at, value in cells.items() if value is not None}
+def _ods_cells(archive: zipfile.ZipFile) -> Iterator[_Cell]:
+    """Of a cell that is repeated, only the last copy."""
+    row = 0
+    found: list[tuple[int, int, str | None]] = []
+    for element in _elements(archive, "content.xml", "table-row", "table"):
+        if element.tag == "table":  # A sheet's name is known only at its end.
+            yield from ((element.get("name"), *each) for each in found)
+            row, found = 0, []
+            continue
+        row, column = row + int(element.get("number-rows-repeated", 1)), 0
+        for cell in element:
+            column += int(cell.get("number-columns-repeated", 1))
+            kind, shown, fault = cell.get("value-type"), cell.findtext("p"), None
+            if cell.get("formula") and kind is None and shown is None:
+                fault = _UNCALCULATED
+            elif kind == "error" or (cell.get("string-value") == "" and shown):
+                fault = _ERROR
+            if kind or cell.get("formula"):
+                found.append((row, column, fault))

@@ -38,6 +38,7 @@ from cpmodel import (
     family_board,
     optimal_squares,
     random_board,
+    read,
     read_weights,
     solve,
 )
@@ -459,6 +460,12 @@ def reading() -> Rows:
                 f"{shown(command)} against {shown(wc)}: {command / wc:.2f}×, in {memory:.0f} MB"
             )
             yield f"{side:,}×{side:,}", figure
+        board = random_board(2000)
+        for name, table in (("0 and 1", board.squares), ("True and False", board.usable)):
+            pd.DataFrame(table).to_csv(path)
+            ours, pandas = race(lambda: read(path), lambda: pd.read_csv(path))
+            figure = f"{shown(ours)} against {shown(pandas)}: {ours / pandas:.1f}×"
+            yield f"a labelled 2000×2000 CSV of {name}", figure
 
 
 def weights_files() -> Rows:

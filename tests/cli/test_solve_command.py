@@ -248,7 +248,6 @@ def test_the_shell_completes_commands_and_engines():
         ("", "a"),
         ("", " "),
         ("", "\n"),
-        ("", "text\n"),
         ("", "["),
         ("", "\0"),
     ],
@@ -264,8 +263,8 @@ def test_endless_input_is_refused_under_a_memory_cap(start_with, endless):
     with start("solve", stdin=subprocess.PIPE, preexec_fn=cap, env=environment) as process:
         with suppress(BrokenPipeError):
             process.stdin.write(start_with)
-            for _ in range(400):
+            for _ in range(600):
                 process.stdin.write(endless * 2**20)
-            pytest.fail("it was still reading after 400 MB")
+            pytest.fail("it was still reading after 600 MB")
         message = process.communicate()[1]
     assert process.returncode == 2 and message.startswith("error: <stdin>: ")

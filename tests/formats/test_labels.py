@@ -1,6 +1,7 @@
 """Labelled tables read alike from CSV, .xlsx and .ods."""
 
 import zipfile
+from functools import partial
 from itertools import product
 from random import Random
 
@@ -29,7 +30,7 @@ def read_in_each_format(table, folder, reader=read_all):
     boards = []
     for suffix in ("csv", "xlsx", "ods"):
         save = frame.to_csv if suffix == "csv" else frame.to_excel
-        save(folder / f"table.{suffix}", header=False, index=False)
+        save(str(folder / f"table.{suffix}"), header=False, index=False)  # A Path would get .xlsx.
         boards.append(reader(folder / f"table.{suffix}"))
     return boards
 
@@ -49,7 +50,8 @@ def test_generated_tables(columns, rows, tmp_path):
         table, corner = grid, []
         if ROWS[rows]:
             table = [[number, *row] for number, row in zip(ROWS[rows](height), grid, strict=True)]
-            corner = [random.choice([None, "rank", "r\\c"])]
+            # Beside labels of only 0 and 1, a word in the corner could name a column of squares.
+            corner = [random.choice([None, "rank", "r\\c"]) if height > 2 else None]
         if COLUMNS[columns]:
             labels = corner + COLUMNS[columns](width)
             table = [*table, labels] if "below" in columns else [labels, *table]
@@ -78,7 +80,6 @@ def test_a_chessboard_as_text():
     [
         "1 1 0 1\n2 1 1 0\n4 0 1 1",  # A row is missing.
         "4 1 0\n3 1 1 0\n2 0 1 1\n1 0 0 1",  # The first row is short.
-        "0 1 0 1 1\n1 1 1 0 1\n2 0 1 1 1",  # The 2 may be a slip.
         "1,1,,1\n2,1,1,1\n3,1,1,1",
         ",a,b,c\n3,,1,0\n2,,1,1\n1,,0,1",  # Column a is empty.
         ",a,b,c\n3,1,0,\n2,1,1,\n1,0,1,",
@@ -122,11 +123,6 @@ def test_row_numbers_are_never_taken_for_weights(numbers, letters, tmp_path):
     if letters != "nowhere":
         table.insert(0 if letters == "above" else 3, [None, *"abc"])
 
-    def outcome(path):
-        try:
-            return read_weights(path, Board.parse("H..\n.H.\n..H")).tolist()
-        except InputError as error:
-            return "add a header" in str(error)
-
-    expected = letters == "nowhere" or [[0, 50, 60], [80, 0, 90], [20, 30, 0]]
-    assert read_in_each_format(table, tmp_path, outcome) == [expected] * 3
+    reader = partial(read_weights, board=Board.parse("H..\n.H.\n..H"))
+    found = [each.tolist() for each in read_in_each_format(table, tmp_path, reader)]
+    assert found == [[[0, 50, 60], [80, 0, 90], [20, 30, 0]]] * 3

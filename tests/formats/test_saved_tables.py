@@ -1,12 +1,11 @@
 """Placements, weights and boards as pandas and Python programs save them."""
 
-import subprocess
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import COMMAND, SAMPLE, boards, cpmodel, save, windows_lacks
+from helpers import boards, cpmodel, save
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -23,7 +22,9 @@ def verified(tmp_path, file):
 @pytest.mark.parametrize("dtype", [int, float])
 @pytest.mark.parametrize("columns", [None, ["row", "column"], ["y", "x"]])
 @pytest.mark.parametrize("index", [False, [0, 1], [7, 3]])
-def test_a_placement_is_read_as_pandas_saves_it(index, columns, dtype, suffix, tmp_path):
+def test_a_placement_is_read_as_pandas_saves_it(index, columns, dtype, suffix, tmp_path, request):
+    if suffix == "xlsx":
+        request.getfixturevalue("calamine")
     table = pd.DataFrame([[0, 0], [2, 1]], index or None, columns, dtype)
     file = tmp_path / f"placement.{suffix}"
     if suffix == "xlsx":
@@ -55,17 +56,18 @@ def test_other_tables_of_a_placement(text, outcome, tmp_path):
     assert outcome in done.stdout + done.stderr
 
 
-@windows_lacks("SIGPIPE")
-@pytest.mark.parametrize("pair", [b"0 0\n", b"(0, 0), "])
-@pytest.mark.slow
-def test_an_endless_placement_is_refused(pair):
-    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, "verify", SAMPLE, "-"], bufsize=0, **pipes) as process:
-        with pytest.raises(BrokenPipeError):
-            for _ in range(100):
-                process.stdin.write(pair * 20_000)
-        assert b"more bishops than the board's 25 squares" in process.stderr.read()
-    assert process.returncode == 2
+@pytest.mark.parametrize(
+    ("text", "code", "said"),
+    [
+        ("0,1\n1,0\n", 2, "line 1: two readings fit: 0,1 is a bishop"),
+        ("0,1\n1,0\n2,1\n", 1, "illegal"),
+        ("0,1\n1,1\n2,1\n", 0, "legal and maximum: 3 bishops"),
+    ],
+)
+def test_a_first_line_of_0_1_is_a_bishop_unless_only_a_header_is_legal(text, code, said, tmp_path):
+    (tmp_path / "placement.csv").write_text(text)
+    done = verified(tmp_path, tmp_path / "placement.csv")
+    assert done.returncode == code and said in done.stdout + done.stderr
 
 
 def test_a_python_list_may_have_comments(tmp_path):

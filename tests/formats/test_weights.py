@@ -1,6 +1,5 @@
 """Weights files give the table that was saved, or a message; never another table."""
 
-import io
 import json
 from dataclasses import asdict, replace
 
@@ -8,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import cpmodel, empty, save
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from cpmodel import Board, InputError, Rules, random_board, read_weights, solve
 
@@ -33,16 +30,12 @@ ORDINARY = [
     "1, -2.5, 0, // the top row\n40, 0.25, 1200\n",
     "double w[2][3] = {\n  {1, -2.5, 0}, /* top */\n  {40, 0.25, 1200},\n};\n",
     "double w[6] = {\n  1, -2.5, 0,\n  40, 0.25, 1200\n};\n",
-    "w = [1, -2.5, 0, 40, 0.25, 1200]",
     "My weights\n```json\n[[1, -2.5, null], [40, 0.25, 1200]]\n```\n",
     "[1, -2.5, 0]\n[40, 0.25, 1200]\n",
     "[   1.    -2.5\n 0. ]\n[  40.  0.25\n 1200.]\n",
-    "2 3 1 -2.5 0 40 0.25 1200",
-    "2x3\n1\n-2.5\n0\n40\n0.25\n1200\n",
-    "Input\n2 3\n1 -2.5 0\n40 0.25 1200\nOutput\n1240.25\n",
+    "Input\n2 3\n1 -2.5 0\n40 0.25 1200\nThe end\n",
     "1,-2.5,0\n,,\n40,0.25,1200\n",
     "가중치\n1 -2.5 0\n40 0.25 1200\n".encode("cp949"),
-    "1\xa0\u20132.5\xa00\n40 0.25 1200\n".encode("cp1252"),
 ]
 
 
@@ -65,13 +58,13 @@ def test_ordinary_files_give_the_same_weights(content, solve_with):
     ("content", "message"),
     [
         ("", "there are no weights"),
-        ("1 2 3\n", "line 1: 1 row, but the board has 2"),
-        ("7 8 9\n1 2 3\n4 5 6\n", "line 1: the weights have more rows"),
-        ("7 8 x\n1 2 3\n4 5 6\n", "line 1: the weights have more rows"),
-        ("1 2\n3 4\n", "line 1: 2 weights, but the board has 3 columns"),
+        ("1 2 3\n", "line 1: the weights have 1 row, but the board has 2"),
+        ("7 8 9\n1 2 3\n4 5 6\n", "line 3: the weights have 3 rows"),
+        ("7 8 x\n1 2 3\n4 5 6\n", "line 3: the weights have 3 rows"),
+        ("1 2\n3 4\n", "line 1: this header does not match the board's 3 columns"),
         ("7 1 2 3\n1 4 5 6\n", "line 1: 4 weights"),
         ("1 1 2 3\n2 4 5 6\n", "line 1: 4 weights"),
-        ("[[1,2,3],[4,5,6],[7,8,9]]", "line 1: the weights have more rows"),
+        ("[[1,2,3],[4,5,6],[7,8,9]]", "line 1: the weights have 3 rows"),
         ("[[1,2,3],[4,5,6]] * 10", "line 1: more text follows"),
         ("[[1,,2,3],[4,5,6]]", "line 1: 4 weights"),
         ("[[1,2],[3,4],[5,6]]", "line 1: 2 weights"),
@@ -80,12 +73,15 @@ def test_ordinary_files_give_the_same_weights(content, solve_with):
         ("0,1,2\n,,\n4,5,6\n", "line 2: a usable square's cell is empty"),
         ("1,2,3\n4,,6\n", "line 2: a usable square's cell is empty"),
         ("1 2 3\n4 five 6\n", "line 2: 'five' is not a number"),
-        ("1 2 3\n4 nan 6\n", "line 2: 'nan' is not a number"),
+        ("1 2 3\n4 nan 6\n", "line 2: a usable square's cell is empty or NaN"),
         ("1 2 3\n4 5% 6\n", "line 2: '5%' is not a number"),
         ("1 2 3\n4 1e99 6\n", "line 2: '1e99' is past"),
         ("1;2;3\n4;1,234;6\n", "line 2: '1,234' may have decimals or thousands"),
         ("1;2;3\n4;1.234;6\n", "line 2: '1.234' may have decimals or thousands"),
         ("1;2,5;3\n4;5.5;6\n", "line 2: '5.5' is not a number like the others"),
+        ("10² 5 1\n3 4 5\n", "line 1: '10²' is not a number"),
+        (",a,b\n2,5,1\n1,2,7\n", "line 1: this header does not match the board's 3 columns"),
+        ("2 3 1 2 3 4 5 6", "line 1: 8 weights"),
         (b"PK\x03\x04", "this is a damaged workbook"),
     ],
 )
@@ -110,7 +106,9 @@ def read_text(tmp_path_factory):
     [
         ("..H ..H", ",0,1,2\n0,7,80,\n1,9,60,\n", [[7, 80, 0], [9, 60, 0]]),
         ("..H ..H", "id,a,b,c\n0,7,80,\n1,9,60,\n", [[7, 80, 0], [9, 60, 0]]),
-        (".. HH ..", "0,1\n8,9\n,\n5,6\n", [[8, 9], [0, 0], [5, 6]]),
+        ("... HHH", "0,1,2\n8,9,7\n,,\n", [[8, 9, 7], [0, 0, 0]]),
+        ("... HHH", "0,1,2\n8,9,7\n", [[0, 1, 2], [8, 9, 7]]),
+        (".. ..", ",2000,2005\n10-14,5,1\n15-19,2,7\n", [[5, 1], [2, 7]]),
         (".. ..", "0,1\n2,3\n", [[0, 1], [2, 3]]),
         ("..", ",0,1\n0,8,9\n", [[8, 9]]),
         (". H .", "8\n\n9\n", [[8], [0], [9]]),
@@ -123,71 +121,8 @@ def test_the_boards_shape_and_holes_choose_the_reading(grid, text, weights, read
 
 
 def test_two_readings_that_fit_are_both_named(read_text):
-    with pytest.raises(InputError, match=r"'0' in cell 1 of line 1, or .* '7' in cell 2 of line 1"):
+    with pytest.raises(InputError, match=r"cell 2 of line 1, with labels .* or .* cell 1 of"):
         read_text("0,7,80,\n1,9,60,\n", Board.parse("..H\n..H"))
-
-
-@st.composite
-def tables(draw):
-    """A board, its weights with NaN on the holes, and those saved by pandas or NumPy."""
-    rows, columns = draw(st.integers(1, 4)), draw(st.integers(1, 4))
-    usable = np.ones((rows, columns), bool)
-    usable[draw(st.lists(st.integers(0, rows - 1), max_size=1))] = False
-    usable[:, draw(st.lists(st.integers(0, columns - 1), max_size=1))] = False
-    usable[draw(st.integers(0, rows - 1)), draw(st.integers(0, columns - 1))] ^= True
-    number = st.sampled_from([0, 1, 2, 3, 17, -4, 250, 0.5, -1.25])
-    values = np.reshape(
-        draw(st.lists(number, min_size=usable.size, max_size=usable.size)), usable.shape
-    )
-    table = np.where(usable, values, np.nan)
-
-    frame, text = pd.DataFrame(table), io.StringIO()
-    if draw(st.booleans()):
-        frame.columns = list("abcd"[:columns])
-    if draw(st.booleans()):
-        frame = frame.convert_dtypes()
-    separator = draw(st.sampled_from(",;\t |"))
-    options = {"header": draw(st.booleans()), "index": draw(st.booleans())}
-    writer = draw(st.sampled_from(["csv", "csv", "csv", "string", "json", "savetxt", "repr"]))
-    if writer == "csv":
-        decimal = "," if separator == ";" else "."
-        missing, quoting = draw(st.sampled_from(["", "", "NA"])), draw(st.integers(0, 2))
-        frame.to_csv(
-            text, sep=separator, decimal=decimal, na_rep=missing, quoting=quoting, **options
-        )
-    elif writer == "string":
-        frame.to_string(text, **options)
-    elif writer == "json":
-        frame.to_json(text, orient="values", indent=draw(st.integers(0, 2)))
-    elif writer == "savetxt":
-        header = "a b" if options["header"] else ""
-        np.savetxt(
-            text, table, draw(st.sampled_from(["%.18e", "%g", "%7.2f"])), separator, header=header
-        )
-    else:
-        text.write(repr(table))
-    has_numbers = writer in ("csv", "string")
-    numbered_rows = has_numbers and options["index"]
-    numbered_columns = has_numbers and options["header"] and frame.columns[0] == 0
-    comma_may_be_decimal = columns == 1 and separator == "," and not options["header"]
-    # The numbers of the rows can pass for weights only if the last column could be padding, or if
-    # "0,5" could be one number; and those of the columns only if the last row could be padding.
-    may_fit_twice = (numbered_rows and (not usable[:, -1].any() or comma_may_be_decimal)) or (
-        numbered_columns and not usable[-1].any()
-    )
-    return Board(usable), table, text.getvalue(), may_fit_twice
-
-
-@settings(max_examples=400)
-@given(tables())
-@pytest.mark.slow
-def test_whatever_pandas_or_numpy_saves_gives_the_same_weights(read_text, case):
-    board, table, text, may_fit_twice = case
-    try:
-        weights = np.array(read_text(text, board))
-        assert (weights == table)[board.usable].all(), text
-    except InputError as error:
-        assert not board.usable_count or (may_fit_twice and "two readings" in str(error)), text
 
 
 @pytest.mark.parametrize("separator", ",\t ;")

@@ -11,6 +11,8 @@ from openpyxl.styles import Font
 
 from cpmodel import Board, InputError, TooLargeError, read, read_weights
 
+pytestmark = pytest.mark.usefixtures("calamine")
+
 
 @pytest.fixture
 def workbook(tmp_path):
@@ -81,7 +83,9 @@ NO_RESULT, STALE = r"<v ?/>|<v></v>", ' fullCalcOnLoad="1"'
 def test_a_formula_that_was_never_calculated_is_refused(workbook, edits):
     path = workbook(one={"A1": 1, "B1": 1, "A2": 1, "B2": "=A1"})
     rewrite(path, *edits)
-    with pytest.raises(InputError, match=r"cell B2 has never been calculated; open the workbook"):
+    with pytest.raises(
+        InputError, match=r"line 2: the cell in column 2 has a formula that was never"
+    ):
         read(path)
 
 
@@ -123,7 +127,6 @@ def test_a_name_can_choose_a_sheet(workbook, tmp_path):
     assert read(board) == Board.parse("H.")
 
 
-@pytest.mark.usefixtures("calamine")
 def test_strict_open_xml_is_read(workbook):
     path = workbook(one={"A1": 1, "B1": 0, "A2": 1, "B2": 1})
     rewrite(path, (r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", STRICT))
@@ -133,9 +136,8 @@ def test_strict_open_xml_is_read(workbook):
 STRICT = r"purl.oclc.org/ooxml/\1"
 
 
-@pytest.mark.usefixtures("calamine")
 def test_ods_is_read(tmp_path):
-    pd.DataFrame([[1, 0, 1], [0, 1, 0]]).to_excel(tmp_path / "board.ods", sheet_name="B")
+    pd.DataFrame([[1, 0, 1], [0, 1, 0]]).to_excel(str(tmp_path / "board.ods"), sheet_name="B")
     assert read(tmp_path / "board.ods") == Board([[1, 0, 1], [0, 1, 0]])
     assert read(tmp_path / "board.ods#B") == Board([[1, 0, 1], [0, 1, 0]])
 
@@ -145,3 +147,38 @@ def test_a_folder_search_passes_over_excels_lock_file(workbook, tmp_path):
     (tmp_path / "~$book.xlsx").write_bytes(b"\x05owner")
     done = cpmodel("solve", tmp_path)
     assert (done.returncode, done.stdout) == (0, f"{path}\t1\n")
+
+
+@pytest.mark.parametrize(
+    "edits", [[], [(r"schemas.openxmlformats.org/(spreadsheetml)/2006", STRICT)]]
+)
+@pytest.mark.parametrize(("last", "message"), [("#REF!", "holds an error"), ("=A1", "never calc")])
+def test_a_failed_last_row_is_not_dropped(workbook, edits, last, message):
+    path = workbook(one={"A1": 1, "B1": 0, "A2": 1, "B2": 1, "A3": last, "B3": last})
+    rewrite(path, *edits)
+    with pytest.raises(InputError, match=f"line 3: the cell in column 1 .*{message}"):
+        read(path)
+
+
+def test_an_error_on_another_sheet_does_not_matter(workbook):
+    assert read(f"{workbook(good={'A1': '.'}, bad={'A1': '#N/A'})}#good") == Board([[1]])
+
+
+ONE = 'office:value-type="float" office:value="1"/>'
+NO_VALUE = 'office:value-type="string" office:string-value=""><text:p>#N/A</text:p>'
+
+
+@pytest.mark.parametrize(
+    ("repeat", "cell", "message"),
+    [
+        (1, 'table:formula="of:=[.A1]"/>', "line 3: .*never calculated"),
+        (1, f'table:formula="of:=NA()" {NO_VALUE}</table:table-cell>', "line 3: .*an error"),
+        (1_000_000, f'table:number-columns-repeated="1000" {ONE}', "too large"),
+    ],
+)
+def test_the_same_faults_are_refused_in_ods(repeat, cell, message, tmp_path):
+    pd.DataFrame([[1, 0], [1, 1]]).to_excel(str(tmp_path / "b.ods"), header=False, index=False)
+    row = f'<table:table-row table:number-rows-repeated="{repeat}"><table:table-cell {cell}'
+    rewrite(tmp_path / "b.ods", ("</table:table>", f"{row}</table:table-row></table:table>"))
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "b.ods")
