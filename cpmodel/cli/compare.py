@@ -29,15 +29,15 @@ from cpmodel.cli.options import (
 )
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements, complain
 from cpmodel.errors import printable, shell_command
-from cpmodel.experiments.languages import language_of
-from cpmodel.experiments.sources import is_source_file
+from cpmodel.experiments.programs.languages import language_of
+from cpmodel.experiments.programs.sources import is_source_file
 from cpmodel.wording import duration, gap, plural
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cpmodel.experiments.comparing import Comparison
-    from cpmodel.experiments.runs import Run
+    from cpmodel.experiments.planning.comparing import Comparison
+    from cpmodel.experiments.runs.records import Run
 
 MOST_BOARDS_LISTED = 60
 MOST_LISTED_PROGRAMS = 3  # With more, the table of boards is left out: their grades say enough.
@@ -192,12 +192,12 @@ def command(
     against any .ans or .out file beside a board. A wrong answer exits 1. A timeout or a crash is
     recorded as the outcome of that run, and the exit code stays 0.
     """
-    from cpmodel.experiments.comparing import Comparison
-    from cpmodel.experiments.contestants import NotGradedWarning, by_name
-    from cpmodel.experiments.instances import board_for_weights, read_instances
-    from cpmodel.experiments.runner import is_from_this_machine
-    from cpmodel.experiments.table import remarks
-    from cpmodel.plotting.sentences import older_runs_note
+    from cpmodel.experiments.findings.cautions import older_runs_note
+    from cpmodel.experiments.planning.comparing import Comparison
+    from cpmodel.experiments.planning.contestants import NotGradedWarning, by_name
+    from cpmodel.experiments.planning.instances import board_for_weights, read_instances
+    from cpmodel.experiments.running.runner import is_from_this_machine
+    from cpmodel.experiments.runs.table import remarks
 
     _hint_at_missing_quotes(programs, paths)
     contestants = by_name([*((engine, engine) for engine in engines), *programs])
@@ -292,9 +292,9 @@ def _ends(run: Run) -> tuple[float | None, float | None]:
 
 
 def _print_results(runs: pd.DataFrame, board_count: int, lists_boards: bool) -> None:
+    from cpmodel.experiments.findings.cautions import cautions, failed_programs
+    from cpmodel.experiments.findings.winners import conclusions
     from cpmodel.plotting import text_tables
-    from cpmodel.plotting.sentences import cautions, failed_programs
-    from cpmodel.plotting.winners import conclusions
 
     if lists_boards:
         click.echo(aligned(text_tables.board_table(runs)) + "\n")

@@ -33,7 +33,7 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: 
 
     RUNS is the CSV file that compare --out wrote. This command needs matplotlib.
     """
-    from cpmodel.experiments.table import read_latest_runs, remarks
+    from cpmodel.experiments.runs.table import read_latest_runs, remarks
     from cpmodel.plotting.boards import figure_bytes
     from cpmodel.plotting.report import draw_figures, report_html
 

@@ -16,7 +16,7 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.cli.options import COUNT, PATH, SECONDS
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
-from cpmodel.experiments.languages import language_of
+from cpmodel.experiments.programs.languages import language_of
 from cpmodel.wording import duration, plural
 
 if TYPE_CHECKING:

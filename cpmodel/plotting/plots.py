@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError, require_choice
-from cpmodel.experiments.summary import BOARD_KEY, by_board
+from cpmodel.experiments.findings.summary import BOARD_KEY, by_board
+from cpmodel.experiments.findings.winners import is_timed
 from cpmodel.plotting.plot_style import (
     FAILURE_MARKER,
     GREY,
@@ -36,7 +37,6 @@ from cpmodel.plotting.plot_style import (
     split_axes,
     wrapped,
 )
-from cpmodel.plotting.winners import is_timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

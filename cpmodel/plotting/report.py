@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cpmodel.errors import import_extra
-from cpmodel.experiments.failures import Failure
-from cpmodel.experiments.runs import SOLVED
-from cpmodel.experiments.summary import BOARD_KEY, by_board
-from cpmodel.experiments.table import remarks
+from cpmodel.experiments.findings.cautions import cautions, failed_programs, older_runs_note
+from cpmodel.experiments.findings.summary import BOARD_KEY, by_board
+from cpmodel.experiments.findings.winners import best_first, conclusions, wrong_contestants
+from cpmodel.experiments.programs.failures import Failure
+from cpmodel.experiments.runs.records import SOLVED
+from cpmodel.experiments.runs.table import remarks
 from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
-from cpmodel.plotting.sentences import cautions, failed_programs, older_runs_note
 from cpmodel.plotting.text_tables import (
     FLOOR_NOTE,
     NO_FAILURE,
@@ -32,7 +33,6 @@ from cpmodel.plotting.text_tables import (
     summary_table,
 )
 from cpmodel.plotting.winner_map import plot_winner_map
-from cpmodel.plotting.winners import best_first, conclusions, wrong_contestants
 from cpmodel.wording import plural
 
 if TYPE_CHECKING:

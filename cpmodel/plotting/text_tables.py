@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled, summarise
+from cpmodel.experiments.findings.summary import BOARD_KEY, by_board, labelled, summarise
 from cpmodel.wording import duration, gap, plural
 
 Table: TypeAlias = list[list[str]]  # The first row holds the headings.

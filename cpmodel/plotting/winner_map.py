@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cpmodel.experiments.summary import by_board
+from cpmodel.experiments.findings.summary import by_board
+from cpmodel.experiments.findings.winners import factor_text, pair_up
 from cpmodel.plotting.plot_style import draw_legend, letters_across, line_styles, prepare_axes
 from cpmodel.plotting.plots import choose_pair
-from cpmodel.plotting.winners import factor_text, pair_up
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

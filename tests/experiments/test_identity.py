@@ -10,8 +10,8 @@ import pytest
 from helpers import cpmodel, empty, python, script, windows_lacks
 
 from cpmodel import Rules, compare, read_runs, summarise
-from cpmodel.experiments import comparing, fingerprint
-from cpmodel.experiments.runs import RunStatus
+from cpmodel.experiments.planning import comparing, fingerprint
+from cpmodel.experiments.runs.records import RunStatus
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from helpers import (
 )
 
 from cpmodel import compare
-from cpmodel.experiments.languages import LANGUAGES
+from cpmodel.experiments.programs.languages import LANGUAGES
 
 # Each recurses a million deep, which needs a large stack, and prints 7 only as at a judge.
 DEEP = {

@@ -7,7 +7,7 @@ import pytest
 from helpers import brute_force, cpmodel, eventually, script, start, windows_lacks
 
 from cpmodel import read, solve
-from cpmodel.experiments.programs import Outcome
+from cpmodel.experiments.programs.one_run import Outcome
 from cpmodel.experiments.stress.slowest import TimedBoard
 from cpmodel.experiments.stress.testing import StressTest
 

@@ -20,7 +20,7 @@ from cpmodel import (
     read_runs,
     summarise,
 )
-from cpmodel.plotting.winners import conclusions
+from cpmodel.experiments.findings.winners import conclusions
 
 # Format version 1, which every later release must read.
 HEADER = (

@@ -7,11 +7,11 @@ import pytest
 from helpers import IS_WINE, SAMPLE, cpmodel, empty, script, windows_lacks
 
 from cpmodel import Rules, compare, plot_time_by_size, plot_winner_map, read_runs
-from cpmodel.experiments.runs import Run, RunStatus
-from cpmodel.experiments.runs_csv import HEADER, csv_line
-from cpmodel.experiments.table import as_frame
+from cpmodel.experiments.findings.winners import conclusions
+from cpmodel.experiments.runs.csv_file import HEADER, csv_line
+from cpmodel.experiments.runs.records import Run, RunStatus
+from cpmodel.experiments.runs.table import as_frame
 from cpmodel.plotting.report import draw_figures
-from cpmodel.plotting.winners import conclusions
 
 
 def runs_of(name, outcomes, share=0.5, core=1.0, **cells):

@@ -17,12 +17,12 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.compiling import Builder
-from cpmodel.experiments.failures import Trial, likely_cause
-from cpmodel.experiments.processes import Supervisor, default_memory_mb
-from cpmodel.experiments.programs import Outcome, run_program
-from cpmodel.experiments.runs import VERDICTS, RunStatus
-from cpmodel.experiments.sources import is_source_file, programs_of
+from cpmodel.experiments.programs.compiling import Builder
+from cpmodel.experiments.programs.failures import Trial, likely_cause
+from cpmodel.experiments.programs.one_run import Outcome, run_program
+from cpmodel.experiments.programs.sources import is_source_file, programs_of
+from cpmodel.experiments.running.processes import Supervisor, default_memory_mb
+from cpmodel.experiments.runs.records import VERDICTS, RunStatus
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress.trial_boards import size_of, trial_boards

@@ -23,27 +23,27 @@ from time import perf_counter
 import psutil
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.compiling import Builder
-from cpmodel.experiments.contestants import Contestant
-from cpmodel.experiments.failures import Failure
-from cpmodel.experiments.judging import judge
-from cpmodel.experiments.processes import (
+from cpmodel.experiments.planning.contestants import Contestant
+from cpmodel.experiments.programs.compiling import Builder
+from cpmodel.experiments.programs.failures import Failure
+from cpmodel.experiments.programs.one_run import Outcome, run_program
+from cpmodel.experiments.running.judging import judge
+from cpmodel.experiments.running.processes import (
     EXITED,
     PastMemoryLimit,
     PastTimeLimit,
     Supervisor,
     default_memory_mb,
 )
-from cpmodel.experiments.programs import Outcome, run_program
-from cpmodel.experiments.runs import VERDICTS, Job, Run, RunStatus
-from cpmodel.experiments.worker import Reply, Step
+from cpmodel.experiments.running.worker import Reply, Step
+from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
 from cpmodel.limits import usable_cores
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # `multiprocessing` will not do: spawning would run the user's script again, and forking is unsafe.
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; import cpmodel.experiments.worker as w; w.serve()"
+_SERVE = "import sys; sys.path[:] = sys.argv[1:]; import cpmodel.experiments.running.worker as w; w.serve()"
 
 
 def run_locally(jobs: Iterable[Job], at_once: int) -> Generator[tuple[Job, Run], None, None]:

@@ -11,7 +11,7 @@ from numbers import Real
 from typing import Any, get_type_hints
 
 from cpmodel.errors import InputError, LineError, quote
-from cpmodel.experiments.runs import FORMAT_VERSION, SOLVED, Run, RunStatus
+from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import TextFile
 from cpmodel.wording import plural
 

@@ -13,15 +13,15 @@ import pandas as pd
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
-from cpmodel.experiments.cluster import run_on_cluster
-from cpmodel.experiments.contestants import Spec, make_contestants, usual_name
-from cpmodel.experiments.failures import LARGEST_KEPT, Failure
-from cpmodel.experiments.instances import Instance, Source, read_instances
-from cpmodel.experiments.judging import check_against_optimum, check_early_stop
-from cpmodel.experiments.runner import run_locally
-from cpmodel.experiments.runs import SOLVED, Job, Run, RunStatus
-from cpmodel.experiments.store import open_store
-from cpmodel.experiments.table import as_frame, remarks
+from cpmodel.experiments.planning.contestants import Spec, make_contestants, usual_name
+from cpmodel.experiments.planning.instances import Instance, Source, read_instances
+from cpmodel.experiments.programs.failures import LARGEST_KEPT, Failure
+from cpmodel.experiments.running.cluster import run_on_cluster
+from cpmodel.experiments.running.judging import check_against_optimum, check_early_stop
+from cpmodel.experiments.running.runner import run_locally
+from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus
+from cpmodel.experiments.runs.store import open_store
+from cpmodel.experiments.runs.table import as_frame, remarks
 from cpmodel.limits import allowed_seconds
 from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES

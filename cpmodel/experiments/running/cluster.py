@@ -13,8 +13,8 @@ from threading import Lock, Timer
 from typing import Any
 
 from cpmodel.errors import InputError, import_extra
-from cpmodel.experiments.runner import Runner
-from cpmodel.experiments.runs import Job, Run, RunStatus
+from cpmodel.experiments.running.runner import Runner
+from cpmodel.experiments.runs.records import Job, Run, RunStatus
 
 BACKLOG = 2_000  # Jobs that the scheduler holds at once.
 IDLE_SECONDS = 20  # After this, an idle runner ends even if its client has vanished.

@@ -12,9 +12,15 @@ from time import perf_counter, time
 from typing import IO
 
 from cpmodel.errors import printable, quote
-from cpmodel.experiments.contestants import cannot_run
-from cpmodel.experiments.processes import EXITED, Child, PastMemoryLimit, PastTimeLimit, Supervisor
-from cpmodel.experiments.runs import BUSY_SHARE, RunStatus
+from cpmodel.experiments.planning.contestants import cannot_run
+from cpmodel.experiments.running.processes import (
+    EXITED,
+    Child,
+    PastMemoryLimit,
+    PastTimeLimit,
+    Supervisor,
+)
+from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.contestants import usual_name
-from cpmodel.experiments.failures import Failure
-from cpmodel.experiments.runs import SOLVED, Run, RunStatus
-from cpmodel.experiments.runs_csv import COLUMNS, parse_runs
+from cpmodel.experiments.planning.contestants import usual_name
+from cpmodel.experiments.programs.failures import Failure
+from cpmodel.experiments.runs.csv_file import COLUMNS, parse_runs
+from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import open_text
 from cpmodel.wording import plural
 

@@ -23,8 +23,8 @@ import psutil
 
 from cpmodel.board import Board
 from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
-from cpmodel.experiments.judging import judge
-from cpmodel.experiments.runs import Job, Run, RunStatus
+from cpmodel.experiments.running.judging import judge
+from cpmodel.experiments.runs.records import Job, Run, RunStatus
 from cpmodel.rules import Rules, with_weights
 from cpmodel.solvers.engines import LOADED_UNDER_RULES
 from cpmodel.solvers.solving import solve

@@ -10,10 +10,10 @@ from pathlib import Path
 from threading import Lock
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.processes import Supervisor
-from cpmodel.experiments.programs import JUDGES_STACK, run_program
-from cpmodel.experiments.runs import RunStatus
-from cpmodel.experiments.sources import SourceProgram
+from cpmodel.experiments.programs.one_run import JUDGES_STACK, run_program
+from cpmodel.experiments.programs.sources import SourceProgram
+from cpmodel.experiments.running.processes import Supervisor
+from cpmodel.experiments.runs.records import RunStatus
 
 COMPILE_SECONDS = 120
 _CAUSE = re.compile(

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from cpmodel.errors import InputError, naming, printable, quote
-from cpmodel.experiments import pickling
-from cpmodel.experiments.fingerprint import (
+from cpmodel.experiments.planning import pickling
+from cpmodel.experiments.planning.fingerprint import (
     Identity,
     digest,
     of_function,
     of_program,
     unknown_identity,
 )
-from cpmodel.experiments.languages import language_of
-from cpmodel.experiments.sources import (
+from cpmodel.experiments.programs.languages import language_of
+from cpmodel.experiments.programs.sources import (
     OTHER_LANGUAGES,
     SourceProgram,
     is_source_file,

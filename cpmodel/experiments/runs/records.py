@@ -7,8 +7,8 @@ from typing import Any
 
 from cpmodel.board import Board
 from cpmodel.errors import printable
-from cpmodel.experiments.contestants import Contestant
-from cpmodel.experiments.fingerprint import digest
+from cpmodel.experiments.planning.contestants import Contestant
+from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.rules import Rules
 
 FORMAT_VERSION = 3

@@ -6,7 +6,7 @@ from functools import cmp_to_key
 import numpy as np
 import pandas as pd
 
-from cpmodel.experiments.summary import BOARD_KEY, by_board, labelled
+from cpmodel.experiments.findings.summary import BOARD_KEY, by_board, labelled
 from cpmodel.wording import duration, plural
 
 LEVEL = 1.25  # Two times within this factor of each other count as level.

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.failures import Failure
-from cpmodel.experiments.runs import SOLVED, VERDICTS
+from cpmodel.experiments.programs.failures import Failure
+from cpmodel.experiments.runs.records import SOLVED, VERDICTS
 
 BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import portalocker
 
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.runs import Run
-from cpmodel.experiments.runs_csv import (
+from cpmodel.experiments.runs.csv_file import (
     BYTE_ORDER_MARK,
     HEADER,
     OLD_HEADERS,
@@ -19,6 +18,7 @@ from cpmodel.experiments.runs_csv import (
     is_whole_line,
     parse_runs,
 )
+from cpmodel.experiments.runs.records import Run
 from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.output import replace_file
 

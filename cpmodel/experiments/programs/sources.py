@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.errors import naming
-from cpmodel.experiments.languages import as_utf8, code_of, language_of, name_to_compile
+from cpmodel.experiments.programs.languages import as_utf8, code_of, language_of, name_to_compile
 
 OTHER_LANGUAGES = (".cs", ".go", ".kt", ".pas")  # The user compiles these.
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp")

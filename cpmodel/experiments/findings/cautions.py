@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpmodel.experiments.failures import Failure, Trial, likely_cause
-from cpmodel.experiments.runs import BUSY_SHARE, SOLVED
-from cpmodel.experiments.summary import labelled, most_serious
-from cpmodel.plotting.winners import ASLEEP
+from cpmodel.experiments.findings.summary import labelled, most_serious
+from cpmodel.experiments.findings.winners import ASLEEP
+from cpmodel.experiments.programs.failures import Failure, Trial, likely_cause
+from cpmodel.experiments.runs.records import BUSY_SHARE, SOLVED
 from cpmodel.wording import listed, plural
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from cpmodel.checking.legality import placement_fault, score
 from cpmodel.errors import InputError, quote, require_choice
-from cpmodel.experiments.runs import SOLVED, Job, Run, RunStatus
+from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus
 from cpmodel.formats.claims import as_squares
 from cpmodel.result import Result
 from cpmodel.rules import as_number

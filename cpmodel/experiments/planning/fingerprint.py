@@ -29,7 +29,7 @@ SOURCE_SUFFIXES = {
 MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
 LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
 _STANDARD_LIBRARY = Path(os.__file__).parent
-_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}")
+_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).parents[2]}{os.sep}")
 
 
 def digest(value: object) -> str:

@@ -1,0 +1,1 @@
+"""What the runs show: grades, winners and cautions. Start at assessment.py."""

@@ -1,0 +1,1 @@
+"""Other people's programs: their languages and sources, compiling, and one run."""

@@ -1,0 +1,1 @@
+"""Making runs under hard limits: processes, workers and Dask."""

@@ -1,0 +1,1 @@
+"""Runs and calls, and the run file that holds them."""
