@@ -4,6 +4,7 @@ from .board import Board
 from .board.generators import family_board, random_board
 from .cpsat.editable.bishop_model import BishopModel
 from .errors import CheckError, InputError, TooLargeError
+from .experiments.findings.assessment import Findings, assess
 from .experiments.findings.summary import summarise
 from .experiments.planning.comparing import compare
 from .experiments.runs.table import read_runs
@@ -32,11 +33,13 @@ __all__ = [
     "BishopModel",
     "Board",
     "CheckError",
+    "Findings",
     "InputError",
     "Result",
     "Rules",
     "TooLargeError",
     "Verdict",
+    "assess",
     "compare",
     "count_placements",
     "explore",

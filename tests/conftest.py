@@ -116,7 +116,8 @@ def steps(caplog):
 @pytest.fixture
 def without_plots(monkeypatch):
     """Drawing takes nearly all of a report's time, so tests of its text leave that out."""
-    monkeypatch.setattr("cpmodel.plotting.report.draw_figures", lambda runs, **options: {})
+    for module in ("report", "figures"):
+        monkeypatch.setattr(f"cpmodel.plotting.{module}.draw_figures", lambda *_, **options: {})
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import strategies as st
 
-from cpmodel import Board, Rules
+from cpmodel import Board, Rules, assess
 from cpmodel.cli.group import group
 
 ROOT = Path(__file__).parent.parent
@@ -199,3 +199,8 @@ def problems(draw):
         symmetry=draw(st.sampled_from(symmetries)),
         weights=draw(st.none() | table),
     )
+
+
+def conclusions(runs):
+    [findings] = assess(runs)
+    return findings.winners

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from cpmodel import __version__
 from cpmodel.cli.exits import BAD_INPUT, CHECK_FAILED, DONE, INTERRUPTED, PIPE_CLOSED
 from cpmodel.cli.terminal import complain
 from cpmodel.errors import CheckError, InputError, MissingExtraError, printable
@@ -77,7 +78,7 @@ def _errors_as_exit_codes() -> Iterator[None]:
     epilog="Exit codes: 0 when done, 1 if a check failed, 2 for bad input, 3 if solve, "
     "verify or enumerate was stopped before it had a proof, and 130 after Ctrl-C.",
 )
-@click.version_option(package_name="cpmodel")
+@click.version_option(__version__)
 def group() -> None:
     """Find the most bishops that fit on a board, none attacking another, when some squares cannot
     be used. This is problem 1799 of the Baekjoon Online Judge (BOJ).

@@ -33,20 +33,20 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: 
 
     RUNS is the CSV file that compare --out wrote. This command needs matplotlib.
     """
-    from cpmodel.experiments.runs.table import read_latest_runs, remarks
+    from cpmodel.experiments.findings.assessment import assess
     from cpmodel.plotting.boards import figure_bytes
-    from cpmodel.plotting.report import draw_figures, report_html
+    from cpmodel.plotting.figures import draw_figures
+    from cpmodel.plotting.report import report_html
 
     require_not_an_input(out, path)
     with Progress("drawing"):
-        runs, older_runs, board_count = read_latest_runs(path)
-        figures = draw_figures(runs, each_pair=bool(plots))
-        page = report_html(runs, figures, older_runs, board_count)
-        write_files({out: page.encode()}, ".html", force)
-        if plots:
-            plots.mkdir(parents=True, exist_ok=True)
+        sections = [(each, draw_figures(each, each_pair=bool(plots))) for each in assess(path)]
+        write_files({out: report_html(sections).encode()}, ".html", force)
+        for number, (_, figures) in enumerate(sections if plots else [], 1):
+            folder = Path(plots or "", f"rules-{number}" if len(sections) > 1 else "")
+            folder.mkdir(parents=True, exist_ok=True)
             for stem, figure in figures.items():
-                picture = {plots / f"{stem}.{plot_format}": figure_bytes(figure, plot_format)}
+                picture = {folder / f"{stem}.{plot_format}": figure_bytes(figure, plot_format)}
                 write_files(picture, f".{plot_format}", force)
     click.echo(f"wrote {out}", err=True)
-    return announce_disagreements(remarks(runs, "disagreement"))
+    return announce_disagreements([line for each, _ in sections for line in each.disagreements])

@@ -7,6 +7,8 @@ times: it is marked past the time limit, or counted in the legend.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -15,7 +17,7 @@ import pandas as pd
 
 from cpmodel.errors import InputError, require_choice
 from cpmodel.experiments.findings.summary import BOARD_KEY, by_board
-from cpmodel.experiments.findings.winners import is_timed
+from cpmodel.experiments.findings.verdicts import LEVEL, LOSS, UNCLEAR, WIN, is_timed, verdicts
 from cpmodel.plotting.plot_style import (
     FAILURE_MARKER,
     GREY,
@@ -64,14 +66,22 @@ def plot_time_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     ax = prepare_axes(ax)
     boards = by_board(runs)
-    styles, panels = line_styles(boards), _by_share(boards)
+    draw = partial(_plot_times, x_column="side", styles=line_styles(boards))
+    return _in_panels(ax, boards, draw, "time")
+
+
+def _in_panels(
+    ax: Axes, boards: pd.DataFrame, draw: Callable[..., list[LegendEntry]], short_label: str
+) -> Axes:
+    """Draw a panel for each share of usable squares, with board size along the x axis."""
+    panels = _by_share(boards)
     entries: dict[str, Line2D] = {}
     for panel, (title, own) in zip(split_axes(ax, len(panels)), panels.items(), strict=True):
-        entries |= {text: line for line, text in _plot_times(panel, own, "side", styles)}
+        entries |= {text: line for line, text in draw(panel, own)}
         set_up_size_axis(panel, boards)
         if title:
             panel.set_title(title, fontsize="medium", loc="left")
-            panel.set_ylabel("time")
+            panel.set_ylabel(short_label)
             panel.label_outer()
     draw_legend(panel, [(line, text) for text, line in entries.items()])
     return ax
@@ -85,10 +95,11 @@ def _by_share(boards: pd.DataFrame) -> dict[str, pd.DataFrame]:
     if shares.nunique() <= 4:
         return {f"{share:.0%} usable": own for share, own in boards.groupby(shares)}
     quarters = np.ceil(4 * shares).clip(lower=1) / 4
-    return {
-        f"{own['share'].min():.0%} to {own['share'].max():.0%} usable": own
-        for _, own in boards.groupby(quarters)
-    }
+    panels = {}
+    for _, own in boards.groupby(quarters):
+        ends = dict.fromkeys(f"{share:.0%}" for share in (own["share"].min(), own["share"].max()))
+        panels[f"{' to '.join(ends)} usable"] = own
+    return panels
 
 
 def plot_time_by_share(
@@ -157,7 +168,7 @@ def plot_nodes_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Plot the number of search nodes (for CP-SAT, branches) against board size.
 
     A faint mark is one solved board, and each contestant's line joins its median at each size.
-    Contestants that count no nodes are left out.
+    Contestants that count no nodes are left out. There are panels as in `plot_time_by_size`.
 
     Args:
         runs: A table from `compare` or `read_runs`.
@@ -168,19 +179,22 @@ def plot_nodes_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     ax = prepare_axes(ax)
     boards = by_board(runs)
-    entries = []
-    for label, style in line_styles(boards).items():
-        own = boards[boards["label"] == label]
-        if (own["nodes"] > 0).any():
-            # In the median, an unsolved board counts as more nodes than any solved one.
-            nodes = own["nodes"].clip(lower=1).fillna(np.inf)
-            entries.append((draw_medians(ax, own["side"], nodes, style), label))
-    if not entries:
+    counted = boards["label"][boards["nodes"] > 0].unique()
+    if not len(counted):
         raise InputError("no run here counted search nodes")
-    ax.set(yscale="log", ylabel="search nodes")
-    set_up_size_axis(ax, boards)
-    draw_legend(ax, entries)
-    return ax
+    styles = line_styles(boards)
+
+    def draw(panel: Axes, own: pd.DataFrame) -> list[LegendEntry]:
+        panel.set(yscale="log", ylabel="search nodes")
+        # In the median, an unsolved board counts as more nodes than any solved one.
+        nodes = own["nodes"].clip(lower=1).fillna(np.inf)
+        return [
+            (draw_medians(panel, own["side"][is_its], nodes[is_its], styles[label]), label)
+            for label in counted
+            if (is_its := own["label"] == label).any()
+        ]
+
+    return _in_panels(ax, boards, draw, "nodes")
 
 
 def plot_cactus(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -225,7 +239,8 @@ def plot_head_to_head(
 ) -> Axes:
     """Plot one contestant's times against another's, with a mark for each board that both ran.
 
-    A mark has the colour of the faster one. An unsolved board is drawn at twice the time limit.
+    A mark has the colour of the faster one, or is grey. An unsolved board is drawn at twice the
+    time limit.
 
     Args:
         runs: A table from `compare` or `read_runs`.
@@ -247,7 +262,7 @@ def plot_head_to_head(
     points = _pair_up(tables[0], tables[1], unsolved_time)
 
     ax = prepare_axes(ax)
-    entries = _draw_points(ax, points, pair, styles, unsolved_time)
+    entries = _draw_points(ax, points, verdicts(boards, *pair)["verdict"], pair, styles)
 
     shortest = np.nanmin([*points["x"], *points["y"], *limits, *startup_times])
     span = (shortest / 2, unsolved_time * 1.5)
@@ -300,9 +315,12 @@ def choose_pair(boards: pd.DataFrame, first: str | None, second: str | None) -> 
         raise InputError("engine against engine needs runs of two engines")
     if first is None:
         first = next(label for label in labels if label != second)
-    if second is None:
-        second = next(label for label in labels if label != first)
     require_choice("engine", first, labels)
+    if second is None:  # It should have solved the same problem.
+        rules = dict(zip(boards["label"], boards["rules"], strict=True))
+        second = min(
+            (each for each in labels if each != first), key=lambda e: rules[e] != rules[first]
+        )
     require_choice("engine", second, labels)
     return first, second
 
@@ -326,31 +344,25 @@ def _pair_up(first: pd.DataFrame, second: pd.DataFrame, unsolved_time: float) ->
 def _draw_points(
     ax: Axes,
     points: pd.DataFrame,
+    verdict_of: pd.Series[str],
     pair: tuple[str, str],
     styles: dict[str, LineStyle],
-    unsolved_time: float,
 ) -> list[LegendEntry]:
-    """Draw each board in its winner's colour, or in grey if neither solved it."""
-    x = points["x"]
-    y = points["y"]
-    neither_solved = np.minimum(x, y) == unsolved_time
-
-    def draw(chosen: pd.Series[bool], marker: str, colour: str) -> None:
-        shown = chosen & (points["marker"] == marker)
-        ax.plot(x[shown], y[shown], marker, color=colour, fillstyle="none")
-
+    """Draw each board in the colour of its verdict."""
     entries = []
-    first, second = pair
-    # A tie is drawn in the first one's colour, but is a win for neither.
-    for label, coloured, won in ((first, x <= y, x < y), (second, x > y, x > y)):
-        colour = styles[label]["color"]
-        for marker in (SOLVED_MARKER, *UNSOLVED_MARKERS):
-            draw(coloured & ~neither_solved, marker, colour)
-        [sample] = ax.plot([], [], "s", color=colour)
-        entries.append((sample, f"{label} faster ({won.sum()})"))
-    for marker, meaning in UNSOLVED_MARKERS.items():
-        draw(neither_solved, marker, GREY)
-        count = (points["marker"] == marker).sum()
-        if count:
-            entries.append(grey_entry(ax, marker, f"{meaning} ({count})"))
-    return entries
+    for verdict, (text, colour) in verdict_styles(pair, styles).items():
+        chosen = points[verdict_of == verdict]
+        for marker, shown in chosen.groupby("marker"):
+            ax.plot(shown["x"], shown["y"], str(marker), color=colour, fillstyle="none")
+        if len(chosen) or verdict in (WIN, LOSS):
+            entries.append((ax.plot([], [], "s", color=colour)[0], f"{text} ({len(chosen)})"))
+    used = set(points["marker"])
+    return entries + [grey_entry(ax, *each) for each in UNSOLVED_MARKERS.items() if each[0] in used]
+
+
+def verdict_styles(
+    pair: tuple[str, str], styles: dict[str, LineStyle]
+) -> dict[str, tuple[str, str]]:
+    """The words and the colour for each verdict on the first of a pair."""
+    won, lost = ((f"{label} faster", styles[label]["color"]) for label in pair)
+    return {WIN: won, LOSS: lost, LEVEL: ("level", GREY), UNCLEAR: ("unclear", "#bbbbbb")}

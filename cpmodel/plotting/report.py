@@ -3,24 +3,17 @@
 from __future__ import annotations
 
 import base64
-import re
 from collections.abc import Callable
-from functools import partial
 from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cpmodel.errors import import_extra
-from cpmodel.experiments.findings.cautions import cautions, failed_programs, older_runs_note
-from cpmodel.experiments.findings.summary import BOARD_KEY, by_board
-from cpmodel.experiments.findings.winners import best_first, conclusions, wrong_contestants
+from cpmodel.experiments.findings.assessment import Findings
 from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.runs.records import SOLVED
-from cpmodel.experiments.runs.table import remarks
-from cpmodel.plotting import plots
 from cpmodel.plotting.boards import figure_bytes
-from cpmodel.plotting.plot_style import FIGURE_OPTIONS
+from cpmodel.plotting.figures import MOST_PLOTTED, draw_figures
 from cpmodel.plotting.text_tables import (
     FLOOR_NOTE,
     NO_FAILURE,
@@ -30,24 +23,22 @@ from cpmodel.plotting.text_tables import (
     gap_table,
     grade_table,
     how_many_passed,
+    rules_heading,
     summary_table,
 )
-from cpmodel.plotting.winner_map import plot_winner_map
 from cpmodel.wording import plural
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_BOARDS_UNFOLDED = 40  # A longer table of boards starts folded away.
 MOST_LINES_UNFOLDED = 10
-MOST_SHARE_PLOTS = 3
-PHONE_SIZE = (3.6, 3.2)  # In inches. At this width, a phone shows the text at its full size.
 
 CSS = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
-h2 { margin-top: 2.2rem } .verdict + p { font-weight: bold }
+h2 { margin-top: 2.2rem } .rules { border-top: 3px solid; padding-top: 1rem }
+.verdict + p { font-weight: bold }
 img { max-width: 100% } .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: right;
@@ -60,6 +51,8 @@ pre { background: #f4f5f7; padding: .6rem .8rem; overflow-x: auto; font-size: .8
 .alert { border: 2px solid #b3261e; background: #fdf0ef; padding: 0 1rem }
 @media (max-width: 600px) {
   th, td { padding: .25rem .35rem } th:first-child, td:first-child { min-width: 7rem }
+  .boards table { font-size: .8rem } .boards tr > * { padding-right: 0; white-space: normal }
+  .boards td + td { white-space: nowrap } .boards tr > :first-child { min-width: 4rem }
   .summary tr > :is(:nth-child(3), :nth-child(4), :nth-child(6), :nth-child(7)) { display: none }
   .grades table, .grades tbody { display: block }
   .grades tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #ddd }
@@ -80,7 +73,7 @@ DIFFERENCE_NOTE = (
 
 # The heading and the note above the figures whose names start with each key.
 PLOT_SECTIONS = {
-    "winner-map": ("Who is faster", "Each cell is decided by the median of its boards."),
+    "winner-map": ("Who is faster", "A cell shows the verdict on most of its boards."),
     "time-by-size": (
         "Time against board size",
         "A faint mark is one board, at the median of its repeats. Lines join the median of each "
@@ -102,70 +95,26 @@ PLOT_SECTIONS = {
 }
 
 
-def draw_figures(
-    runs: pd.DataFrame, each_pair: bool = False, for_a_phone: bool = False
-) -> dict[str, Figure]:
-    """Draw every plot of the report. Each one's name also serves as the stem of its file.
-
-    Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
-    """
-    options = FIGURE_OPTIONS | ({"figsize": PHONE_SIZE} if for_a_phone else {})
-    figure_module = import_extra("matplotlib.figure")
-    boards = by_board(runs)
-    wanted: dict[str, Callable[..., Axes]] = {
-        "time-by-size": plots.plot_time_by_size,
-        "cactus": plots.plot_cactus,
-    }
-    if (boards["nodes"] > 0).any():
-        wanted["nodes-by-size"] = plots.plot_nodes_by_size
-    largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
-    for size in largest_sizes:
-        wanted[f"time-by-share-at-size-{size:.4g}"] = partial(plots.plot_time_by_share, size=size)
-    ranked = best_first(runs)
-    # With just two, the order in which they were given says which is on which axis.
-    in_order = [label for label in boards["label"].unique() if label in ranked]
-    first, *others = (ranked if len(ranked) > 2 else in_order) or [""]
-    for other in others if each_pair or len(others) == 1 else []:
-        name = f"head-to-head-{_for_a_file_name(first)}-vs-{_for_a_file_name(other)}"
-        while name in wanted:
-            name += "_"
-        wanted[name] = partial(plots.plot_head_to_head, first=first, second=other)
-    is_pair_right = others and not {first, others[0]} & set(wrong_contestants(runs))
-    if is_pair_right and len(plots.sizes_with_several_shares(boards)) > 1:
-        wanted["winner-map"] = partial(plot_winner_map, first=first, second=others[0])
-
-    figures = {}
-    for name, plot in wanted.items():
-        figures[name] = figure_module.Figure(**options)
-        plot(runs, ax=figures[name].subplots())
-    if len(others) > 1:
-        figures["head-to-head"] = figure_module.Figure(**options)
-        plots.draw_all_head_to_heads(runs, ranked, figures["head-to-head"], 1 if for_a_phone else 3)
-    return figures
-
-
-def _for_a_file_name(label: str) -> str:
-    return re.sub(r"\W+", "-", label).strip("-")[:30]
-
-
-def report_html(
-    runs: pd.DataFrame, figures: dict[str, Figure], older_runs: int, boards_in_file: int
-) -> str:
-    """The whole page, with the `figures` from `draw_figures` and their twins for a phone."""
-    boards = by_board(runs)
-    board_count = len(boards.drop_duplicates(BOARD_KEY))
-    parts = [
-        *_introduction(runs, board_count),
-        f"<p>{older_runs_note(older_runs)}</p>" if older_runs else "",
-        *_grades(runs, boards_in_file),
-        *_alerts(runs, boards, board_count),
-        *_summary(runs),
-        *_failed_programs(runs),
-        *_plot_sections(figures, draw_figures(runs, for_a_phone=True)),
-        *_each_board(runs, board_count),
-        *_failed_runs(runs),
-        *_method_and_machine(runs),
-    ]
+def report_html(sections: list[tuple[Findings, dict[str, Figure]]]) -> str:
+    """The whole page, from the findings under each set of rules and their `draw_figures`."""
+    parts = ["<h1>Bishop placement: run times</h1>"]
+    for findings, figures in sections:
+        runs, board_count = findings.runs, findings.runs["board_hash"].nunique()
+        if findings.rules or len(sections) > 1:
+            parts.append(f'<h2 class="rules">{escape(rules_heading(findings.rules))}</h2>')
+        limits = ", ".join(f"{limit:g} s" for limit in sorted(runs["time_limit"].unique()))
+        extent = f"{plural(len(runs), 'run')} on {plural(board_count, 'board')}"
+        parts += [
+            f"<p>{extent}. Time limit: {limits}.</p>",
+            *_grades(findings),
+            *_alerts(findings),
+            *_summary(findings),
+            *_failed_programs(findings),
+            *_plot_sections(findings, figures),
+            *_each_board(runs, board_count),
+            *_failed_runs(runs),
+        ]
+    parts += _method_and_machine(pd.concat([findings.runs for findings, _ in sections]))
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -175,61 +124,43 @@ def report_html(
     )
 
 
-def _introduction(runs: pd.DataFrame, board_count: int) -> list[str]:
-    limits = ", ".join(f"{limit:g} s" for limit in sorted(runs["time_limit"].unique()))
-    extent = f"{plural(len(runs), 'run')} on {plural(board_count, 'board')}"
-    parts = ["<h1>Bishop placement: run times</h1>", f"<p>{extent}. Time limit: {limits}.</p>"]
-    rules = [text for text in runs["rules"].unique() if text]
-    if rules:
-        parts.append(f"<p>Rules: {escape('; '.join(rules))}.</p>")
-    return parts
-
-
-def _alerts(runs: pd.DataFrame, boards: pd.DataFrame, board_count: int) -> list[str]:
+def _alerts(findings: Findings) -> list[str]:
     """A red box for each reason to distrust the figures below."""
-    alerts = [f"<p>{escape(text)}</p>" for text in cautions(runs)]
-    disagreements = remarks(runs, "disagreement")
-    if disagreements:
-        alerts.append(f"<h3>Answers disagree</h3>{_list(disagreements)}")
-    if (boards.groupby("label").size() < board_count).any():
-        alerts.append(
-            "<p>Not every contestant has run on every board, "
-            "so their totals are not comparable.</p>"
-        )
-    if runs["instance"].nunique() < board_count:
-        alerts.append(
-            "<p>Some boards changed between runs. Each version counts as a board of its own.</p>"
-        )
+    alerts = [f"<p>{escape(text)}</p>" for text in findings.cautions]
+    if findings.not_graded:
+        alerts.append(f"<h3>Not graded</h3>{_list(findings.not_graded)}")
+    if findings.disagreements:
+        alerts.append(f"<h3>Answers disagree</h3>{_list(findings.disagreements)}")
     return [f'<div class="alert">{alert}</div>' for alert in alerts]
 
 
-def _grades(runs: pd.DataFrame, board_count: int) -> list[str]:
-    grades = grade_table(runs, board_count)
-    if len(grades) == 1:  # It has only its headings.
+def _grades(findings: Findings) -> list[str]:
+    if not findings.grades:
         return []
-    table = _table(grades, is_failing=lambda row: row[-1] != NO_FAILURE)
-    heading = f"<h2>Programs: {how_many_passed(grades)}</h2>"
+    table = _table(grade_table(findings.grades), is_failing=lambda row: row[-1] != NO_FAILURE)
+    heading = f"<h2>Programs: {how_many_passed(findings.grades)}</h2>"
     return [heading, f'<div class="grades">{table}</div>', f"<p>{FLOOR_NOTE}</p>"]
 
 
-def _summary(runs: pd.DataFrame) -> list[str]:
-    parts = [
-        '<h2 class="verdict">Summary</h2>',
-        *(f"<p>{escape(text)}</p>" for text in conclusions(runs)),
-    ]
-    parts += [f'<div class="summary">{_table(summary_table(runs))}</div>', f"<p>{TABLE_NOTE}</p>"]
-    differences = remarks(runs, "difference")
-    if differences:
-        parts += [f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>", _list(differences)]
+def _summary(findings: Findings) -> list[str]:
+    parts = ['<h2 class="verdict">Summary</h2>']
+    parts += [f"<p>{escape(text)}</p>" for text in findings.winners]
+    table = _table(summary_table(findings.runs))
+    parts += [f'<div class="summary">{table}</div>', f"<p>{TABLE_NOTE}</p>"]
+    if findings.differences:
+        parts.append(f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>")
+        parts.append(_list(findings.differences))
     return parts
 
 
-def _failed_programs(runs: pd.DataFrame) -> list[str]:
+def _failed_programs(findings: Findings) -> list[str]:
     """A section for each program that failed, with what its author needs in order to mend it."""
     parts = []
-    for program in failed_programs(runs):
+    for grade in findings.grades:
+        if not (program := grade.counterexample):
+            continue
         failure = program.failure
-        parts.append(f"<h3>Where {escape(program.label)} fails</h3>")
+        parts.append(f"<h3>Where {escape(grade.name)} fails</h3>")
         parts.append(
             f"<p>The smallest board that it fails on in this way is {escape(program.instance)}.</p>"
         )
@@ -249,8 +180,11 @@ def _failed_programs(runs: pd.DataFrame) -> list[str]:
     return parts
 
 
-def _plot_sections(figures: dict[str, Figure], for_a_phone: dict[str, Figure]) -> list[str]:
+def _plot_sections(findings: Findings, figures: dict[str, Figure]) -> list[str]:
+    for_a_phone = draw_figures(findings, for_a_phone=True) if figures else {}
     parts = []
+    if figures and len(findings.ranking) > MOST_PLOTTED:
+        parts.append(f"<h2>Plots</h2><p>They show the best {MOST_PLOTTED} contestants.</p>")
     for prefix, (heading, note) in PLOT_SECTIONS.items():
         names = [name for name in figures if name.startswith(prefix)]
         images = [
@@ -267,13 +201,13 @@ def _each_board(runs: pd.DataFrame, board_count: int) -> list[str]:
     parts = [
         "<h2>Each board</h2>",
         f"{details}<summary>Median of the repeats</summary>",
-        _table(board_table(runs)),
+        f'<div class="boards">{_table(board_table(runs))}</div>',
         "</details>",
     ]
     gaps = gap_table(runs)
     if len(gaps) > 1:
         summary = "<summary>Runs that timed out with a placement</summary>"
-        parts += [f"{details}{summary}", _table(gaps), "</details>"]
+        parts += [f'{details}{summary}<div class="boards">{_table(gaps)}</div></details>']
     return parts
 
 
@@ -297,8 +231,8 @@ def _method_and_machine(runs: pd.DataFrame) -> list[str]:
     setups = runs.loc[runs["host"] != "", ["host", "machine", "versions"]]
     run_counts = setups.value_counts().reset_index()
     lines = [
-        f"{host}: {machine}; {versions} ({plural(count, 'run')})"
-        for host, machine, versions, count in run_counts.itertuples(index=False)
+        f"{machine}; {versions} ({plural(count, 'run')})"
+        for _, machine, versions, count in run_counts.itertuples(index=False)
     ]
     return ["<h2>Method and machine</h2>", f"<p>{METHOD}</p>", _list(lines)]
 

@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from cpmodel.experiments.findings.grades import Grade
 from cpmodel.experiments.findings.summary import BOARD_KEY, by_board, labelled, summarise
-from cpmodel.wording import duration, gap, plural
+from cpmodel.wording import duration, gap
 
 Table: TypeAlias = list[list[str]]  # The first row holds the headings.
 
@@ -18,6 +19,10 @@ PAR-2 is the mean time, with each unsolved run charged twice the limit."""
 # Printed text calls a program's start-up time its "floor".
 FLOOR_NOTE = """A program's time includes starting a process, and an engine's does not.
 The floor is its time on the 1×1 board. Its longest run may be one that it did not solve."""
+
+
+def rules_heading(rules: str) -> str:
+    return f"Under the rules {rules}" if rules else "Without rules"
 
 
 def summary_table(runs: pd.DataFrame) -> Table:
@@ -40,36 +45,18 @@ def summary_table(runs: pd.DataFrame) -> Table:
     return table
 
 
-def grade_table(runs: pd.DataFrame, board_count: int) -> Table:
-    """A row for each program, by name: the boards that it passed, and where it failed.
-
-    A program that has not been run on all of `board_count` boards is shown as incomplete.
-    """
+def grade_table(grades: list[Grade]) -> Table:
+    """A row for each program: the boards that it passed, and where it failed."""
     table = [["program", "boards passed", "longest run", "floor", "first failure"]]
-    boards_run = labelled(runs).groupby("label")["instance"].nunique().to_dict()
-    for label, row in summarise(runs).sort_index(key=lambda names: names.str.casefold()).iterrows():
-        if pd.isna(row.get("boards")):  # Only programs are graded.
-            continue
-        not_run = board_count - boards_run[label]
-        faults = [f"incomplete: {plural(not_run, 'board')} not run"] if not_run else []
-        if row["verdict"]:
-            has_run = math.isfinite(row["worst"])  # If not, it failed before any board.
-            faults.append(f"{row['first_failed']}: {row['verdict']}" if has_run else row["verdict"])
-        table.append(
-            [
-                str(label),
-                f"{row['passed']:.0f} of {row['boards'] + not_run:.0f}",
-                _time_text(row["worst"], otherwise="none"),
-                _time_text(row["floor"], otherwise="unknown"),
-                "; ".join(faults) or NO_FAILURE,
-            ]
-        )
+    for name, passed, boards, longest, floor, fault, _ in grades:
+        times = _time_text(longest, otherwise="none"), _time_text(floor, otherwise="unknown")
+        table.append([name, f"{passed} of {boards}", *times, fault or NO_FAILURE])
     return table
 
 
-def how_many_passed(grades: Table) -> str:
+def how_many_passed(grades: list[Grade]) -> str:
     """Such as "5 of 8 passed"."""
-    return f"{sum(row[-1] == NO_FAILURE for row in grades[1:])} of {len(grades) - 1} passed"
+    return f"{sum(not grade.fault for grade in grades)} of {len(grades)} passed"
 
 
 def board_table(runs: pd.DataFrame) -> Table:
@@ -107,7 +94,7 @@ def gap_table(runs: pd.DataFrame) -> Table:
 
 
 def _optima_by_hash(proven: pd.DataFrame) -> dict[str, list[str]]:
-    """Each board's optimum as text. A board has several if it was solved under several rules."""
+    """Each board's optimum as text. A board has several only if answers disagree."""
     optima: dict[str, list[str]] = defaultdict(list)
     answers = proven[["board_hash", "count", "objective"]]
     for board_hash, count, objective in answers.itertuples(index=False):

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from cpmodel.errors import import_extra
 from cpmodel.experiments.findings.summary import by_board
-from cpmodel.experiments.findings.winners import factor_text, pair_up
+from cpmodel.experiments.findings.verdicts import LOSS, UNCLEAR, WIN, majority, verdicts
+from cpmodel.experiments.findings.winners import factor_text
 from cpmodel.plotting.plot_style import draw_legend, letters_across, line_styles, prepare_axes
-from cpmodel.plotting.plots import choose_pair
+from cpmodel.plotting.plots import choose_pair, verdict_styles
+from cpmodel.wording import plural
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-UNDECIDED = "#bbbbbb"
 
 
 def plot_winner_map(
@@ -42,19 +43,20 @@ def plot_winner_map(
     """
     boards = by_board(runs)
     first, second = choose_pair(boards, first, second)
-    pair, styles = pair_up(boards, first, second).query("is_timed"), line_styles(boards)
-    colours = {1: styles[first]["color"], -1: styles[second]["color"], 0: UNDECIDED}
+    pair = verdicts(boards, first, second)
+    looks = verdict_styles((first, second), line_styles(boards))
     sides, shares = sorted(set(pair["side"])), sorted(set(pair["share"]))
 
     ax = prepare_axes(ax)
     has_room = letters_across(ax) > 8 * len(sides) and len(shares) <= 12
     for (side, share), cell in pair.groupby(["side", "share"]):
-        x, y, lead = sides.index(side), shares.index(share), int(cell["lead"].median())
-        factor = math.exp(abs(np.log(cell["factor"]).median())) if lead else 1
+        x, y, verdict = sides.index(side), shares.index(share), majority(cell["verdict"])
+        decided = cell[cell["verdict"] == verdict] if verdict in (WIN, LOSS) else cell[:0]
+        factor = math.exp(abs(np.log(decided["factor"]).median())) if len(decided) else 1
         depth = 0.25 + 0.15 * min(3, math.log10(factor))
-        ax.bar(x, 0.94, 0.94, y - 0.47, color=colours[lead], alpha=depth)
-        if lead and has_room:
-            timed_out = np.isinf(cell["second" if lead > 0 else "first"].median())
+        ax.bar(x, 0.94, 0.94, y - 0.47, **_fill(verdict, looks[verdict][1], depth))
+        if len(decided) and has_room:
+            timed_out = np.isinf(decided["second" if verdict == WIN else "first"].median())
             text = (">" if timed_out else "") + factor_text(factor)
             ax.text(x, y, text, ha="center", va="center", fontsize="small")
 
@@ -64,9 +66,15 @@ def plot_winner_map(
     ax.set(xlabel="board size (side, in squares)", ylabel="share of usable squares")
     ax.margins(0.01)
     ax.grid(False)
-    meanings = {1: f"{first} is faster", -1: f"{second} is faster", 0: "level, or both timed out"}
-    samples = {lead: ax.plot([], [], "s", color=colours[lead], alpha=0.6)[0] for lead in meanings}
-    entries = [(samples[lead], text) for lead, text in meanings.items()]
+    counts = pair["verdict"].value_counts()
+    patch = import_extra("matplotlib.patches").Patch
+    entries = [
+        (
+            patch(**_fill(verdict, colour, 0.5)),
+            f"{text} on {plural(counts.get(verdict, 0), 'board')}",
+        )
+        for verdict, (text, colour) in looks.items()
+    ]
     if has_room:
         [blank] = ax.plot([], [], " ")
         entries.append((blank, "30× means 30 times as fast"))
@@ -75,3 +83,10 @@ def plot_winner_map(
         )
     draw_legend(ax, entries, below=True)
     return ax
+
+
+def _fill(verdict: str, colour: str, depth: float) -> dict[str, Any]:
+    """Only a win or a loss has a colour. A level cell is empty, and an unclear one is hatched."""
+    if verdict in (WIN, LOSS):
+        return {"facecolor": colour, "alpha": depth}
+    return {"fill": False, "edgecolor": "#999999", "hatch": "///" * (verdict == UNCLEAR)}

@@ -69,6 +69,6 @@ def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp
     assert list(runs["status"]) == ["optimal"] * 2 and runs["floor_seconds"][1] > 0
     eventually(lambda: not our_workers([spared]))
 
-    monkeypatch.setattr("cpmodel.experiments.running.cluster.version", lambda package: "9.9")
+    monkeypatch.setattr("cpmodel.experiments.running.cluster.__version__", "9.9")
     with pytest.raises(InputError, match=r"version mismatch: the scheduler has .* cpmodel 9\.9"):
         compare(empty(2), scheduler=address)

@@ -132,7 +132,7 @@ def test_the_command_prints_a_table_and_is_loud_about_a_wrong_ans_file(tmp_path,
     ]
     (tmp_path / "four.ans").write_text("7\n")
     done = cpmodel("compare", ".", "--engine", "matching", cwd=tmp_path)
-    assert done.returncode == 1 and "the .ans file says 7 but matching says 6" in done.stderr
+    assert done.returncode == 1 and "the .ans file is wrong: it says 7" in done.stderr
     assert not survivors()
 
 

@@ -213,11 +213,11 @@ def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path
             (done.returncode, "reused 5" in done.stderr, len(read_runs(tmp_path / "runs.csv")))
         )
     assert outcomes == [(1, False, 5), (1, True, 5), (0, False, 10), (0, True, 10)]
-    assert "5 runs of older code" in done.stderr
+    assert "5 runs of earlier code" in done.stdout
 
     assert cpmodel("report", "runs.csv", cwd=tmp_path).returncode == 0
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "5 runs of older code" in page and "sha256" not in page and "wrong answer" not in page
+    assert "5 runs of earlier code" in page and "sha256" not in page and "wrong answer" not in page
     assert len(summarise(read_runs(tmp_path / "runs.csv"))) == 2
 
 

@@ -55,7 +55,7 @@ def test_a_worker_behind_a_launcher_is_measured_and_reused(monkeypatch, tmp_path
         return 2
 
     # The interpreter alone takes more than this limit.
-    runs = compare(empty(2), mine, repeat=2, memory_limit=15, time_limit=600)
+    runs = compare([empty(2), empty(1, 2)], mine, memory_limit=15, time_limit=600)
     assert list(runs["status"]) == ["optimal"] * 2
     assert len(set((tmp_path / "workers").read_text().split())) == 1
 

@@ -61,7 +61,7 @@ def test_the_command_grades_programs_against_out_files_and_uses_no_shell(tmp_pat
 
     (tmp_path / "3.out").write_text("5\n")
     done = cpmodel("compare", tmp_path, "--program", programs[0])
-    assert done.returncode == 1 and "the .out file says 5 but right says 4" in done.stderr
+    assert done.returncode == 1 and "the .out file is wrong: it says 5" in done.stderr
 
 
 def test_a_bad_program_is_refused_before_any_run():

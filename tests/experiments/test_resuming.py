@@ -13,13 +13,15 @@ from helpers import cpmodel, empty, eventually, on_a_small_disk, save, start, wi
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpmodel import InputError, Rules, compare, family_board, read_runs, summarise
+from cpmodel import InputError, Rules, assess, compare, family_board, read_runs, summarise
 
 VERSION_1 = Path(__file__).with_name("runs-1.csv")  # As release 0.1.0 wrote it.
 
 
 def lines(path):
-    return path.read_bytes().splitlines() if path.exists() else []
+    """The header, and a line for each run."""
+    written = path.read_bytes().splitlines() if path.exists() else []
+    return [line for line in written if b",asked," not in line]
 
 
 @pytest.fixture
@@ -87,7 +89,9 @@ def test_a_line_torn_at_any_byte_is_dropped_or_kept_whole(out):
     for end in [*range(len(kept), len(whole) - 1, 3), len(whole) - 2, len(whole) - 1]:
         out.write_bytes(whole[:end])
         compare(first, "backtracking", out=out)
-        assert out.read_bytes() == (whole if end == len(whole) - 1 else kept)
+        is_whole = end == len(whole) - 1
+        assert out.read_bytes().startswith(whole if is_whole else kept)
+        assert len(read_runs(out)) == 1 + is_whole
     out.write_bytes(whole[:20])
     assert len(compare(first, "backtracking", out=out)) == len(read_runs(out)) == 1
 
@@ -126,11 +130,11 @@ def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
     assert len(before) == 9 and cpmodel("report", out, "--out", tmp_path / "r.html").returncode == 0
     boards = {"two": empty(2), "é, three": empty(3), "new": empty(4)}
     runs = compare(boards, ["backtracking", "matching"], out=out)
-    assert list(runs["solve_seconds"][:4]) == list(before["solve_seconds"][:4])
+    assert runs["call"].tolist() == [1] * 6  # The stored runs are of another version's engines.
     after = read_runs(out)
-    assert len(after) == 11 and set(after["format_version"]) == {3}
+    assert len(after) == 15 and set(after["format_version"]) == {4}
     assert after[:9].assign(format_version=before["format_version"]).equals(before)
-    assert summarise(after).loc["matching", "runs"] == 3
+    assert summarise(assess(out)[0].runs).loc["matching", "runs"] == 3
 
 
 def test_a_version_2_file_resumes_with_no_row_lost(out):
@@ -138,10 +142,10 @@ def test_a_version_2_file_resumes_with_no_row_lost(out):
     before = read_runs(out)
     assert len(before) == 8 and before["conflicts"].isna().all()
     runs = compare({"two": empty(2), "new": empty(4)}, "cpsat", rules=Rules(per_row=1), out=out)
-    assert runs["solve_seconds"][0] == before["solve_seconds"][6]
+    assert list(runs["status"]) == ["optimal"] * 2
     after = read_runs(out)
     assert after[:8].assign(format_version=before["format_version"]).equals(before)
-    assert list(after["deterministic_time"].notna()) == [False] * 8 + [True]
+    assert list(after["deterministic_time"].notna()) == [False] * 8 + [True] * 2
 
 
 def test_an_upgrade_that_fails_leaves_the_old_file_as_it_was(out, monkeypatch):
@@ -183,3 +187,17 @@ def test_whatever_we_write_we_read_back(tmp_path_factory, names, time_limit, mem
         runs = compare(dict.fromkeys(names, empty(1, 2)), engines, **options)
         assert compare(dict.fromkeys(names, empty(1, 2)), engines, **options).equals(runs)
     assert read_runs(out).equals(runs)
+
+
+def test_a_version_3_file_reports_and_resumes_with_no_row_lost(out, tmp_path, monkeypatch):
+    shutil.copy(VERSION_1.with_stem("runs-3"), out)  # As release 0.4.0 wrote it.
+    before, [findings] = read_runs(out), assess(out)
+    assert [(grade.name, grade.passed, grade.boards) for grade in findings.grades] == [
+        ("mine.py", 1, 2)
+    ]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text("print(2)")
+    compare(empty(2), tmp_path / "mine.py", out=out)
+    after = read_runs(out)
+    assert after[:4].assign(format_version=before["format_version"]).equals(before)
+    assert [(grade.name, grade.fault) for grade in assess(out)[0].grades] == [("mine.py", "")]

@@ -6,7 +6,7 @@ import math
 import re
 
 import pytest
-from helpers import cpmodel, empty
+from helpers import conclusions, cpmodel, empty
 
 from cpmodel import (
     InputError,
@@ -20,7 +20,6 @@ from cpmodel import (
     read_runs,
     summarise,
 )
-from cpmodel.experiments.findings.winners import conclusions
 
 # Format version 1, which every later release must read.
 HEADER = (
@@ -136,7 +135,7 @@ def test_a_file_that_a_spreadsheet_saved_again_still_reads(load, encoding):
         (RUNS.replace(",status", ""), "line 1: the column 'status' is missing"),
         (RUNS.replace("1.5", "soon"), "line 3: cpu_seconds is 'soon'"),
         (RUNS.replace("crash", "fine"), "line 7: the status 'fine'"),
-        (RUNS.replace("Linux,1", "Linux,4"), "line 2: format version 4 needs a newer"),
+        (RUNS.replace("Linux,1", "Linux,5"), "line 2: format version 5 needs a newer"),
         (RUNS.replace(",box", "", 1), "line 2: 23 cells"),
     ],
     ids=lambda value: value[:20],
@@ -162,11 +161,10 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     ]
     engines = {"<b>$\\oops$": "backtracking", "_hidden": "backtracking-diagonal"}
     out = tmp_path / "runs.csv"
-    compare(dict.fromkeys(names, empty(2)), engines, out=out)
-    cells = [row[0] for row in csv.reader(out.read_text("utf-8").splitlines()[1::2])]
-    assert cells == [f"'{name}" for name in names]
+    compare({name: empty(1, 1 + at) for at, name in enumerate(names)}, engines, out=out)
+    cells = [row[0] for row in csv.reader(out.read_text("utf-8").splitlines()[1:]) if row[0]]
+    assert list(dict.fromkeys(cells)) == [f"'{name}" for name in names]
     assert list(read_runs(out)["instance"][::2]) == names
-
     assert cpmodel("report", out, cwd=tmp_path).returncode == 0
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;x" in page and "<script" not in page and "<b>" not in page
@@ -253,9 +251,10 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
     load(HEADER + "".join(rows))
     cpmodel("report", "runs.csv", cwd=tmp_path)
     assert (
-        "solver was faster than search on 3 of 7 boards (search timed out on 1; on the rest, by a "
-        "median of 6×); search was faster on 2, by a median of 6×; they were level on 1; neither "
-        "finished 1. From 6×6 up, solver won all 3 boards that were solved."
+        "solver was faster than search on 3 of 8 boards (search timed out on 1; on the rest, by a "
+        "median of 6×); search was faster on 2, by a median of 6×; they were level on 1; it is "
+        "unclear on 2 (one of them failed on 1, neither finished on 1). From 6×6 up, solver won "
+        "all 3 boards that were solved."
     ) in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -335,7 +334,9 @@ def test_nothing_is_said_of_the_speed_of_a_wrong_program(load):
 def sweep(load, sizes=range(4, 10)):
     """The solver overtakes the search at size 8 with a share of 0.2, and at 6 with 0.8."""
     rows = [
-        run(size, name, "optimal", time).replace(f"é{size}", f"random-{size}-u{share}-s0")
+        run(size, name, "optimal", time)
+        .replace(f"é{size}", f"random-{size}-u{share}-s0")
+        .replace("sha256", str(share))
         for share, crossing in ((0.2, 7.5), (0.8, 5.5))
         for size in sizes
         for name, time in (("solver", 0.01), ("search", 0.01 * 4 ** (size - crossing)))
@@ -371,6 +372,7 @@ def test_the_report_can_be_read_on_a_phone(load, page, tmp_path):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "report.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator(".boards .scroll").evaluate("box => box.scrollWidth == box.clientWidth")
     for heading in ("median", "PAR-2"):
         box = page.locator(".summary th", has_text=heading).bounding_box()
         assert box["x"] + box["width"] <= 390

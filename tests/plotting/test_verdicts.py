@@ -4,14 +4,22 @@ import re
 from dataclasses import replace
 
 import pytest
-from helpers import IS_WINE, SAMPLE, cpmodel, empty, script, windows_lacks
+from helpers import IS_WINE, SAMPLE, conclusions, cpmodel, empty, script, windows_lacks
 
-from cpmodel import Rules, compare, plot_time_by_size, plot_winner_map, read_runs
-from cpmodel.experiments.findings.winners import conclusions
+from cpmodel import (
+    Rules,
+    assess,
+    compare,
+    plot_head_to_head,
+    plot_nodes_by_size,
+    plot_time_by_size,
+    plot_winner_map,
+    read_runs,
+)
 from cpmodel.experiments.runs.csv_file import HEADER, csv_line
 from cpmodel.experiments.runs.records import Run, RunStatus
 from cpmodel.experiments.runs.table import as_frame
-from cpmodel.plotting.report import draw_figures
+from cpmodel.plotting.figures import draw_figures
 
 
 def runs_of(name, outcomes, share=0.5, core=1.0, **cells):
@@ -63,18 +71,18 @@ def test_a_slow_start_well_within_the_limit_beats_timing_out(core):
 
 
 @pytest.mark.parametrize(
-    ("busy", "wins"), [([0.5] * 8, False), (["timeout"] * 8, False), ([0.5] * 8, True)]
+    ("quiet", "busy", "wins"),
+    [(0.1, 0.5, False), (0.6, "timeout", False), (0.005, 0.5, True), (0.4, "timeout", True)],
 )
-def test_no_winner_is_named_that_a_busy_machine_could_explain(busy, wins, report):
-    quiet = [0.005 if wins else 0.1] * 8
-    page = report(runs_of("copy", quiet) + runs_of("original", busy, core=0.1))
+def test_no_winner_is_named_that_a_busy_machine_could_explain(quiet, busy, wins, report):
+    page = report(runs_of("copy", [quiet] * 8) + runs_of("original", [busy] * 8, core=0.1))
     assert "The machine was busy" in page and "original got only 10% of a core" in page
     assert ("copy won" in page, "no clear winner" in page) == (wins, not wins)
 
 
 def test_a_quiet_machine_gets_no_caution_and_a_second_machine_does(report):
     assert 'class="alert"' not in report(runs_of("a", [0.5]) + runs_of("b", [0.1]))
-    assert "2 machines (here, far)" in report(runs_of("a", [0.5]) + runs_of("b", [0.1], host="far"))
+    assert "made on 2 machines" in report(runs_of("a", [0.5]) + runs_of("b", [0.1], host="far"))
 
 
 def test_the_command_says_that_reused_runs_are_from_another_machine(tmp_path, monkeypatch):
@@ -178,7 +186,7 @@ def test_a_path_with_a_leading_dot_is_the_same_contestant(tmp_path):
 
 def test_plots_use_the_best_contestants_that_have_times():
     runs = runs_of("broken", ["error"] * 4, 0.2) + runs_of("slow", [0.9] * 3 + ["timeout"], 0.2)
-    figures = draw_figures(as_frame(runs + two_shares()), each_pair=True)
+    figures = draw_figures(*assess(as_frame(runs + two_shares())), each_pair=True)
     pairs = [name for name in figures if name.startswith("head-to-head-")]
     assert pairs == ["head-to-head-solver-vs-search", "head-to-head-solver-vs-slow"]
     assert len(figures["winner-map"].axes[0].patches) == 8
@@ -187,3 +195,42 @@ def test_plots_use_the_best_contestants_that_have_times():
 def test_when_nobody_solves_a_board_no_times_are_compared():
     runs = as_frame(runs_of("ada", ["timeout"] * 2) + runs_of("bo", ["timeout"] * 2))
     assert "neither ada nor bo solved a board" in str(conclusions(runs))
+
+
+def test_the_sentences_the_map_and_the_legend_count_one_verdict():
+    quick = [0.06, 0.1, 0.9, 0.1, 0.1, "timeout", 0.9, 0.1]
+    slow = ["timeout", 0.11, 0.1, "crash", 0.5, "timeout", "timeout", 0.9]
+    others = runs_of("slow", slow)
+    others[0], others[4] = (replace(others[at], cpu_seconds=0.07) for at in (0, 4))
+    runs = as_frame(runs_of("quick", quick) + others)
+    [findings] = assess(runs)
+    verdicts = findings.verdicts("quick", "slow")
+    assert list(verdicts["verdict"] + " " + verdicts["reason"]) == [
+        "win ",
+        "level ",
+        "loss ",
+        "unclear one of them failed",
+        "unclear the machine was busy",
+        "unclear neither finished",
+        "unclear one ended near a limit",
+        "win ",
+    ]
+    pattern = r"on (\d) of 8 .* was faster on (\d).* level on (\d); it is unclear on (\d)"
+    assert re.search(pattern, findings.winners[-1]).groups() == ("2", "1", "1", "4")
+    for plot in (plot_winner_map, plot_head_to_head):
+        texts = [text.get_text() for text in plot(runs).get_legend().texts[:4]]
+        assert [re.search(r"\d", text)[0] for text in texts] == ["2", "1", "1", "4"]
+
+
+def test_nodes_get_a_panel_for_each_share():
+    panels = plot_nodes_by_size(
+        as_frame([replace(run, nodes=9) for run in two_shares()])
+    ).figure.axes
+    assert [ax.get_title("left") for ax in panels] == ["20% usable", "80% usable"]
+
+
+def test_a_large_class_is_plotted_by_its_best():
+    runs = [run for n in range(30) for run in runs_of(f"s{n}", [0.9 - n / 40] * 2)]
+    figures = draw_figures(*assess(as_frame(runs)))
+    assert len(figures["head-to-head"].axes) == 6
+    assert figures["cactus"].axes[0].get_legend().texts[0].get_text().startswith("s23")

@@ -16,7 +16,7 @@ from cpmodel.errors import InputError
 from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.runs.records import SOLVED, VERDICTS
 
-BOARD_KEY = ["instance", "board_hash"]  # A file that was edited between runs is two boards.
+BOARD_KEY = ["instance", "board_hash"]  # Once `labelled`, a board has one name.
 
 # The columns that a table from an earlier release may lack, with the value that each then has.
 _DEFAULTS: dict[str, Any] = {
@@ -45,24 +45,29 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
             runs[column] = default
     seconds = runs["build_seconds"] + runs["solve_seconds"]
     is_solved = runs["status"].isin(SOLVED)
+    # A board is known by its contents. So an edited file is two boards, and two copies are one.
+    names = runs.groupby("board_hash")["instance"].transform("first")
+    was_edited = runs.groupby(names)["board_hash"].transform("nunique") > 1
+    runs["instance"] = names + (" (" + runs["board_hash"] + ")").where(was_edited, "")
     return runs.assign(label=_labels(runs), time=seconds.where(is_solved, math.inf))
 
 
 def _labels(runs: pd.DataFrame) -> pd.Series[str]:
     """Each run's contestant, with any setting that keeps its runs from being pooled.
 
-    If "mine" was run under two time limits, its labels are "mine (10 s)" and "mine (60 s)".
+    If "mine" ran one board under two time limits, its labels are "mine (10 s)" and "mine (60 s)".
     """
-    by_contestant = runs.groupby("engine")
+    by_contestant, by_board = runs.groupby("engine"), runs.groupby(["engine", "board_hash"])
     all_together = runs.groupby(np.zeros(len(runs)))
     labels = runs["engine"].astype(str)
     for column, pattern, compared_runs in (
-        ("time_limit", " ({:g} s)", by_contestant),
-        ("memory_limit_mb", " ({:g} MB)", by_contestant),
+        ("time_limit", " ({:g} s)", by_board),
+        ("memory_limit_mb", " ({:g} MB)", by_board),
         ("engine_hash", " ({})", by_contestant),
         ("rules", " ({})", all_together),
     ):
         varies = compared_runs[column].transform("nunique", dropna=False) > 1
+        varies = varies.groupby(runs["engine"]).transform("any")
         suffixes = runs[column].astype(object).map(pattern.format, na_action="ignore").fillna("")
         is_blank = suffixes == " ()"
         labels = labels + suffixes.astype(str).where(varies & ~is_blank, "")
@@ -80,7 +85,7 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
         failure: The status of the first repeat that did not solve it, if there is one.
         side: The side of a square board of the same area.
         share: The share of its squares that are usable.
-        time_limit: The limit in seconds.
+        time_limit, rules: What it was run under.
     """
     runs = labelled(runs)
     is_solved = np.isfinite(runs["time"])
@@ -89,8 +94,6 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
     runs["share"] = _usable_shares(runs, area)
     runs["failure"] = runs["status"].where(np.isinf(runs["time"]))
     runs["nodes"] = runs["nodes"].astype(float).where(is_solved)
-    was_edited = runs.groupby("instance")["board_hash"].transform("nunique") > 1
-    runs["instance"] += (" (" + runs["board_hash"] + ")").where(was_edited, "")
     return runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
         time=("time", "median"),
         cpu=("cpu_seconds", "median"),
@@ -100,6 +103,7 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
         side=("side", "first"),
         share=("share", "first"),
         time_limit=("time_limit", "first"),
+        rules=("rules", "first"),
     )
 
 
@@ -138,7 +142,7 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     for label, own_runs in labelled(runs).groupby("label", sort=False):
         table[label] = _outcomes_and_times(own_runs)
         if (own_runs["kind"] == "program").all():
-            table[label] |= _grade(own_runs)
+            table[label] |= grade(own_runs)
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("engine")
 
 
@@ -167,7 +171,7 @@ def most_serious(failed: pd.DataFrame) -> pd.DataFrame:
     return failed[rank == rank.min()]
 
 
-def _grade(runs: pd.DataFrame) -> dict[str, Any]:
+def grade(runs: pd.DataFrame) -> dict[str, Any]:
     """Grade one program. It passes a board only if it solves it in every repeat."""
     # A board that a BOJ table cannot hold is "refused": the program never saw it.
     attempted = runs[runs["status"] != "refused"]

@@ -2,8 +2,9 @@
 
 import math
 import warnings
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
@@ -15,13 +16,16 @@ from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.planning.contestants import Spec, make_contestants, usual_name
 from cpmodel.experiments.planning.instances import Instance, Source, read_instances
+from cpmodel.experiments.planning.submissions import Submissions
 from cpmodel.experiments.programs.failures import LARGEST_KEPT, Failure
 from cpmodel.experiments.running.cluster import run_on_cluster
 from cpmodel.experiments.running.judging import check_against_optimum, check_early_stop
 from cpmodel.experiments.running.runner import run_locally
-from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus
+from cpmodel.experiments.runs.calls import AskedBoard, AskedContestant, AskedFolder, Call, History
+from cpmodel.experiments.runs.csv_file import csv_line, csv_lines
+from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus, rules_text, versions
 from cpmodel.experiments.runs.store import open_store
-from cpmodel.experiments.runs.table import as_frame, remarks
+from cpmodel.experiments.runs.table import as_frame, read_history, remarks, wrong_keys
 from cpmodel.limits import allowed_seconds
 from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES
@@ -82,6 +86,8 @@ def compare(
     comparison = Comparison(
         instances, engines, rules, out_path, time_limit, memory_limit, repeat, scheduler
     )
+    for message in comparison.not_graded():
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     try:
         comparison.run(jobs, progress or (lambda done, total: None))
     except KeyboardInterrupt as interrupt:
@@ -125,7 +131,10 @@ class Comparison:
             engines = CP_SAT_ENGINES if rules else ("cpsat", "backtracking")
 
         self.instances = instances
-        self.contestants = make_contestants(engines, rules.names, not scheduler, out is not None)
+        self._submissions = Submissions(_stored_programs(out))
+        self.contestants = make_contestants(
+            engines, self._submissions, rules.names, not scheduler, out is not None
+        )
         # Contestants take turns, so that a slow spell of the machine affects all of them alike.
         self.plan = [
             Job(instance.name, instance.board, contestant, rules, turn, seconds, memory_mb)
@@ -134,10 +143,10 @@ class Comparison:
             for contestant in self.contestants
         ]
         self.reused: list[Run] = []  # The runs that came from the run file.
-        self.older = 0  # How many runs of these contestants it holds from before a change of code.
+        self.history = History([], [])  # What the run file holds, this call included.
         self._out = out
         self._scheduler = scheduler
-        self._run_of: dict[tuple[object, ...], Run] = {}  # By the key of its job.
+        self._run_of: dict[tuple[str, str, int], Run] = {}  # By the place of its job.
         self._optimum_of = cache(partial(_optimum_between, rules=rules, time_limit=seconds))
 
     def run(
@@ -148,45 +157,79 @@ class Comparison:
     ) -> None:
         """Make, check and save the runs that `out` does not hold yet. `on_run` hears of all."""
         _require_count_or_none("jobs", at_once)
-        with open_store(self._out) as (stored, save):
-            stored = [replace(run, engine=usual_name(run.engine)) for run in stored]
-            # A program that never started gets another try, since its compiler may be mended.
-            self._run_of = {run.key: run for run in stored if not run.never_started}
+        with open_store(self._out) as (history, save):
+            stored = [replace(run, engine=usual_name(run.engine)) for run in history.runs]
+            self.history = history._replace(runs=stored)
             self._notice_hidden_changes(stored, at_once)
-            current = {job.contestant.name: job.contestant.identity.hash for job in self.plan}
-            self.older = sum(current.get(r.engine, r.engine_hash) != r.engine_hash for r in stored)
-            left = [job for job in self.plan if job.key not in self._run_of]
+            self._run_of = self._reusable(stored)
             self.reused = self.runs()
+
+            call = self._as_call()
+            call.call = history.calls[-1].call if history.calls else 0
+            if [call] != history.calls[-1:]:  # Resuming a call adds nothing to its record.
+                call.call += 1
+                save(csv_lines(call))
+                history.calls.append(call)
+
             for run in self.reused:
                 on_run(run)
-            # The report judges a contestant by the code of its last row. So after a return to
-            # earlier code, one row of that code is repeated.
-            last_hash = {run.engine: run.engine_hash for run in stored}
-            for run in {run.engine: run for run in self.runs()}.values():
-                if run.engine_hash != last_hash[run.engine] and run.kind != "engine":
-                    save(run)
             progress(len(self.reused), len(self.plan))
-
+            left = [job for job in self.plan if job.place not in self._run_of]
             with closing(self._make(left, at_once)) as finished:
                 for done, (job, run) in enumerate(finished, len(self.reused) + 1):
-                    save(run)
-                    self._run_of[job.key] = run
+                    run = self._run_of[job.place] = replace(run, call=call.call)
+                    save(csv_line(run))
+                    stored.append(run)
                     on_run(run)
                     progress(done, len(self.plan))
 
     def runs(self) -> list[Run]:
         """The runs so far, in the order of the plan."""
-        return list(filter(None, (self._run_of.get(job.key) for job in self.plan)))
+        return list(filter(None, (self._run_of.get(job.place) for job in self.plan)))
 
     def frame(self) -> pd.DataFrame:
         """The runs so far, as `compare` returns them."""
-        known = [(each.board.digest, each.answer) for each in self.instances if each.answer]
-        return as_frame(self.runs(), known)
+        boards = (board for call in self.history.calls[-1:] for board in call.boards)
+        return as_frame(self.runs(), wrong_keys(boards))
+
+    def not_graded(self) -> list[str]:
+        """A message for each entry of a folder that holds no program."""
+        return [note for notes in self._submissions.not_graded.values() for note in notes]
 
     def start_failures(self) -> list[str]:
         """A message for each program that could not be started."""
         notes = {run.engine: run.note for run in self.runs() if run.never_started}
         return [f"{name}: {note}" for name, note in notes.items()]
+
+    def _as_call(self) -> Call:
+        job = self.plan[0]
+        call = Call(rules_text(job.rules), job.time_limit, job.memory_limit, versions())
+        for name, board, _, answer in self.instances:
+            asked = AskedBoard(name, board.digest)
+            if answer and not job.rules:
+                lower, upper = self._optimum_of(board)
+                maximum = int(lower) if lower == upper else None
+                asked = asked._replace(objective=answer[0], bound=maximum, note=answer[1])
+            call.boards.append(asked)
+        for each in (job.contestant for job in self.plan[: len(self.contestants)]):
+            asked_for = AskedContestant(each.name, each.kind, each.identity.hash, each.file)
+            call.contestants.append(asked_for)
+        for folder, notes in self._submissions.not_graded.items():
+            call.folders += [AskedFolder(folder, note) for note in ["", *notes]]
+        return call
+
+    def _reusable(self, stored: list[Run]) -> dict[tuple[str, str, int], Run]:
+        """A stored run for each job that has one. Two copies of a board each get their own."""
+        runs_by_key: dict[object, deque[Run]] = defaultdict(deque)
+        for run in stored:
+            # A program that never started gets another try, since its compiler may be mended.
+            if not run.never_started and (fitting := run.under(self.plan[0].time_limit)):
+                runs_by_key[run.key].append(fitting)
+        return {
+            job.place: replace(runs.popleft(), instance=job.instance)
+            for job in self.plan
+            if (runs := runs_by_key[job.record(RunStatus.UNPROVEN).key])
+        }
 
     def _make(self, jobs: list[Job], at_once: int | None) -> Generator[tuple[Job, Run], None, None]:
         if not jobs:
@@ -205,15 +248,17 @@ class Comparison:
         One whose answers differ has changed, though its hash has not. Its hash then gets one more
         "+", so that its runs from before and after the change stay apart in the file.
         """
-        checks = []
-        for contestant in self.contestants:
-            if contestant.kind == "engine" or contestant.source:
-                continue
+        names = [
+            each.name for each in self.contestants if each.kind != "engine" and not each.source
+        ]
+        for contestant in filter(lambda each: each.name in names, self.contestants):
             hashes = {run.engine_hash for run in stored if run.engine == contestant.name}
             own = [each for each in hashes if each.rstrip("+") == contestant.identity.hash]
             self._set_hash(contestant.name, max(own, default=contestant.identity.hash))
-            jobs = [job for job in self.plan if job.contestant.name == contestant.name]
-            runs = {job: self._run_of.get(job.key) for job in jobs if job.repeat == 1}
+        run_of, checks = self._reusable(stored), []
+        for name in names:
+            jobs = [job for job in self.plan if job.contestant.name == name and job.repeat == 1]
+            runs = {job: run_of.get(job.place) for job in jobs}
             times = {
                 job: run.solve_seconds for job, run in runs.items() if run and run.solve_seconds
             }
@@ -221,9 +266,7 @@ class Comparison:
 
         with closing(self._make(checks, at_once)) as finished:
             changed = {
-                job.contestant
-                for job, run in finished
-                if not run.agrees_with(self._run_of[job.key])
+                job.contestant for job, run in finished if not run.agrees_with(run_of[job.place])
             }
         for contestant in changed:
             self._set_hash(contestant.name, contestant.identity.hash + "+")
@@ -261,6 +304,15 @@ class Comparison:
         if job.contestant.identity.has_changed():
             run = replace(run, engine_hash=run.engine_hash + "-changed")
         return run
+
+
+def _stored_programs(out: Path | None) -> list[tuple[str, str]]:
+    """The name and the file of each program in a run file. `run` reports any fault in the file."""
+    with suppress(InputError):
+        calls = read_history(out).every_call() if out and out.is_file() else []
+        asked = [(call, each) for call in calls for each in call.contestants]
+        return [(each.engine, each.file) for call, each in asked if each.file or not call.call]
+    return []
 
 
 def _require_count_or_none(what: str, value: int | None) -> None:

@@ -5,13 +5,12 @@ import os
 import re
 import shutil
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from cpmodel.errors import InputError, naming, printable, quote
+from cpmodel.errors import InputError, printable, quote
 from cpmodel.experiments.planning import pickling
 from cpmodel.experiments.planning.fingerprint import (
     Identity,
@@ -20,12 +19,12 @@ from cpmodel.experiments.planning.fingerprint import (
     of_program,
     unknown_identity,
 )
+from cpmodel.experiments.planning.submissions import Submission, Submissions
 from cpmodel.experiments.programs.languages import language_of
 from cpmodel.experiments.programs.sources import (
     OTHER_LANGUAGES,
     SourceProgram,
     is_source_file,
-    possible_starts,
     programs_of,
 )
 from cpmodel.solvers.engines import require_engine
@@ -37,11 +36,6 @@ _SPELLED_OUT_SPACE = re.compile(
     r"\\(xa0|u200[0-9a]|u202f|u3000)"
 )  # As earlier releases stored one.
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
-# Source files in languages that we do not compile.
-
-
-class NotGradedWarning(RuntimeWarning):
-    """An entry of a class's folder holds no program."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +55,15 @@ class Contestant:
     folder: str = ""  # Where the command was given.
     # For a program that is given as source, instead:
     source: SourceProgram | None = None
+    file: str = ""  # If it is named after its path, the `file_id` of that.
 
 
 def make_contestants(
-    specs: Iterable[Spec] | Mapping[str, Spec], rules: list[str], local: bool, is_saved: bool
+    specs: Iterable[Spec] | Mapping[str, Spec],
+    submissions: Submissions,
+    rules: list[str],
+    local: bool,
+    is_saved: bool,
 ) -> list[Contestant]:
     """Name and check the contestants. `rules` has the names of the rules that apply.
 
@@ -76,14 +75,24 @@ def make_contestants(
         given = list(specs.items())
     else:
         given = [(_default_name(spec), spec) for spec in specs]
-    named = by_name(pair for name, spec in given for pair in _with_folders_opened(name, spec))
+    pairs: list[tuple[str, Any]] = []
+    for name, spec in given:
+        if isinstance(spec, os.PathLike):
+            pairs += submissions.open(str(name), Path(spec))
+        else:
+            pairs.append((name, spec))
+    named = by_name(pairs)
     if not named:
         raise InputError("there is no engine to run")
 
     contestants = []
     for name, spec in named.items():
-        if isinstance(spec, SourceProgram):
-            contestants.append(_source(name, spec))
+        if isinstance(spec, Submission):
+            if isinstance(spec.program, SourceProgram):
+                program = _source(name, spec.program)
+            else:
+                program = _program(name, [spec.program], local, is_saved)
+            contestants.append(replace(program, file=spec.file))
         elif isinstance(spec, list | tuple):
             contestants.append(_program(name, spec, local, is_saved))
         elif callable(spec):
@@ -108,36 +117,6 @@ def by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f"the engine {name!r} is given twice")
         named[name] = spec
     return named
-
-
-def _with_folders_opened(name: str, spec: Spec) -> list[tuple[str, Spec | SourceProgram]]:
-    """A folder stands for each program in it. Any other path is a command of one word."""
-    if not isinstance(spec, os.PathLike):
-        return [(name, spec)]
-    if not os.path.isdir(spec):
-        return [(name, [Path(spec)])]
-    with naming(str(spec)):
-        entries = sorted(path for path in Path(spec).iterdir() if not path.name.startswith("."))
-    programs_in = {entry: programs_of(entry) for entry in entries}
-    if not any(programs_in.values()):
-        raise InputError(f"{printable(str(spec))}: this folder holds no source files")
-    named: list[tuple[str, Spec | SourceProgram]] = []
-    for entry, programs in programs_in.items():
-        if not programs:
-            _warn_not_graded(entry, "it is in no language that we run")
-        elif entry.is_dir():
-            for file in sorted(set(possible_starts(entry)) - set(programs)):
-                _warn_not_graded(entry / file, f"we took {next(iter(programs))} for the program")
-        for start, program in programs.items():
-            within = start if len(programs) > 1 else ""
-            named.append((str(Path(name, entry.name, within)), program))
-    return named
-
-
-def _warn_not_graded(path: Path, reason: str) -> None:
-    advice = "if it is a program, give it as a command: --program NAME=COMMAND"
-    message = printable(f"{path} is not graded, since {reason}; {advice}")
-    warnings.warn(message, NotGradedWarning, stacklevel=1)
 
 
 def usual_name(name: str) -> str:

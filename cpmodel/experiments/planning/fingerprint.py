@@ -18,6 +18,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
+from cpmodel import __version__
 from cpmodel.formats.folders import is_run_file
 from cpmodel.formats.output import own_stream
 
@@ -28,6 +29,7 @@ SOURCE_SUFFIXES = {
 }
 MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
 LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
+_USED = ("ortools", "numpy")
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).parents[2]}{os.sep}")
 
@@ -50,7 +52,7 @@ class Identity(NamedTuple):
 
 def of_function(pickled: bytes, strings: set[str]) -> Identity:
     """The identity of a function, from its pickle and the strings in that."""
-    setting = sys.version_info[:3], sys.getrecursionlimit(), version("ortools"), version("numpy")
+    setting = sys.version_info[:3], sys.getrecursionlimit(), __version__, *map(version, _USED)
     modules = [
         getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]
     ]

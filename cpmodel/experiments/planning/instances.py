@@ -11,7 +11,6 @@ from cpmodel.board import Board, require_board
 from cpmodel.board.generators import family_board
 from cpmodel.errors import InputError
 from cpmodel.experiments.planning.contestants import stored_name
-from cpmodel.experiments.runs.table import Answer
 from cpmodel.formats import read_all
 from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import board_files, known_answers
@@ -23,7 +22,7 @@ class Instance(NamedTuple):
     name: str
     board: Board
     file: Path | None = None
-    answer: Answer | None = None  # From the .ans or .out file beside it.
+    answer: tuple[int, str] | None = None  # What a file beside it says, and words for that file.
 
 
 Source: TypeAlias = Board | Instance | str | PathLike[str]
@@ -89,7 +88,7 @@ def _instances(
 
 def _instances_in_file(path: Path, format: str, blocked: str | None) -> Iterator[Instance]:
     boards = read_all(path, format=format, blocked=blocked)
-    answers = [Answer(count, count, source) for count, source in known_answers(path, len(boards))]
+    answers = known_answers(path, len(boards))
     for index, board in enumerate(boards):
         yield Instance(board.name, board, path, answers[index] if answers else None)
 

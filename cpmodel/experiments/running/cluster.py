@@ -12,13 +12,14 @@ from itertools import islice
 from threading import Lock, Timer
 from typing import Any
 
+from cpmodel import __version__
 from cpmodel.errors import InputError, import_extra
 from cpmodel.experiments.running.runner import Runner
 from cpmodel.experiments.runs.records import Job, Run, RunStatus
 
 BACKLOG = 2_000  # Jobs that the scheduler holds at once.
 IDLE_SECONDS = 20  # After this, an idle runner ends even if its client has vanished.
-_ADVICE = "the scheduler and every worker need the same Python and cpmodel as here"
+_ADVICE = "the scheduler and every worker need the same Python, cpmodel and OR-Tools as here"
 
 
 def run_on_cluster(
@@ -83,26 +84,26 @@ def _require_same_software(client: Any) -> None:
     if client.status != "running":
         return
     try:
-        versions = client.get_versions(packages=["cpmodel"])
+        versions = client.get_versions(packages=["cpmodel", "ortools"])
     except Exception:  # The cluster is gone, which the caller will report.
         return
     places = {"the scheduler": versions["scheduler"]}
     for address, software in versions["workers"].items():
         places[f"the worker at {address}"] = software
 
-    ours = _describe_software(platform.python_version(), version("cpmodel"))
+    ours = _describe_software(platform.python_version(), __version__, version("ortools"))
     for place, software in places.items():
         packages = software["packages"]
-        theirs = _describe_software(packages["python"], packages.get("cpmodel"))
+        theirs = _describe_software(packages["python"], *map(packages.get, ("cpmodel", "ortools")))
         if theirs != ours:
             raise InputError(
                 f"version mismatch: {place} has {theirs}, but this is {ours}; {_ADVICE}"
             )
 
 
-def _describe_software(python_version: str, cpmodel_version: str | None) -> str:
-    major, minor, *_ = python_version.split(".")
-    package = f"cpmodel {cpmodel_version}" if cpmodel_version else "no cpmodel"
+def _describe_software(python: str, cpmodel: str | None, ortools: str | None) -> str:
+    major, minor, *_ = python.split(".")
+    package = f"cpmodel {cpmodel} on OR-Tools {ortools}" if cpmodel else "no cpmodel"
     return f"Python {major}.{minor} and {package}"
 
 

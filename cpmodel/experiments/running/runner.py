@@ -14,7 +14,6 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache, partial
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from threading import Lock
@@ -24,10 +23,12 @@ import psutil
 
 from cpmodel.errors import InputError
 from cpmodel.experiments.planning.contestants import Contestant
+from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.experiments.programs.compiling import Builder
 from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.programs.one_run import Outcome, run_program
 from cpmodel.experiments.running.judging import judge
+from cpmodel.experiments.running.pauses import Pauses
 from cpmodel.experiments.running.processes import (
     EXITED,
     PastMemoryLimit,
@@ -43,7 +44,9 @@ START_SECONDS = 120  # For starting a worker, and for importing a contestant int
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # `multiprocessing` will not do: spawning would run the user's script again, and forking is unsafe.
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; import cpmodel.experiments.running.worker as w; w.serve()"
+_SERVE = f"import sys; sys.path[:] = sys.argv[1:]; import {__package__}.worker as w; w.serve()"
+MOST_IDLE_WORKERS = 12  # Each takes about 150 MB.
+TRIES = 3  # A run is made again if we were suspended during it.
 
 
 def run_locally(jobs: Iterable[Job], at_once: int) -> Generator[tuple[Job, Run], None, None]:
@@ -70,6 +73,7 @@ class Runner:
         self._default_memory_mb = default_memory_mb(at_once)
         self._supervisor = Supervisor()
         self._builder = Builder(self._supervisor)
+        self._pauses = Pauses()
         self._lock = Lock()
         self._idle: list[_WorkerProcess] = []
         self._failed_warm_up: set[Contestant] = set()
@@ -78,21 +82,24 @@ class Runner:
     def run(self, job: Job) -> Run:
         """Make one run. Whatever the contestant does, there is a record of it."""
         memory_mb = job.memory_limit or self._default_memory_mb
-        if job.contestant.kind == "program":
-            run = self._run_program(job, memory_mb)
-        else:
-            run = self._run_in_worker(job, memory_mb)
-        return replace(run, versions=_versions(), host=platform.node(), machine=_machine())
+        make = self._run_program if job.contestant.kind == "program" else self._run_in_worker
+        for _ in range(TRIES):
+            pauses = self._pauses.count()
+            run = make(job, memory_mb)
+            if self._pauses.count() == pauses:
+                break
+        return replace(run, host=_host(), machine=_machine())
 
     def close(self) -> None:
         """Kill every process. The records of runs that are under way mean nothing."""
         self._supervisor.close()
+        self._pauses.close()
         for worker in self._idle:
             worker.close()
 
     def _run_in_worker(self, job: Job, memory_mb: float) -> Run:
         contestant = job.contestant
-        worker = self._take_worker()
+        worker = self._take_worker(job)
         skip_warm_up = contestant in self._failed_warm_up
         if contestant not in worker.prepared:
             step = Step.LOAD if skip_warm_up else Step.WARM_UP
@@ -125,11 +132,23 @@ class Runner:
                 self._idle.append(worker)
         return run
 
-    def _take_worker(self) -> "_WorkerProcess":
+    def _take_worker(self, job: Job) -> "_WorkerProcess":
+        """Engines share workers. A function's worker serves one repeat of it, and no board twice.
+
+        So no run gains from a cache that another contestant or an earlier repeat has filled.
+        """
+        owner = job.contestant if job.contestant.kind == "function" else None
         with self._lock:
-            if self._idle:
-                return self._idle.pop()
-        return _WorkerProcess(self._supervisor)
+            own = [worker for worker in self._idle if worker.owner == owner]
+            taken = own[-1:] or (self._idle[-1:] if len(self._idle) >= MOST_IDLE_WORKERS else [])
+            worker = self._idle.pop(self._idle.index(taken[0])) if taken else None
+        is_used = worker and (worker.repeat != job.repeat or job.board.digest in worker.boards)
+        if worker and (worker.owner != owner or (owner and is_used)):
+            worker.close()
+            worker = None
+        worker = worker or _WorkerProcess(self._supervisor, owner, job.repeat)
+        worker.boards.add(job.board.digest)
+        return worker
 
     def _run_program(self, job: Job, memory_mb: float) -> Run:
         board, contestant = job.board, job.contestant
@@ -188,8 +207,10 @@ class Runner:
 class _WorkerProcess:
     """Starts a process that runs worker.py, and talks to it."""
 
-    def __init__(self, supervisor: Supervisor) -> None:
+    def __init__(self, supervisor: Supervisor, owner: Contestant | None, repeat: int) -> None:
         self._supervisor = supervisor
+        self.owner, self.repeat = owner, repeat  # The function that it is for, if any.
+        self.boards: set[str] = set()  # The hashes of those that it has been given.
         self.prepared: set[Contestant] = set()  # Those that it has loaded or warmed up.
         command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
         self.child = supervisor.start(
@@ -245,7 +266,7 @@ class _WorkerProcess:
 
 
 def is_from_this_machine(run: Run) -> bool:
-    return (run.host, run.machine) == (platform.node(), _machine())
+    return (run.host, run.machine) == (_host(), _machine())
 
 
 def _seconds_until_killed(job: Job) -> float:
@@ -253,10 +274,9 @@ def _seconds_until_killed(job: Job) -> float:
     return 1.1 * job.time_limit + 1 + job.board.squares.size / 10**7
 
 
-@cache
-def _versions() -> str:
-    packages = [f"{name} {version(name)}" for name in ("cpmodel", "ortools", "numpy")]
-    return " / ".join([*packages, f"Python {platform.python_version()}"])
+def _host() -> str:
+    """A hash tells machines apart, and gives no name away."""
+    return "host-" + digest(platform.node())[-6:]
 
 
 @cache

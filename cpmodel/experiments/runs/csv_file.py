@@ -11,6 +11,7 @@ from numbers import Real
 from typing import Any, get_type_hints
 
 from cpmodel.errors import InputError, LineError, quote
+from cpmodel.experiments.runs.calls import AskedBoard, AskedContestant, AskedFolder, Call, History
 from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import TextFile
 from cpmodel.wording import plural
@@ -26,11 +27,16 @@ _CELL_TYPES: dict[object, type] = {
     int | float | None: Real,
 }
 COLUMNS = {name: _CELL_TYPES[hint] for name, hint in get_type_hints(Run).items()}
-# The columns that versions 2 and 3 added, each time just before the last column.
+# The columns that versions 2, 3 and 4 added, each time just before the last column.
 _ADDED = [
     ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds"),
     ("conflicts", "lp_iterations", "deterministic_time"),
+    ("call", "file"),
 ]
+# A row with this status is no run. It is a part of a call, and its kind says which.
+ASKED = "asked"
+_PARTS: dict[str, Any] = {"board": AskedBoard, "contestant": AskedContestant, "folder": AskedFolder}
+_OF_A_CALL = ("rules", "time_limit", "memory_limit_mb", "versions", "call")
 _NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit", "format_version")
 _STORED_STATUSES = set(RunStatus) - {RunStatus.SANITIZER}
 LAST_HEADER_LINE = 50  # A spreadsheet's user may have put notes above the header.
@@ -52,11 +58,26 @@ _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
 
 def csv_line(run: Run) -> bytes:
-    """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
-    values = run.cells()
+    """A run as one line of the file."""
+    return _line(run.cells())
+
+
+def csv_lines(call: Call) -> bytes:
+    """A call as a line for each of its boards, contestants and folders."""
+    shared = {name: getattr(call, name) for name in _OF_A_CALL}
+    shared |= {"status": ASKED, "format_version": FORMAT_VERSION}
+    return b"".join(
+        _line({**shared, "kind": kind, **part._asdict()})
+        for kind in _PARTS
+        for part in getattr(call, f"{kind}s")
+    )
+
+
+def _line(values: dict[str, Any]) -> bytes:
+    """A leading apostrophe makes a spreadsheet keep text as text."""
     cells = []
     for name in COLUMNS:
-        value = values[name]
+        value = values.get(name)
         if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value):
             value = f"'{value}"
         cells.append(value)
@@ -71,11 +92,12 @@ def is_whole_line(line: bytes) -> bool:
     return len(cells) == len(COLUMNS) and bool(cells[-1])
 
 
-def parse_runs(file: TextFile) -> list[Run]:
-    """Every run in a file. A last line that was cut off while being written is left out."""
-    lines = _lines(file)
+def parse_history(file: TextFile) -> History:
+    """Every call and run in a file, but for a last line that was cut off while being written."""
+    lines = _numbered_lines(file)
     header, delimiter = _find_header(lines)
-    runs = []
+    runs: list[Run] = []
+    calls: dict[tuple[Any, ...], Call] = {}
     for number, text, has_line_end in lines:
         cells = _cells(number, text, delimiter)
         if not "".join(cells).strip():
@@ -92,8 +114,21 @@ def parse_runs(file: TextFile) -> list[Run]:
         if has_too_few or has_too_many:
             found = plural(len(cells), "cell")
             raise LineError(number, f"{found}, but the header has {len(header)}")
-        runs.append(_parse_run(number, record))
-    return runs
+        if record["status"].strip().lower() == ASKED:
+            _parse_part(number, record, calls)
+        else:
+            runs.append(_parse_run(number, record))
+    return History(sorted(calls.values(), key=lambda call: call.call), runs)
+
+
+def _parse_part(number: int, record: dict[str, str], calls: dict[tuple[Any, ...], Call]) -> None:
+    shared = tuple(_parse_cell(number, record, name) for name in _OF_A_CALL)
+    kind = _parse_cell(number, record, "kind")
+    if kind not in _PARTS or shared[-1] is None:
+        raise LineError(number, f"{quote(kind)} is no part of a numbered call")
+    names = _PARTS[kind]._fields
+    part = _PARTS[kind](*(_parse_cell(number, record, name) for name in names))
+    getattr(calls.setdefault(shared, Call(*shared)), f"{kind}s").append(part)
 
 
 def _find_header(lines: Iterator[tuple[int, str, bool]]) -> tuple[list[str], str]:
@@ -114,7 +149,7 @@ def _require_columns(number: int, names: list[str]) -> None:
             raise LineError(number, f"the column {name!r} is missing")
 
 
-def _lines(file: TextFile) -> Iterator[tuple[int, str, bool]]:
+def _numbered_lines(file: TextFile) -> Iterator[tuple[int, str, bool]]:
     """Each line's number, its text, and whether it has a line end."""
     for number, line in file:
         yield number, line.rstrip("\n\x1a"), line.endswith("\n")

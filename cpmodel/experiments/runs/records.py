@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.metadata import version
+from platform import python_version
 from typing import Any
 
+from cpmodel import __version__
 from cpmodel.board import Board
 from cpmodel.errors import printable
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.rules import Rules
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 LONGEST_NOTE = 4000
 BUSY_SHARE = 0.6  # A run that gets less than this share of a core is held up by something else.
 
@@ -83,15 +86,31 @@ class Run:
     conflicts: int | None = None
     lp_iterations: int | None = None
     deterministic_time: float | None = None
+    call: int | None = None  # The number of the call of `compare` that made it.
+    file: str = ""  # For a program that was given by its path, a hash of where that led.
     format_version: int = FORMAT_VERSION  # It comes last, so a line that has it is complete.
 
     @property
+    def code(self) -> tuple[str, str]:
+        """What was run. A run during which a file changed belongs to the code at its start."""
+        return code_of(self.kind, self.engine_hash.removesuffix("-changed"), self.versions)
+
+    @property
     def key(self) -> tuple[object, ...]:
-        """A stored run is reused for a job that has the same key."""
-        board = (self.instance, self.board_hash)
-        contestant = (self.engine, self.engine_hash)
-        limits = (self.time_limit, self.memory_limit_mb)
-        return board, contestant, self.rules, self.repeat, limits
+        """A stored run may be reused for a job that has the same key."""
+        contestant = self.engine, self.engine_hash, self.code
+        return self.board_hash, contestant, self.rules, self.repeat, self.memory_limit_mb
+
+    def under(self, time_limit: float) -> "Run | None":
+        """This run as it would be under a time limit, or None if that might change it."""
+        if time_limit == self.time_limit:
+            return self
+        # A function may use its limit, and so give up or guess. A program is not told of it.
+        has_ended = self.kind == "program" and self.status in VERDICTS.keys() - {RunStatus.TIMEOUT}
+        has_ended |= self.status in (*SOLVED, RunStatus.REFUSED)
+        if has_ended and (self.build_seconds or 0) + (self.solve_seconds or 0) <= time_limit:
+            return replace(self, time_limit=time_limit)
+        return None
 
     @property
     def never_started(self) -> bool:
@@ -141,9 +160,9 @@ class Job:
     memory_limit: int | None
 
     @property
-    def key(self) -> tuple[object, ...]:
-        """The `Run.key` that this job's run will have, whatever its status."""
-        return self.record(RunStatus.UNPROVEN).key
+    def place(self) -> tuple[str, str, int]:
+        """It tells the jobs of one call apart."""
+        return self.instance, self.contestant.name, self.repeat
 
     def record(self, status: RunStatus, note: str = "") -> Run:
         """The run of this job that ended with `status`, as yet without answer or measurements."""
@@ -160,14 +179,28 @@ class Job:
             walls=self.board.wall_count,
             board_hash=self.board.digest,
             engine_hash=self.contestant.identity.hash,
-            rules=_rules_text(self.rules),
+            rules=rules_text(self.rules),
+            versions=versions(),
+            file=self.contestant.file,
             time_limit=self.time_limit,
             memory_limit_mb=self.memory_limit,
         )
 
 
+def code_of(kind: str, engine_hash: str, versions: str) -> tuple[str, str]:
+    """An engine's code changes with the first two of the `versions`: cpmodel's and OR-Tools'."""
+    return engine_hash, " / ".join(versions.split(" / ")[:2]) if kind == "engine" else ""
+
+
+@cache
+def versions() -> str:
+    """Such as "cpmodel 0.5.0 / ortools 9.15.6755 / numpy 2.4.6 / Python 3.11.7"."""
+    packages = [f"{name} {version(name)}" for name in ("ortools", "numpy")]
+    return " / ".join([f"cpmodel {__version__}", *packages, f"Python {python_version()}"])
+
+
 @lru_cache(maxsize=1)  # Hashing a large table of weights is slow.
-def _rules_text(rules: Rules) -> str:
+def rules_text(rules: Rules) -> str:
     """For example, "per_row=1 symmetry=mirror". Run files store this, so it must never change."""
     given: dict[str, object] = dict(rules.given)
     if rules.has_weights:

@@ -10,13 +10,14 @@ from pathlib import Path
 import portalocker
 
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.runs.calls import History
 from cpmodel.experiments.runs.csv_file import (
     BYTE_ORDER_MARK,
     HEADER,
     OLD_HEADERS,
     csv_line,
     is_whole_line,
-    parse_runs,
+    parse_history,
 )
 from cpmodel.experiments.runs.records import Run
 from cpmodel.formats.decoding import TextFile
@@ -26,15 +27,15 @@ _IN_USE = "another `cpmodel compare` is writing to it"
 
 
 @contextmanager
-def open_store(path: Path | None) -> Iterator[tuple[list[Run], Callable[[Run], None]]]:
-    """The runs that `path` already holds, and a function that saves one more."""
+def open_store(path: Path | None) -> Iterator[tuple[History, Callable[[bytes], None]]]:
+    """What `path` already holds, and a function that adds lines to it."""
     if path is None:
-        yield [], lambda run: None
+        yield History([], []), lambda lines: None
         return
 
-    def save(run: Run) -> None:
+    def save(lines: bytes) -> None:
         with naming(str(path)):
-            _append(file, csv_line(run))
+            _append(file, lines)
 
     with ExitStack() as files:
         with naming(str(path)):
@@ -43,11 +44,11 @@ def open_store(path: Path | None) -> Iterator[tuple[list[Run], Callable[[Run], N
             file = _open_locked(path, files)
             data = file.readall()
             if any(_has_header(data, header) for header in OLD_HEADERS):
-                _upgrade(Path(os.path.realpath(path)), file, parse_runs(TextFile(BytesIO(data))))
+                _upgrade(Path(os.path.realpath(path)), file, _parsed(data).runs)
                 file = _open_locked(path, files)
                 data = file.readall()
-            runs = _resume(file, data)
-        yield runs, save
+            history = _resume(file, data)
+        yield history, save
 
 
 def _open_locked(path: Path, files: ExitStack) -> FileIO:
@@ -79,26 +80,28 @@ def _has_header(data: bytes, header: bytes) -> bool:
     return first_line == header.removeprefix(BYTE_ORDER_MARK).splitlines()
 
 
-def _resume(file: FileIO, data: bytes) -> list[Run]:
-    """Return the runs in `data`, and mend the end of the file so that more can be added."""
+def _resume(file: FileIO, data: bytes) -> History:
+    """Return what `data` holds, and mend the end of the file so that more can be added."""
     if data != HEADER and any(header.startswith(data) for header in (HEADER, *OLD_HEADERS)):
         file.truncate(0)  # The file is new, or was cut off within its header.
         _append(file, HEADER)
-        return []
+        return History([], [])
     if not _has_header(data, HEADER):
         raise InputError(
             "this is not a run file as `cpmodel compare` wrote it, so it is left alone; "
             "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
         )
-    runs = parse_runs(
-        TextFile(BytesIO(data))
-    )  # Before any repair, so that a damaged file stays as it is.
+    history = _parsed(data)  # Before any repair, so that a damaged file stays as it is.
     last_line_start = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
     if is_whole_line(data[last_line_start:]):
         _append(file, b"\n")
     else:
         file.truncate(last_line_start)
-    return runs
+    return history
+
+
+def _parsed(data: bytes) -> History:
+    return parse_history(TextFile(BytesIO(data)))
 
 
 def _append(file: FileIO, data: bytes) -> None:

@@ -1,17 +1,18 @@
 """Runs as a DataFrame, with the answers that disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from cpmodel.errors import InputError
 from cpmodel.experiments.planning.contestants import usual_name
 from cpmodel.experiments.programs.failures import Failure
-from cpmodel.experiments.runs.csv_file import COLUMNS, parse_runs
+from cpmodel.experiments.runs.calls import AskedBoard, History
+from cpmodel.experiments.runs.csv_file import COLUMNS, parse_history
 from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import open_text
 from cpmodel.wording import plural
@@ -20,7 +21,7 @@ _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as tex
 
 
 class Answer(NamedTuple):
-    """What a contestant or an answer file says about an optimum: it lies between these two."""
+    """What a contestant says about an optimum: it lies between these two."""
 
     lower: float
     upper: float
@@ -40,69 +41,56 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
 
     Returns:
         A DataFrame like that of `compare`, with a row for each run in the order of the file.
-        Its `disagreement` column compares the runs with each other, but not with `.ans` files.
 
     Raises:
         ValueError: The file cannot be read, is damaged, or holds no runs.
     """
-    return as_frame(_stored_runs(path))
+    history = read_history(path)
+    return as_frame(history.runs, wrong_keys(each for c in history.calls for each in c.boards))
 
 
-class LatestRuns(NamedTuple):
-    """The runs of each contestant's latest code."""
-
-    runs: pd.DataFrame
-    older: int  # How many runs of older code the file has too.
-    board_count: int  # How many boards it names, in any run.
-
-
-def read_latest_runs(path: str | PathLike[str]) -> LatestRuns:
-    # A run during which the code changed belongs to the code that it started with.
-    runs = [
-        replace(
-            run,
-            engine=usual_name(run.engine),
-            engine_hash=run.engine_hash.removesuffix("-changed"),
-        )
-        for run in _stored_runs(path)
-    ]
-    latest = {run.engine: run.engine_hash for run in runs}
-    last_try = {run.key: run for run in runs}
-    distinct = dict.fromkeys(
-        run for run in runs if not run.never_started or last_try[run.key] is run
-    )
-    kept = [run for run in distinct if run.engine_hash == latest[run.engine]]
-    return LatestRuns(
-        as_frame(kept), len(distinct) - len(kept), len({run.instance for run in runs})
-    )
-
-
-def _stored_runs(path: str | PathLike[str]) -> list[Run]:
+def read_history(path: str | PathLike[str]) -> History:
     with open_text(path) as file:
-        runs = parse_runs(file)
-        if not runs:
+        history = parse_history(file)
+        if not history.runs:
             raise InputError("it holds no runs yet")
-    return runs
+    return history._replace(runs=[replace(r, engine=usual_name(r.engine)) for r in history.runs])
 
 
-def as_frame(runs: list[Run], known: Iterable[tuple[str, Answer]] = ()) -> pd.DataFrame:
-    """The runs, with three more columns: `seconds`, `disagreement` and `difference`.
+def wrong_keys(boards: Iterable[AskedBoard]) -> dict[str, str]:
+    """By the board's hash, what is wrong with each answer file, as it was when it was last read."""
+    by_name = {board.instance: (turn, board) for turn, board in enumerate(boards) if board.note}
+    latest = {board.board_hash: board for _, board in sorted(by_name.values())}
+    return {
+        board_hash: f"{source} is wrong: it says {answer}, and the maximum is {maximum}"
+        for _, board_hash, answer, maximum, source in latest.values()
+        if maximum not in (None, answer)
+    }
 
-    `known` pairs a board's hash with an answer for it from outside the runs.
-    """
+
+def as_frame(runs: list[Run], wrong_keys: Mapping[str, str] = {}) -> pd.DataFrame:
+    """The runs, with three more columns: `seconds`, `disagreement` and `difference`."""
     frame = pd.DataFrame([run.cells() for run in runs], columns=list(COLUMNS))
     for name, cell_type in COLUMNS.items():
         if cell_type is not str:
             frame[name] = frame[name].astype("Int64" if cell_type is int else "float64")
     frame["seconds"] = frame["build_seconds"] + frame["solve_seconds"]
 
-    conflicts = _conflicts(runs, known)
+    # An answer file is about the board without rules.
+    conflicts = {(board, ""): text for board, text in wrong_keys.items()} | _conflicts(runs)
     frame["disagreement"] = [_disagreement(run, conflicts) for run in runs]
     differences = _differences(runs)
     frame["difference"] = [
         differences.get(_problem(run), "") if run.own_model else "" for run in runs
     ]
     return frame
+
+
+def as_runs(frame: pd.DataFrame) -> list[Run]:
+    """The reverse of `as_frame`, except that no run then belongs to a recorded call."""
+    columns = frame[list(COLUMNS)].astype(object)
+    records: list[dict[Any, Any]] = columns.where(columns.notna(), None).to_dict("records")
+    return [replace(Run(**each), status=RunStatus(each["status"]), call=None) for each in records]
 
 
 def remarks(runs: pd.DataFrame, column: str) -> list[str]:
@@ -132,11 +120,9 @@ def _disagreement(run: Run, conflicts: dict[_ProblemKey, str]) -> str:
     return conflicts.get(_problem(run), "")
 
 
-def _conflicts(runs: list[Run], known: Iterable[tuple[str, Answer]]) -> dict[_ProblemKey, str]:
+def _conflicts(runs: list[Run]) -> dict[_ProblemKey, str]:
     """Describe each problem on which one source finds more than another's upper bound allows."""
     answers: dict[_ProblemKey, list[Answer]] = defaultdict(list)
-    for board_hash, answer in known:
-        answers[board_hash, ""].append(answer)  # An answer file is about the board without rules.
     for run in runs:
         lower, upper = run.objective, run.objective_bound
         if lower is None:

@@ -1,0 +1,73 @@
+"""Which plots the report draws."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cpmodel.errors import import_extra
+from cpmodel.experiments.findings.assessment import Findings
+from cpmodel.experiments.findings.summary import by_board
+from cpmodel.plotting import plots
+from cpmodel.plotting.plot_style import FIGURE_OPTIONS
+from cpmodel.plotting.winner_map import plot_winner_map
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_PLOTTED = 7  # Contestants. Nobody could tell more lines apart, and the tables have them all.
+MOST_SHARE_PLOTS = 3
+PHONE_SIZE = (3.6, 3.2)  # In inches. At this width, a phone shows the text at its full size.
+
+
+def draw_figures(
+    findings: Findings, each_pair: bool = False, for_a_phone: bool = False
+) -> dict[str, Figure]:
+    """Draw every plot of the report. Each one's name also serves as the stem of its file.
+
+    Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
+    """
+    options = FIGURE_OPTIONS | ({"figsize": PHONE_SIZE} if for_a_phone else {})
+    figure_module = import_extra("matplotlib.figure")
+    ranked, runs = findings.ranking[:MOST_PLOTTED], findings.runs
+    if not ranked:
+        return {}
+    if runs["engine"].nunique() > MOST_PLOTTED:
+        runs = runs[runs["engine"].isin(ranked)]
+    boards = by_board(runs)
+    wanted: dict[str, Callable[..., Axes]] = {
+        "time-by-size": plots.plot_time_by_size,
+        "cactus": plots.plot_cactus,
+    }
+    if (boards["nodes"] > 0).any():
+        wanted["nodes-by-size"] = plots.plot_nodes_by_size
+    largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
+    for size in largest_sizes:
+        wanted[f"time-by-share-at-size-{size:.4g}"] = partial(plots.plot_time_by_share, size=size)
+    # With just two, the order in which they were given says which is on which axis.
+    in_order = [label for label in boards["label"].unique() if label in ranked]
+    first, *others = ranked if len(ranked) > 2 else in_order
+    for other in others if each_pair or len(others) == 1 else []:
+        name = f"head-to-head-{_for_a_file_name(first)}-vs-{_for_a_file_name(other)}"
+        while name in wanted:
+            name += "_"
+        wanted[name] = partial(plots.plot_head_to_head, first=first, second=other)
+    is_pair_right = others and not {first, others[0]} & set(findings.wrong)
+    if is_pair_right and len(plots.sizes_with_several_shares(boards)) > 1:
+        wanted["winner-map"] = partial(plot_winner_map, first=first, second=others[0])
+
+    figures = {}
+    for name, plot in wanted.items():
+        figures[name] = figure_module.Figure(**options)
+        plot(runs, ax=figures[name].subplots())
+    if len(others) > 1:
+        figures["head-to-head"] = figure_module.Figure(**options)
+        plots.draw_all_head_to_heads(runs, ranked, figures["head-to-head"], 1 if for_a_phone else 3)
+    return figures
+
+
+def _for_a_file_name(label: str) -> str:
+    return re.sub(r"\W+", "-", label).strip("-")[:30]
