@@ -96,6 +96,11 @@ def test_a_variable_that_would_cancel_one_of_ours_is_refused(compare):
     plain.add(compare(budget, cp_model.CpModel().new_bool_var("")))
 
 
+def test_a_shallow_copy_is_guarded_too():
+    with pytest.raises(InputError, match="another model"):
+        copy.copy(BishopModel(empty(3)).model).add_bool_or(cp_model.CpModel().new_bool_var(""))
+
+
 def test_an_interval_of_another_model_is_refused():
     old, m = BishopModel(empty(3)), BishopModel(empty(3))
     theirs, ours = (interval(each.model, each.model.new_int_var(0, 3, "")) for each in (old, m))

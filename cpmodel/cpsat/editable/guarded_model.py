@@ -36,6 +36,9 @@ class GuardedModel(cp_model.CpModel):
     def clone(self) -> "GuardedModel":
         return GuardedModel(super().clone(), lineage_of(self.proto))
 
+    def __copy__(self) -> "GuardedModel":
+        return self  # OR-Tools' own shallow copy shares the whole model too.
+
     def __deepcopy__(self, memo: object) -> "GuardedModel":
         return self.clone()
 
