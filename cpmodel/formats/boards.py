@@ -65,7 +65,10 @@ def read_boards(
 
 def _spread(row: Row) -> Row:
     """A row whose one cell holds several squares, such as "0110", with a cell for each."""
-    if row.stop - row.start != 1 or len(cell := row.filled()[0]) == 1:
+    cells = row.filled() if row.stop - row.start < 3 else []
+    if len(cells) == 2 and cells[0].isdigit() and is_compact(cells[1]) and not cells[1].isdigit():
+        return split_line(row.line, " ".join([cells[0], *cells[1]]))  # A numbered row of a grid.
+    if len(cells) != 1 or len(cell := cells[0]) == 1:
         return row
     if is_compact(cell):
         return Row(row.line, cell, "", "", 0, len(cell), len(cell))
@@ -144,13 +147,25 @@ def _require_no_doubt(table: Table, all_rows: list[Row], height: int, width: int
     if height == 1 and size_on(first) and not str(first).startswith("0"):
         raise doubt(first, f"{quote(str(first))} could be a size line; if it is a row")
     for title in takewhile(lambda row: row.line < first.line and row != table.header, all_rows):
-        values = [token for token in " ".join(title.filled()).split() if is_value(token)]
-        if len(values if first.separator else "".join(values)) >= max(1, width - 1):
+        if _is_like_a_row(title, first, width):
             raise doubt(title, f"{quote(str(title))} could be a row with a typo; if it is a title")
     gaps = [below.line - above.line for above, below in pairwise(rows)]
     after = gaps.index(max(gaps)) + 1 if len(set(gaps)) > 1 else 0
+    if height != width and padded and padded.is_empty and first.line < padded.line < rows[-1].line:
+        raise doubt(padded, "this empty row may stand for zeros; if it does not")
     if after and (height != width or 2 * after == height):
         raise doubt(rows[after], "after the gap above, this could be a second board; if it is not")
+
+
+def _is_like_a_row(title: Row, first: Row, width: int) -> bool:
+    """Whether a title has nearly a row's values, or a row's length and some likeness to one."""
+    words = title.words()
+    values = list(filter(is_value, words))
+    if not first.separator and width > 1:
+        has_squares = len(title.text) == width and bool(set(title.text) & set(".01"))
+        return has_squares or len("".join(values)) >= width - 1
+    is_like_one = len(words) == width and (len(set(words)) < width or 2 * len(values) >= width)
+    return is_like_one or len(values) >= max(1, width - 1)
 
 
 def _as_board(blocked: str | None, table: Table, name: str) -> Board:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpmodel.formats.values import GRID_SYMBOLS, LETTER
+from cpmodel.formats.values import GRID_SYMBOLS, LETTER, decimal_marks
 
 # A word processor's spaces, quotes and minus signs, and characters that show as nothing.
 _PLAIN = str.maketrans(
@@ -26,7 +26,6 @@ _COMMENT_AFTER_A_NUMBER = re.compile(
     rf"(?<=[\d\]}}])([\s,;|]*)[\s,;](#|//)(?![A-Z/0]+[!?])\s*{LETTER}{{2}}.*"
 )
 _QUOTED = re.compile(r'"[^"]*"')
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 
 
 class Row(NamedTuple):
@@ -54,6 +53,10 @@ class Row(NamedTuple):
     def filled(self) -> Sequence[str]:
         """The cells from the first that is filled to the last."""
         return self.cells(self.start, self.stop)
+
+    def words(self) -> list[str]:
+        """The cells split at spaces. A size such as "8 x 8" is one word."""
+        return " ".join(self.filled()).replace(" x ", "x").split()
 
     def __str__(self) -> str:
         return self.separator.join(self.filled())
@@ -86,12 +89,12 @@ def split_line(line: int, text: str) -> Row:
     if "\t" in body and ",\t" not in body:
         row = split_at(line, text, "\t")  # Editors mix tabs with spaces.
         return row._replace(other=_split_at_spaces(line, text)) if " " in body else row
-    has_decimal_commas = "," in body and all(
-        _DECIMAL_COMMA.fullmatch(word) for word in body.split(" ") if "," in word
+    are_in_numbers = "," in body and all(
+        len(word) < 40 and decimal_marks(word) for word in body.split(" ") if "," in word
     )
-    if "," in body and not (has_decimal_commas and " " in body):
+    if "," in body and not (are_in_numbers and " " in body):
         row = split_at(line, text, ",")  # But "1,5" may be one number.
-        return row._replace(other=split_at(line, text, "\t")) if has_decimal_commas else row
+        return row._replace(other=split_at(line, text, "\t")) if are_in_numbers else row
     if " " not in body and "\t" in bare:
         return split_at(line, text, "\t")
     row = _split_at_spaces(line, text)

@@ -111,10 +111,10 @@ def is_title(row: Row) -> bool:
     if not row.joiner or not re.search(LETTER, row.text):
         return False
     cells = row.filled()
-    if row.separator != " " and len(cells) > 1 and any(map(decimal_marks, cells)):
+    if " " not in row.separator and len(cells) > 1 and any(map(decimal_marks, cells)):
         return False  # A number in a cell of its own belongs to a table.
-    tokens = " ".join(cells).split()
-    return sum(map(is_word, tokens)) >= max(1, sum(map(is_value, tokens)))
+    words = row.words()
+    return sum(map(is_word, words)) >= max(1, sum(map(is_value, words)))
 
 
 def layouts(rows: list[Row]) -> Iterator[Table]:
@@ -183,7 +183,7 @@ def _under_a_header(header: Row, rows: list[Row]) -> Iterator[Table]:
     if header.start == margin and _are_labels(labels, rows, may_descend=True):
         # A short line such as "? 0 1" is more likely a row with a typo.
         is_one_series = counts_up(names) or all(map(decimal_marks, (names[0], names[-1])))
-        is_a_row = names[-1] in ("0", "1") and not names[0].isalpha()
+        is_a_row = names[0] in names[1:] or (names[-1] in ("0", "1") and not names[0].isalpha())
         if _are_labels(names[1:], rows) and not (is_one_series or is_a_row):
             yield with_labels(names[1:])  # The corner has a label.
         if _are_labels(names, rows):
@@ -238,6 +238,8 @@ def _may_be_labels(names: Sequence[str], labels: list[str]) -> bool:
     """Beside an empty corner any labels do, unless they look like a table that has lost a cell."""
     if all(map(has_failed, labels)) or all(map(has_failed, names)) or len(set(names)) < len(names):
         return False
-    if any(symbol(label) == NO_SYMBOL and not has_failed(label) for label in (*names, *labels)):
+    if any(symbol(name) == NO_SYMBOL and not has_failed(name) for name in names):
         return True
+    if not all(symbol(label) != NO_SYMBOL or has_failed(label) for label in labels):
+        return counts_up(names)
     return all(each[0] == "0" and counts_up(each) for each in (names, labels))

@@ -22,12 +22,18 @@ _COMMENT = re.compile(
 )
 _BRACKETED_ROW = re.compile(r"[\s,]*+\[([^\[\]]*+)\]")
 _STRING_ROW = re.compile(rf"[\s,]*+({_STRING})")
+_BEFORE_THE_START = re.compile(r"[\w\s\[\]<>,:&]*|[\w\s.]*(array|matrix|tensor|DataFrame)\(\s*")
 _AFTER_THE_END = re.compile(r"[\s,]*(dtype=[\w.]+)?[\s`;)]*")
 
 
 def literal_rows(text: str, start: int) -> list[Row]:
     """The rows of the literal that begins at `start`."""
     line = 1 + text.count("\n", 0, start)
+    before = text[text.rfind("\n", 0, start) + 1 : start].rpartition("=")[2]
+    if not _BEFORE_THE_START.fullmatch(before):
+        raise LineError(
+            line, f"{quote(before.strip())} would change the list; give the values alone"
+        )
     body = _without_comments(text[start:], line).replace("{", "[").replace("}", "]")
     rows, counted = [], 0
     for position, written in _row_texts(body, line):

@@ -39,6 +39,8 @@ ORDINARY = {
         f"title {title!r}": f"{title}\n{body}"
         for title in [
             "Board 1",
+            "Board 4 x 4",
+            "Puzzle, 2024",
             "Example input #2:",
             "# 4 by 4",
             "[BOJ 1799] 비숍",
@@ -162,6 +164,14 @@ def test_first_lines_that_could_be_taken_two_ways(text, rows, read_text):
     ("text", "message"),
     [
         ("", "no board"),
+        ("Q..K\n....\n..H.\n", "line 1: 'Q..K' could be a row"),
+        ("#NV #NV #NV\n1 0 1\n0 1 1\n", "line 1: .* could be a row"),
+        ("wall hole 1 1\n1 0 1 1\n0 1 1 1\n", "line 1: .* could be a row"),
+        ("hole,hole,wall\n1,0,1\n0,1,1\n", "line 2: .* unlike the header"),
+        (",1,0\n1,0,1\n-1,1,1\n", "line 1"),
+        ("1,1,0\n,,\n0,1,1\n", "line 2: this empty row may stand for zeros"),
+        ("b = 1 - np.array([[1, 0], [1, 1]])", "line 1: .* would change the list"),
+        ("np.transpose([[1, 0], [1, 1]])", "line 1: .* would change the list"),
         ("0,1\n1,1\n1,1\n", "a 2×2 board with a header on line 1, or a 3×2 .*a size line"),
         ("0,1,1\n1,1,1\n", "a 2×2 board with labels in the first column, or a 2×3"),
         ("0,1\nTrue,True\n", "two readings fit"),

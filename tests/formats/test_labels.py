@@ -72,6 +72,7 @@ def test_whole_numbers_stay_whole_in_every_format(table, grids, tmp_path):
 
 
 def test_a_chessboard_as_text():
+    assert Board.parse("  abc\n3 .H.\n2 W..\n1 ..B") == Board.parse(".H.\nW..\n..B")
     assert Board.parse("3 . H .\n2 W . .\n1 . . B\n  a b c") == Board.parse(".H.\nW..\n..B")
 
 

@@ -22,6 +22,8 @@ ORDINARY = [
     "Weights for week 12\n\n,A,B,C\n,1,-2.5,\n,+40,0.25,1200\n",
     "| a | b | c |\n|---|---|---|\n| 1 | -2.5 | 0 |\n| 40 | 0.25 | 1200 |\n",
     FRAME.to_csv(),
+    FRAME.to_string(float_format="{:,.2f}".format),
+    "1 -2.50 0\n40 0.25 1,200.00\n",
     FRAME.to_csv(index=False),
     str(FRAME),
     json.dumps(TABLE, indent=1),
