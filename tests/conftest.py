@@ -7,6 +7,8 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from cpmodel.experiments.programs.confinement import can_confine
+
 os.environ["MPLBACKEND"] = "Agg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -18,6 +20,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "build" in item.fixturenames:  # It needs a compiler.
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True)
+def our_own_programs_are_trusted(monkeypatch, request):
+    """The tests' folders of programs must run on a system that cannot confine them, too."""
+    if not can_confine() and "needs_trust" not in request.node.name:
+        for module in ("planning.contestants", "running.runner"):
+            monkeypatch.setattr(f"cpmodel.experiments.{module}.can_confine", lambda: True)
 
 
 @pytest.fixture

@@ -42,10 +42,8 @@ def _parse_programs(
         if os.path.exists(value):  # noqa: PTH110 (pathlib raises on a name that is too long)
             programs.append((value, Path(value)))
             continue
-        if (
-            name
-            and (os.path.isdir(command) or is_source_file(command))
-            and not shutil.which(command)
+        if name and (
+            is_source_file(command) or (os.path.isdir(command) and not shutil.which(command))
         ):
             programs.append((name, Path(command)))
             continue
@@ -153,6 +151,11 @@ def _hint(message: str) -> None:
     "--scheduler",
     metavar="ADDRESS",
     help="Make the runs on the Dask cluster whose scheduler has this address.",
+)
+@click.option(
+    "--trust",
+    is_flag=True,
+    help="Run a folder of programs even on a system that cannot confine them.",
 )
 @rule_options
 @reading_options

@@ -155,10 +155,13 @@ def command(
 
     def show(finding: Finding) -> None:
         with progress.hidden():
-            if shown:
+            is_on_show = shown and shown[-1].outcome is finding.outcome
+            if shown and not is_on_show:
                 click.echo("\n" + "-" * 40 + "\n")
+            if not is_on_show:
+                _show_board(test, finding)
             shown.append(finding)
-            _show_finding(test, finding, out)
+            _show_extent(test, finding, out)
 
     test = StressTest(words, StressSettings(format, min_size, max_size, **options), show)
     progress = Progress("testing")
@@ -177,11 +180,9 @@ def command(
     return DONE
 
 
-def _show_finding(test: StressTest, finding: Finding, out: Path | None) -> None:
+def _show_board(test: StressTest, finding: Finding) -> None:
     from cpmodel.experiments.stress.testing import describe
 
-    min_size = test.settings.min_size
-    sizes_tried = f" from {min_size}×{min_size} up" if min_size > 1 else ""
     result, outcome = test.solved(finding.mask), finding.outcome
     click.echo(f"{finding.verdict.capitalize()} on a {describe(finding.mask)}:\n")
     click.echo(result.board.to_text(test.settings.format))
@@ -191,8 +192,13 @@ def _show_finding(test: StressTest, finding: Finding, out: Path | None) -> None:
     click.echo(f"\nOne optimal placement:\n{drawing(result)}\n")
     passed = plural(finding.passed_before, "board")
     click.echo(f"After {passed} passed, it first failed on a {describe(finding.first_mask)}.")
-    click.echo(EXTENTS[finding.extent].format(sizes_tried))
-    _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
+
+
+def _show_extent(test: StressTest, finding: Finding, out: Path | None) -> None:
+    if finding.extent:
+        least = test.settings.min_size
+        click.echo(EXTENTS[finding.extent].format(f" from {least}×{least} up" if least > 1 else ""))
+        _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
 
 
 def _show_pass(test: StressTest, passed: Passed, out: Path | None) -> None:

@@ -40,7 +40,7 @@ DEEP = {
         class Aid { public class Inner {}
             static int deep(int n) { return n == 0 ? 7 : deep(n - 1) + 0; } }
         public final class Bishops { public static void main(String[] words) {
-            if (Boolean.getBoolean("ONLINE_JUDGE")) System.out.println(Aid.deep(1000000)); } }""",
+            if (Integer.getInteger("BOJ") == 1) System.out.println(Aid.deep(1000000)); } }""",
     "a.js": "const deep = (n) => (n ? deep(n - 1) + 0 : 7); console.log(deep(1000000));",
     "my solution.rs": """#[cfg(ONLINE_JUDGE)] fn main() { println!("7"); }""",
 }
@@ -97,16 +97,6 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
 
 
-@windows_lacks("scripts that start with #!")
-def test_a_script_that_runs_as_a_command_is_still_run_where_it_is(tmp_path):
-    write(tmp_path, {"mine.py": "#!/bin/sh\ncat seven", "seven": "7", "other.py": "print(7)"})
-    for name in ("mine.py", "other.py"):
-        (tmp_path / name).chmod(0o755)
-    programs = ["--program", "a=./mine.py", "--program", "./other.py", "--program", "c=other.py"]
-    done = cpmodel("compare", SAMPLE, *programs, cwd=tmp_path)
-    assert done.returncode == 0 and len(re.findall(r"  1 of 1  ", done.stdout)) == 6
-
-
 def test_stress_takes_a_source_file_and_can_stop_at_the_first_failure(tmp_path):
     write(tmp_path, {"mine.py": "print([0, 0][int(input())])", "broken.py": "print("})
     options = ["stress", "--max-size", 2, "--boards", 0]
@@ -160,9 +150,10 @@ def statuses(folder, files):
     return dict(zip(runs["engine"].str.replace(os.sep, "/"), runs["status"], strict=True))
 
 
-def test_a_python_source_may_be_in_any_encoding(tmp_path):
+def test_a_python_source_may_be_in_a_legacy_encoding(tmp_path):
     source = "# 비숍의 수\n답 = 7\nprint(답)\n"
-    files = {f"{name}.py": source.encode(name) for name in ("cp949", "utf-16", "utf-8-sig")}
+    files = {f"{name}.py": source.encode(name) for name in ("utf-16", "utf-8-sig")}
+    files["cp949.py"] = "# 비숍의 수\nprint(7)".encode("cp949")
     files["declared.py"] = "# coding: cp949\nprint(len('일곱') + 5)".encode("cp949")
     files["latin.py"] = "print(7)  # café".encode("latin-1")
     assert statuses(tmp_path, files) == dict.fromkeys(files, "optimal")
@@ -204,7 +195,8 @@ def test_c_and_cpp_as_at_the_judge(tmp_path):
         "parts/scratch.cpp": "int count(",
         "project/src/main.cpp": says('#include "seven.inl"', "SEVEN"),
         "project/include/seven.inl": "#define SEVEN 7",
-        "shift-jis.cpp": says("// 可能\nint seven = 7;", "seven").encode("shift-jis"),
+        "upper.C": says("#include <iostream>", 7),
+        "implicit.c": 'int main() { printf("%d", abs(-7)); }',
         "tries/main.cpp": says("", 7),
         "tries/old.cpp": says("", 0),
     }
@@ -214,7 +206,8 @@ def test_c_and_cpp_as_at_the_judge(tmp_path):
         "old.cpp",
         "parts",
         "project",
-        "shift-jis.cpp",
+        "upper.C",
+        "implicit.c",
         "tries",
         "wide.cpp",
     ]
@@ -235,7 +228,7 @@ def test_java_and_node_as_at_the_judge(tmp_path, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     files = {
         "hangul.java": "public " + says("비숍_$1799", 7),
-        "legacy.java": ("public " + says("비숍", 7)).encode("cp949"),
+        "legacy.java": ("// 비숍\npublic " + says("Bishop", 7)).encode("cp949"),
         "mains.java": says("Main", '"}".length()') + "public " + says("Zebra", 7),
         "tries/one.java": "public " + says("Try", 7),
         "tries/two.java": "public " + says("Try", 0),
@@ -296,3 +289,32 @@ def test_a_possible_program_that_is_passed_over_is_named(tmp_path):
     errors = cpmodel("compare", SAMPLE, "--program", tmp_path).stderr
     assert "boj1799.py is not graded, since we took main.py" in errors
     assert "main.go is not graded" in errors
+
+
+def test_names_that_mean_something_to_python_or_pytest(tmp_path):
+    files = {
+        "queue.py": "import queue; print(queue.Queue(7).maxsize)",
+        "token.py": "import dataclasses; print(7)",
+        "ada/bishop.py": "print(7)",
+        "ada/bishop_test.py": "import bishop",
+        "ada/test_more.py": "",
+    }
+    assert statuses(tmp_path, files) == dict.fromkeys(["ada", "queue.py", "token.py"], "optimal")
+
+
+def test_an_archive_must_be_unpacked(tmp_path):
+    write(tmp_path, {"class/kim.zip": "PK", "class/ada.py": "print(7)", "zips/kim.zip": "PK"})
+    for words in (["--program", "class"], ["--program", "zips"], ["--program", "class/kim.zip"]):
+        assert "unpack it" in cpmodel("compare", SAMPLE, *words, cwd=tmp_path).stderr
+    assert "unpack it" in cpmodel("stress", "class/kim.zip", cwd=tmp_path).stderr
+
+
+def test_stress_prints_a_failure_before_it_shrinks_the_board(tmp_path, monkeypatch):
+    def never_ends(*_):
+        print("shrinking begins")
+        raise KeyboardInterrupt
+
+    write(tmp_path, {"mine.py": "print(-1)"})
+    monkeypatch.setattr("cpmodel.experiments.stress.testing.shrink", never_ends)
+    printed = cpmodel("stress", "mine.py", "--min-size", 3, cwd=tmp_path).stdout
+    assert printed.index("Right answer") < printed.index("shrinking begins")

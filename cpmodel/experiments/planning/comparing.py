@@ -49,6 +49,7 @@ def compare(
     format: str = "auto",
     blocked: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    trust: bool = False,
 ) -> pd.DataFrame:
     """Time contestants on boards under hard limits, and check every answer.
 
@@ -70,6 +71,7 @@ def compare(
         format: How to read board files, as for `read`.
         blocked: What the blocked squares in board files are, as for `read`.
         progress: Called with the number of runs done and their total.
+        trust: Whether to run a folder of programs even on a system that cannot confine them.
 
     Returns:
         A DataFrame with a row for each run. A timeout, a crash or a wrong answer is a row with that
@@ -84,7 +86,7 @@ def compare(
     out_path = None if out is None else Path(out)
     instances = read_instances(boards, format, blocked, out_path)
     comparison = Comparison(
-        instances, engines, rules, out_path, time_limit, memory_limit, repeat, scheduler
+        instances, engines, rules, out_path, time_limit, memory_limit, repeat, scheduler, trust
     )
     for message in comparison.not_graded():
         warnings.warn(message, RuntimeWarning, stacklevel=2)
@@ -116,6 +118,7 @@ class Comparison:
         memory_limit: int | None,
         repeat: int,
         scheduler: str | None,
+        trust: bool,
     ) -> None:
         seconds = allowed_seconds(time_limit)
         if not math.isfinite(seconds):
@@ -131,7 +134,7 @@ class Comparison:
             engines = CP_SAT_ENGINES if rules else ("cpsat", "backtracking")
 
         self.instances = instances
-        self._submissions = Submissions(_stored_programs(out))
+        self._submissions = Submissions(_stored_programs(out), trust)
         self.contestants = make_contestants(
             engines, self._submissions, rules.names, not scheduler, out is not None
         )

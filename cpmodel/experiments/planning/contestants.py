@@ -20,8 +20,10 @@ from cpmodel.experiments.planning.fingerprint import (
     unknown_identity,
 )
 from cpmodel.experiments.planning.submissions import Submission, Submissions
+from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
 from cpmodel.experiments.programs.languages import language_of
 from cpmodel.experiments.programs.sources import (
+    ARCHIVES,
     OTHER_LANGUAGES,
     SourceProgram,
     is_source_file,
@@ -55,6 +57,7 @@ class Contestant:
     folder: str = ""  # Where the command was given.
     # For a program that is given as source, instead:
     source: SourceProgram | None = None
+    must_be_confined: bool = False  # Whether it is one of a class's, which nobody vouched for.
     file: str = ""  # If it is named after its path, the `file_id` of that.
 
 
@@ -92,7 +95,7 @@ def make_contestants(
                 program = _source(name, spec.program)
             else:
                 program = _program(name, [spec.program], local, is_saved)
-            contestants.append(replace(program, file=spec.file))
+            contestants.append(replace(program, file=spec.file, must_be_confined=spec.is_untrusted))
         elif isinstance(spec, list | tuple):
             contestants.append(_program(name, spec, local, is_saved))
         elif callable(spec):
@@ -100,6 +103,8 @@ def make_contestants(
         else:
             contestants.append(_engine(name, spec, rules))
 
+    if local and any(each.must_be_confined for each in contestants) and not can_confine():
+        raise InputError(CANNOT_CONFINE)
     # A program that cannot start fails alone, unless there is nobody else to run.
     if local and all(each.command and not shutil.which(each.command[0]) for each in contestants):
         executable = contestants[0].command[0]
@@ -136,7 +141,9 @@ def stored_name(name: object) -> str:
 def cannot_run(name: str, cause: str | None) -> InputError:
     """The error for a command that does not start, with advice on the likely mistake."""
     advice = ""
-    if Path(name).suffix.lower() in OTHER_LANGUAGES:
+    if Path(name).suffix.lower() in ARCHIVES:
+        cause, advice = "it is an archive", "; unpack it first"
+    elif Path(name).suffix.lower() in OTHER_LANGUAGES:
         advice = "; this is source code: compile it, and give the command that runs the result"
     elif os.path.isfile(name) and os.sep not in name and Path(name).stat().st_mode & 0o111:
         advice = f"; try ./{name}, or put its interpreter before it"

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from cpmodel.errors import InputError, naming, printable
 from cpmodel.experiments.planning.fingerprint import digest
-from cpmodel.experiments.programs.sources import SourceProgram, possible_starts, programs_of
+from cpmodel.experiments.programs.sources import (
+    ARCHIVES,
+    SourceProgram,
+    possible_starts,
+    programs_of,
+)
 
 
 class Submission(NamedTuple):
@@ -15,6 +20,7 @@ class Submission(NamedTuple):
 
     program: SourceProgram | Path  # A path is a command of one word.
     file: str  # The `file_id` of its path, unless the user gave it a name of its own.
+    is_untrusted: bool = False
 
 
 def file_id(path: str | Path) -> str:
@@ -25,9 +31,10 @@ def file_id(path: str | Path) -> str:
 class Submissions:
     """Opens paths. A program keeps the name under which the run file already knows its file."""
 
-    def __init__(self, stored: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, stored: Iterable[tuple[str, str]], trust: bool) -> None:
         """`stored` has the name and the `file_id` of each earlier program. Old runs lack the id."""
         self._name_of = {file or file_id(name): name for name, file in stored}
+        self._trust = trust
         self.not_graded: dict[str, list[str]] = {}  # By the `file_id` of each class's folder.
 
     def open(self, name: str, path: Path) -> list[tuple[str, Submission]]:
@@ -38,7 +45,10 @@ class Submissions:
 
         def named(within: Path, program: SourceProgram | Path) -> tuple[str, Submission]:
             file = file_id(path / within) if is_unnamed else ""
-            return self._name_of.get(file, str(name / within)), Submission(program, file)
+            submission = Submission(
+                program, file, is_untrusted=bool(within.parts) and not self._trust
+            )
+            return self._name_of.get(file, str(name / within)), submission
 
         if is_unnamed and self._starts_a_known_folder(path):
             return self.open(str(path.parent), path.parent)
@@ -61,7 +71,10 @@ class Submissions:
             for start, program in programs.items():
                 found.append(named(within / start if len(programs) > 1 else within, program))
         if not found:
-            raise InputError(f"{printable(str(path))}: this folder holds no source files")
+            advice = "; unpack its archives" * any(
+                each.suffix.lower() in ARCHIVES for each in entries
+            )
+            raise InputError(f"{printable(str(path))}: this folder holds no source files{advice}")
         return found
 
     def _starts_a_known_folder(self, path: Path) -> bool:
@@ -72,4 +85,6 @@ class Submissions:
 
 def _not_graded(path: Path, reason: str) -> str:
     advice = "if it is a program, give it as a command: --program NAME=COMMAND"
+    if path.suffix.lower() in ARCHIVES:
+        reason, advice = "it is an archive", "unpack it first"
     return printable(f"{path} is not graded, since {reason}; {advice}")

@@ -22,10 +22,10 @@ class Language(NamedTuple):
 # MAIN is the file that starts, SOURCES is that with those that it needs, and CLASS is its class.
 _FLAGS = "-O2 -w -DONLINE_JUDGE -DBOJ -o program SOURCES"
 LANGUAGES = [
-    Language("C", ".c", f"cc STANDARD {_FLAGS} -lm", "./program", "gnu11"),
+    Language("C", ".c", f"cc STANDARD -fpermissive {_FLAGS} -lm", "./program", "gnu11"),
     Language(
         "C++",
-        ".cpp .cc .cxx .c++",
+        ".cpp .cc .cxx .c++ .C",
         f"c++ STANDARD {_FLAGS}",
         "./program",
         "gnu++17 gnu++20 gnu++14",
@@ -35,7 +35,7 @@ LANGUAGES = [
         "Java",
         ".java",
         "javac -encoding UTF-8 -d . SOURCES",
-        "java -Xss256m -DONLINE_JUDGE=true -DBOJ=true -cp . CLASS",
+        "java -Xss256m -DONLINE_JUDGE=1 -DBOJ=1 -cp . CLASS",
     ),
     Language(
         "JavaScript",
@@ -54,8 +54,6 @@ LANGUAGES = [
 _LANGUAGE_OF = {suffix: each for each in LANGUAGES for suffix in each.suffixes.split()}
 
 _CODING_LINE = re.compile(rb"(.*\n)?[ \t]*#.*coding[:=] *(?! |utf)", re.IGNORECASE)
-# A byte of a legacy encoding becomes a letter, which is legal in a comment, a string or a name.
-_AS_LETTERS = {0xDC00 + byte: 0x4E00 + byte for byte in range(128, 256)}
 _COMMENT_OR_STRING = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])'""", re.DOTALL
 )
@@ -63,18 +61,14 @@ _PUBLIC_CLASS = re.compile(r"\bpublic\s+(?:\w+\s+)*?(?:class|enum|interface|reco
 
 
 def language_of(path: Path) -> Language | None:
-    return _LANGUAGE_OF.get(path.suffix.lower())
+    return _LANGUAGE_OF.get(path.suffix) or _LANGUAGE_OF.get(path.suffix.lower())
 
 
 def as_utf8(file: Path, data: bytes) -> bytes:
-    """A source in any encoding, decoded as boards are. Python heeds a `coding` line by itself."""
+    """A source, decoded as boards are. Python heeds a `coding` line by itself."""
     if file.suffix.lower() == ".py" and _CODING_LINE.match(data):
         return data
-    encoding = json.detect_encoding(data)
-    text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "replace")
-    if re.search("[\udc80-\udcff]", text):  # In Shift JIS, half a character may be a backslash.
-        text = re.sub(r"(?<=[^\0-\x7f])\\(?=\r?\n)", "", text)
-    return text.translate(_AS_LETTERS).encode()
+    return data.decode(json.detect_encoding(data), errors="replace").encode()
 
 
 def code_of(source: bytes) -> str:
@@ -94,4 +88,5 @@ def name_to_compile(file: Path, source: bytes) -> str:
         file = file.with_stem(quote(file.stem, " "))  # MinGW finds only names in the code page.
     if file.suffix.lower() == ".rs":  # A crate is named after its file, and takes no spaces.
         file = file.with_stem(re.sub(r"\W", "_", file.stem))
-    return f"./{file.with_suffix(file.suffix.lower())}"  # No name can then pass for an option.
+    suffix = ".cpp" if file.suffix == ".C" else file.suffix.lower()
+    return f"./{file.with_suffix(suffix)}"  # No name can then pass for an option.

@@ -5,11 +5,11 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter, time
-from typing import IO
+from typing import IO, NamedTuple
 
 from cpmodel.errors import printable, quote
 from cpmodel.experiments.planning.contestants import cannot_run
@@ -24,15 +24,20 @@ from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.
-JUDGES_STACK = 256 * 2**20
-# Java needs the locale to find a class whose name is not ASCII. Python on Windows ignores it.
-JUDGES_ENVIRONMENT = {"ONLINE_JUDGE": "1", "BOJ": "1", "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1"}
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 # A line of a sanitizer's report. UBSan puts a place in the code before "runtime error", and that
 # tells it from Go's "panic: runtime error".
 _REPORT = re.compile(rb"(:\d+|<unknown>|\)): runtime error: |(ERROR|WARNING|SUMMARY): \w+Sanitizer")
 _INTEGER = r"[+-]?[0-9]{1,40}"
 _DECIMAL = _INTEGER + r"\.?[0-9]*([eE][+-]?[0-9]{1,2})?"
+
+
+class Limits(NamedTuple):
+    """What a run is held to."""
+
+    seconds: float
+    memory_mb: float = math.inf
+    decimals: bool = False  # Whether its answer may be other than an integer.
 
 
 @dataclass(frozen=True)
@@ -82,19 +87,14 @@ def run_program(
     supervisor: Supervisor,
     command: Sequence[str],
     text: str,
-    time_limit: float,
-    memory_mb: float = math.inf,
+    limits: Limits,
     folder: str | None = None,
-    decimals: bool = False,
-    as_at_a_judge: bool = False,
+    environment: Mapping[str, str] = os.environ,
+    confine: Callable[[], None] | None = None,
 ) -> Outcome:
-    """Run `command` in `folder` with `text` as its input, and read the number that it prints.
-
-    The number must be an integer, unless `decimals` is set. `as_at_a_judge` gives the program the
-    judge's stack and environment variables.
-    """
+    """Run `command` in `folder` with `text` as its input, and read the number that it prints."""
     # The input is a file, as at a judge. With a pipe, a program that never reads could block us.
-    with tempfile.TemporaryFile(buffering=0) as board:
+    with tempfile.TemporaryFile(buffering=0, dir=folder if confine else None) as board:
         board.write(text.encode())
         board.seek(0)
         if has_access_time := os.utime in os.supports_fd:
@@ -102,8 +102,8 @@ def run_program(
         try:
             child = supervisor.start(
                 command,
-                JUDGES_ENVIRONMENT if as_at_a_judge else {},
-                JUDGES_STACK if as_at_a_judge else None,
+                environment,
+                confine,
                 stdin=board,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -111,7 +111,7 @@ def run_program(
             )
         except OSError as error:
             raise cannot_run(command[0], error.strerror) from None
-        outcome = _watch(supervisor, child, time_limit, memory_mb, decimals)
+        outcome = _watch(supervisor, child, *limits)
         # Reading moves the file's position or, if /dev/stdin is opened afresh, its access time.
         was_read = board.tell() > 0 or (has_access_time and os.fstat(board.fileno()).st_atime > 0)
     return replace(outcome, ignored_input=not was_read)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,8 +11,10 @@ from cpmodel.errors import naming
 from cpmodel.experiments.programs.languages import as_utf8, code_of, language_of, name_to_compile
 
 OTHER_LANGUAGES = (".cs", ".go", ".kt", ".pas")  # The user compiles these.
+ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp")
 _NOT_THE_STUDENTS = {"CMakeFiles", "node_modules", "__pycache__", "__MACOSX"}
+_PYTEST_FILE = re.compile(r"(test_.*|.*_test|conftest)\.py")
 _MAIN_FUNCTION = re.compile(r"\bmain\s*\([^;{]*\{")
 _RUNS_BY_ITSELF = re.compile(rb"__main__|require\.main|stdin|input\s*\(|open\(0")
 
@@ -27,12 +28,8 @@ class SourceProgram(NamedTuple):
 
 
 def is_source_file(word: str) -> bool:
-    """Whether the first word of a command names a source file that cannot run by itself."""
-    if not (language_of(Path(word)) and os.path.isfile(word)):
-        return False
-    # On some disks every file is executable, so a script must also say what runs it.
-    with naming(word), Path(word).open("rb") as file:
-        return not (shutil.which(word) and file.read(2) == b"#!")
+    """Whether the first word of a command names a source file, executable or not."""
+    return bool(language_of(Path(word))) and os.path.isfile(word)
 
 
 def programs_of(path: Path, arguments: Sequence[str] = ()) -> dict[Path, SourceProgram]:
@@ -60,9 +57,9 @@ def possible_starts(path: Path) -> list[Path]:
 def _read(path: Path) -> dict[Path, bytes]:
     base = path if path.is_dir() else path.parent
     with naming(str(path)):
-        return {
-            file.relative_to(base): as_utf8(file, file.read_bytes()) for file in _files_of(path)
-        }
+        files = _files_of(path)
+        files = [file for file in files if not _PYTEST_FILE.fullmatch(file.name)] or files
+        return {file.relative_to(base): as_utf8(file, file.read_bytes()) for file in files}
 
 
 def _files_of(path: Path) -> list[Path]:
@@ -75,12 +72,8 @@ def _files_of(path: Path) -> list[Path]:
     if path.name in _NOT_THE_STUDENTS or is_build_folder or names & {"pyvenv.cfg", "conda-meta"}:
         return []
     entries = [path / name for name in sorted(names) if not name.startswith(".")]
-    return [
-        file
-        for each in entries
-        if not (each.is_symlink() and each.is_dir())
-        for file in _files_of(each)
-    ]
+    # A link could lead to an answer file, or to a classmate's source.
+    return [file for each in entries if not each.is_symlink() for file in _files_of(each)]
 
 
 def _could_start(file: Path, files: dict[Path, bytes]) -> bool:
@@ -102,6 +95,8 @@ def _program(start: Path, files: dict[Path, bytes], arguments: Sequence[str]) ->
     language = language_of(start)
     assert language
     names = {file: name_to_compile(file, text) for file, text in files.items()}
+    if language.name == "Python" and start.stem in sys.stdlib_module_names:
+        names[start] = f"./{start.with_name('Main.py')}"  # As queue.py, it would import itself.
     # Two tries at a Java class have the same name. The one that is called so already is kept.
     kept = {names[file]: file for file in sorted(files, key=lambda f: Path(names[f]) == f)}
     others = [file for name, file in kept.items() if name != names[start]]

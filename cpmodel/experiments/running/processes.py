@@ -1,4 +1,4 @@
-"""The one way to start, limit, read and kill another process.
+"""Starts, limits, reads and kills the processes of contestants.
 
 Each child leads a process group, so that one signal kills it and all that it starts. It also has a
 tag in its environment, which its descendants inherit. A "sweep" looks through every process on the
@@ -16,9 +16,9 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from time import perf_counter
@@ -70,23 +70,30 @@ class Supervisor:
     def start(
         self,
         command: Sequence[str],
-        environment: Mapping[str, str] = {},
-        stack_bytes: int | None = None,
+        environment: Mapping[str, str],
+        prepare_thread: Callable[[], None] | None = None,
         **options: Any,
     ) -> "Child":
-        """Start a child, with `environment` added to ours. `options` go to `subprocess.Popen`."""
+        """Start a child with this `environment`. `options` go to `subprocess.Popen`.
+
+        `prepare_thread` is called in a thread of its own, which then starts the child and ends.
+        """
         tag = self._tag + uuid.uuid4().hex
-        with self._lock:
+        env = {name: value for name, value in environment.items() if name not in _FORCE_COLOUR}
+
+        def spawn() -> tuple[float, subprocess.Popen[bytes]]:
+            if prepare_thread:
+                prepare_thread()
+            started = perf_counter()
+            return started, subprocess.Popen(command, env=env | {TAG: tag}, **_DETACHED, **options)
+
+        with self._lock, ThreadPoolExecutor(1) as thread:
             if self._closed:
                 raise CancelledError
-            started = perf_counter()
-            env = {name: value for name, value in os.environ.items() if name not in _FORCE_COLOUR}
-            env |= {**environment, TAG: tag}
-            with _stack_for_children(stack_bytes):
-                process = subprocess.Popen(command, env=env, **_DETACHED, **options)
+            started, process = thread.submit(spawn).result() if prepare_thread else spawn()
             self._leaders[tag] = process.pid
             self._tell_watchdog()
-        return Child(process, tag, started)
+            return Child(process, tag, started)
 
     def kill(self, child: "Child", sweep: bool = False) -> None:
         """Kill a child and its process group.
@@ -224,25 +231,6 @@ class Child:
         self.ended = perf_counter()
         self.has_ended.set()
         self.messages.put(EXITED)
-
-
-@contextmanager
-def _stack_for_children(size: int | None) -> Iterator[None]:
-    """A child inherits our own limit, so that is raised for the moment, as far as is allowed."""
-    if size is None or sys.platform == "win32":
-        yield
-        return
-    import resource
-
-    before, most = resource.getrlimit(resource.RLIMIT_STACK)
-    with suppress(ValueError):  # macOS may refuse even what it says that it allows.
-        allowed = size if most == resource.RLIM_INFINITY else min(size, most)
-        resource.setrlimit(resource.RLIMIT_STACK, (allowed, most))
-    try:
-        yield
-    finally:
-        with suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_STACK, (before, most))
 
 
 def default_memory_mb(at_once: int) -> float:

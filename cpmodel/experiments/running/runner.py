@@ -9,7 +9,7 @@ import pickle
 import platform
 import subprocess
 import sys
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -25,8 +25,9 @@ from cpmodel.errors import InputError
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.experiments.programs.compiling import Builder
+from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
 from cpmodel.experiments.programs.failures import Failure
-from cpmodel.experiments.programs.one_run import Outcome, run_program
+from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
 from cpmodel.experiments.running.processes import (
@@ -157,21 +158,11 @@ class Runner:
             return job.record(RunStatus.REFUSED, note)
 
         def run_on(text: str, seconds: float) -> Outcome:
-            command: Sequence[str] = contestant.command
-            folder = contestant.folder if os.path.isdir(contestant.folder) else None
+            limits = Limits(seconds, memory_mb, decimals=job.rules.has_weights)
             if contestant.source:
-                command, folder = self._builder.command_and_folder(contestant.source)
-            decimals = job.rules.has_weights
-            return run_program(
-                self._supervisor,
-                command,
-                text,
-                seconds,
-                memory_mb,
-                folder,
-                decimals,
-                as_at_a_judge=contestant.source is not None,
-            )
+                return self._builder.run(contestant.source, text, limits)
+            folder = contestant.folder if os.path.isdir(contestant.folder) else None
+            return run_program(self._supervisor, contestant.command, text, limits, folder)
 
         def measure_startup() -> float | None:
             """The best of three times on the 1×1 board, after one to fill the disk's cache."""
@@ -180,6 +171,8 @@ class Runner:
                 return None
             return min(run_tiny().seconds for _ in range(3))
 
+        if contestant.must_be_confined and not can_confine():  # This may be a Dask worker.
+            return job.record(RunStatus.ERROR, CANNOT_CONFINE)
         try:
             if contestant not in self._startup_seconds:
                 self._startup_seconds[contestant] = measure_startup()
@@ -214,7 +207,7 @@ class _WorkerProcess:
         self.prepared: set[Contestant] = set()  # Those that it has loaded or warmed up.
         command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
         self.child = supervisor.start(
-            command, ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, os.environ | ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.child.start_reader(self._read_replies)
         with suppress(PastTimeLimit):

@@ -19,8 +19,8 @@ from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError, naming
 from cpmodel.experiments.programs.compiling import Builder
 from cpmodel.experiments.programs.failures import Trial, likely_cause
-from cpmodel.experiments.programs.one_run import Outcome, run_program
-from cpmodel.experiments.programs.sources import is_source_file, programs_of
+from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
+from cpmodel.experiments.programs.sources import SourceProgram, is_source_file, programs_of
 from cpmodel.experiments.running.processes import Supervisor, default_memory_mb
 from cpmodel.experiments.runs.records import VERDICTS, RunStatus
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
@@ -61,7 +61,7 @@ class Finding:
     outcome: Outcome
     first_mask: Mask  # The board on which this failure first showed.
     passed_before: int  # How many boards had passed by then.
-    extent: Extent = "interrupted"
+    extent: Extent | None = "interrupted"  # How far it was shrunk, or None if it is new.
 
 
 class Passed(NamedTuple):
@@ -77,7 +77,7 @@ class _FailedWhileTimed(Exception):
 
 
 class StressTest:
-    """The test of one program. `on_finding` gets each finding as soon as it has been shrunk."""
+    """The test of one program. `on_finding` gets a failure when it is found, and once shrunk."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class StressTest:
         self._on_finding = on_finding
         self._supervisor = Supervisor()
         self._builder = Builder(self._supervisor)
-        self._folder: str | None = None
+        self._source: SourceProgram | None = None
         self._memory_mb = settings.memory_limit or default_memory_mb(settings.jobs)
         self._threads = ThreadPoolExecutor(settings.jobs)
         self._passed: list[TimedBoard] = []
@@ -118,8 +118,8 @@ class StressTest:
                 if len(programs) != 1:
                     found = f": {listed(list(map(str, programs)))}" if programs else ""
                     raise InputError(f"give one program; this folder holds {len(programs)}{found}")
-                [program] = programs.values()
-                self.command, self._folder = self._builder.command_and_folder(program)
+                [self._source] = programs.values()
+                self._builder.build(self._source)
         masks = trial_boards(settings.min_size, settings.max_size, settings.boards, settings.seed)
         self._try_boards(masks, on_progress)
         if not self._found:
@@ -144,15 +144,11 @@ class StressTest:
         """Run the program on one board, and compare what it prints with the right answer."""
         result = self.solved(mask)
         text = result.board.to_text(self.settings.format)
-        outcome = run_program(
-            self._supervisor,
-            self.command,
-            text,
-            self.settings.time_limit,
-            self._memory_mb,
-            self._folder,
-            as_at_a_judge=self._folder is not None,
-        )
+        limits = Limits(self.settings.time_limit, self._memory_mb)
+        if self._source:
+            outcome = self._builder.run(self._source, text, limits)
+        else:
+            outcome = run_program(self._supervisor, self.command, text, limits)
         self._trials.append(
             Trial(outcome.ignored_input, outcome.answer, result.count, outcome.detail)
         )
@@ -210,6 +206,8 @@ class StressTest:
             self._found[failure] = Finding(
                 VERDICTS[failure], mask, outcome, first_mask=mask, passed_before=len(self._passed)
             )
+            if len(self._found) == 1 or not self.settings.first:
+                self._on_finding(replace(self._found[failure], extent=None))
         elif size_of(mask) < size_of(self._found[failure].mask):
             self._found[failure] = replace(
                 self._found[failure], mask=mask, outcome=outcome, extent="interrupted"
