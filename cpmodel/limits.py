@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpmodel.board import Board
-from cpmodel.errors import InputError, TooLargeError
+from cpmodel.errors import InputError, TooLargeError, require_whole
 from cpmodel.stopping.deadline import Deadline
 
 SIFTING_FROM = 30_000  # On the plain problem, CP-SAT is quick on this many squares all at once.
@@ -37,6 +37,14 @@ def start_the_clock(
 def has_time_for_a_model(variables: int, deadline: Deadline) -> bool:
     """Whether a model is likely to be built and loaded into CP-SAT with time to spare."""
     return variables * SECONDS_FOR_A_VARIABLE < deadline.remaining()
+
+
+def allowed_cores(threads: int | None) -> int:
+    """The number of cores that a user's `threads` allows."""
+    if threads is None:
+        return usable_cores()
+    require_whole("threads", threads, least=1)
+    return threads
 
 
 def usable_cores() -> int:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
+from cpmodel.limits import usable_cores
 from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal
 from cpmodel.stopping.deadline import Deadline
 
@@ -43,7 +44,7 @@ class Request:
     """What an engine is given besides the board."""
 
     deadline: Deadline
-    threads: int = 2
+    threads: int = field(default_factory=usable_cores)  # The most cores to use.
     rules: Rules = NO_RULES
     parameters: Mapping[str, Any] = field(default_factory=dict)  # For CP-SAT.
     # An engine calls this with its best so far whenever that costs it little, so that Ctrl-C loses

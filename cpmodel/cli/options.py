@@ -48,7 +48,7 @@ SECONDS = _Seconds()
 ENGINE = _Engine(list(ENGINES))
 ENGINE_HELP = (
     f"The engines are {', '.join(ENGINES)}. "
-    "CP-SAT's parameters may follow the name, as in cpsat:num_workers=8."
+    "CP-SAT's parameters may follow the name, as in cpsat:random_seed=8."
 )
 force_option = click.option(
     "--force", is_flag=True, help="Overwrite an existing file, even if it holds something else."

@@ -62,12 +62,12 @@ ROOT_LP_AFTER_PRESOLVE = {
     **KEEP_EVERY_SOLUTION,  # The search that this skips takes seconds on one long constraint.
 }
 
-# The LP nearly settles a patch of the board, and a hard patch is not worth waiting for. Cuts
-# cost little on so small a model, and help with a user's helper variables.
-PATCH = {**ROOT_LP_AFTER_PRESOLVE, "cut_level": 1, "max_deterministic_time": 0.05}
+# The LP nearly settles a neighbourhood. Cuts cost little on so small a model, and help with a
+# user's helper variables.
+NEIGHBOURHOOD = {**ROOT_LP_AFTER_PRESOLVE, "cut_level": 1}
 
-# The same for the squares that an LP likes best, on which a longer search may end in a proof.
-PROMISING_SQUARES = {**PATCH, "max_deterministic_time": 0.3}
+# A first look at a small model, which must not keep the user waiting for a first placement.
+GLANCE = {**ROOT_LP_AFTER_PRESOLVE, "max_deterministic_time": 0.05}
 
 # Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
 # better than counting the rows, which unsatisfiable cores do quickly.
@@ -85,7 +85,7 @@ SATISFY = {
 # The time for that question varies widely with luck, so two different searches race each other.
 SATISFY_VARIANTS = [{**SATISFY, "use_phase_saving": False}, {**SATISFY, "random_seed": 2}]
 
-# Any placement will do, as a start for the patches.
+# Any placement will do, as a start for the other steps.
 FIRST_SOLUTION = {"stop_after_first_solution": True}
 
 ENUMERATION = {
@@ -132,7 +132,6 @@ CHOOSE_THE_SEARCH = {
     "interleave_search",
     "num_full_subsolvers",
     "num_search_workers",
-    "num_workers",
     "shared_tree_num_workers",
     "stop_after_presolve",
     "stop_after_root_propagation",
@@ -162,12 +161,12 @@ def without_tuning(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def defaults(threads: int) -> dict[str, Any]:
     """OR-Tools' own search, with our safeguards, on the cores that we may use."""
-    return {**SAFEGUARDS, "num_workers": 1 if threads == 1 else usable_cores()}
+    return {**SAFEGUARDS, "num_workers": threads}
 
 
 def portfolio(threads: int) -> dict[str, Any]:
     """CP-SAT's full search, for hard models. It needs eight workers to run all its subsolvers."""
-    workers = 1 if threads == 1 else max(8, usable_cores())
+    workers = threads if threads == 1 or threads < usable_cores() else max(8, threads)
     return {**SAFEGUARDS, **ROOT_LP, "num_workers": workers}
 
 

@@ -8,8 +8,8 @@ from cpmodel.cpsat.building.parts import whole_model
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.parameters import SAFEGUARDS
 from cpmodel.cpsat.search.incumbent import Incumbent
-from cpmodel.cpsat.search.model_search import call_once
 from cpmodel.cpsat.search.quick_steps import bound_by_counting
+from cpmodel.cpsat.search.whole_model import call_once
 from cpmodel.result import Proposal, Request
 from cpmodel.stopping.deadline import NO_DEADLINE
 

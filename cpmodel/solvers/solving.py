@@ -9,9 +9,15 @@ from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
 from cpmodel.checking.checked_run import run_checked
 from cpmodel.checking.legality import require_possible, score
-from cpmodel.errors import require_whole
 from cpmodel.graph.quick_answer import completed, unaided
-from cpmodel.limits import CPSAT, RULES, allowed_seconds, seconds_kept_for_checking, start_the_clock
+from cpmodel.limits import (
+    CPSAT,
+    RULES,
+    allowed_cores,
+    allowed_seconds,
+    seconds_kept_for_checking,
+    start_the_clock,
+)
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import engine_named, parameters_in
@@ -27,7 +33,7 @@ def solve(
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
-    threads: int = 2,
+    threads: int | None = None,
     on_solution: Callable[[Result], object] | None = None,
 ) -> Result:
     """Find the most bishops that fit on a board, or the best placement under rules.
@@ -36,12 +42,12 @@ def solve(
         board: The board to solve.
         engine: "cpsat", "cpsat-textbook", "backtracking", "backtracking-unsplit",
             "backtracking-diagonal" or "matching". CP-SAT's parameters may follow the first two,
-            as in "cpsat:num_workers=8,linearization_level=0".
+            as in "cpsat:random_seed=8,linearization_level=0".
         rules: Side constraints, such as `Rules(per_row=1)`.
         time_limit: The most seconds to take, building the model included. When they run out, the
             result still has a legal placement and a true bound.
-        threads: With 1, "cpsat" uses one core, unless it is given `num_workers`. It has no effect
-            on the other engines: "cpsat-textbook" uses every core, and the rest use one.
+        threads: The most cores for "cpsat" to use, which by default uses all. It has no effect on
+            the other engines: "cpsat-textbook" uses every core, and the rest use one.
         on_solution: A function to call with a result for each better placement. An engine that has
             nothing to report on the way calls it once. If it raises StopIteration, the solve ends
             and returns its best result.
@@ -60,14 +66,14 @@ def solve_watched(
     engine: str,
     rules: Rules | None,
     time_limit: float | None,
-    threads: int = 2,
+    threads: int | None = None,
     on_solution: Callable[[Result], object] | None = None,
     on_progress: Callable[[Proposal], object] | None = None,
 ) -> Result:
     """As `solve`. `on_progress` also hears of each better bound, for a display, and unchecked."""
     require_board(board)
     seconds = allowed_seconds(time_limit)
-    require_whole("threads", threads, least=1)
+    cores = allowed_cores(threads)
     rules = rules_for(board, rules)
     chosen = engine_named(engine, rules.names)
     require_within_limits(board, engine, rules.names)
@@ -85,7 +91,7 @@ def solve_watched(
         if rules and chosen.uses_cp_sat:
             load("scipy.sparse")  # The LP needs it.
         deadline = start_the_clock(seconds, parameters, kept_back)
-        request = Request(deadline, threads, rules, parameters)
+        request = Request(deadline, cores, rules, parameters)
         if on_progress:
             request = replace(request, on_progress=on_progress, is_watched=True)
         return request

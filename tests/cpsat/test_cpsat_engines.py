@@ -28,10 +28,10 @@ def test_the_textbook_engine_sets_nothing_but_the_safeguard_for_ctrl_c(solvers):
 @pytest.mark.parametrize("rules", [None, Rules(per_row=1)])
 @pytest.mark.parametrize("engine", ["cpsat", "cpsat-textbook"])
 def test_parameters_follow_the_engines_name(engine, rules, solvers):
-    name = f"{engine}:num_workers=3, search_branching=fixed_search,use_erwa_heuristic=true"
+    name = f"{engine}:random_seed=3, search_branching=fixed_search,use_erwa_heuristic=true"
     result = solve(empty(4), name, rules=rules)
     assert (result.engine, result.count) == (name, 4 if rules else 6)
-    for wanted in ("num_workers: 3", "FIXED_SEARCH", "use_erwa_heuristic: true"):
+    for wanted in ("random_seed: 3", "FIXED_SEARCH", "use_erwa_heuristic: true"):
         assert wanted in solvers[-1][0]
 
 

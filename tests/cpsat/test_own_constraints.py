@@ -9,15 +9,14 @@ from oracle import Oracle
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, InputError, Rules, random_board, solve
-from cpmodel.cpsat.search import own_steps, patches, route
+from cpmodel.cpsat.search import route
 from cpmodel.solvers.solving import interval
 
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
-    monkeypatch.setattr(own_steps, "LARGEST_PART", 1)
-    monkeypatch.setattr(patches, "FIRST_PATCH", 6)
+    monkeypatch.setattr(route, "QUICK_TO_LOAD", -1)
 
 
 def random_model(seed):
@@ -134,7 +133,7 @@ def test_minimising_a_cost_is_maximising_its_negative(steps):
     assert most.bound == solve(m.board, "matching").count
 
 
-@pytest.mark.parametrize("parameters", [{}, {"num_workers": 1}])
+@pytest.mark.parametrize("parameters", [{}, {"subsolvers": ["default_lp"]}])
 def test_a_legal_hint_holds_under_constraints_at_any_limit(parameters):
     m = with_budget()
     lead = m.model.new_int_var(0, 999, "lead")
@@ -179,7 +178,9 @@ def test_a_model_whose_solutions_all_lie_outside_the_first_part(everything_is_la
     inner = m.model.new_int_var(3, 9, "")
     m.model.add(inner == sum(m.has_bishop[row, column] for row in (6, 7) for column in (5, 6, 7)))
     result = m.solve()
-    assert result.status == "optimal" and result.count == m.solve(num_workers=1).count < 26
+    assert (
+        result.status == "optimal" and result.count == m.solve(subsolvers=["default_lp"]).count < 26
+    )
     m.model.add(inner == 7)
     assert m.solve().status == "infeasible"
 
@@ -198,7 +199,7 @@ def test_a_large_model_is_proven_on_a_few_of_its_squares(solvers):
 def test_a_parameter_that_chooses_the_search_gets_one_call(everything_is_large, solvers):
     m = BishopModel(empty(9))
     m.model.add(m.has_bishop[4, 4] == 1)
-    assert m.solve(num_workers=2).status == "optimal"
+    assert m.solve(subsolvers=["default_lp"]).status == "optimal"
     assert [size for _, size in solvers if size] == [81]  # The others only check the parameter.
 
 

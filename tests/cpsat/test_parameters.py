@@ -28,11 +28,10 @@ def test_a_parameter_goes_on_top_of_every_phase_of_the_same_search(solvers):
     assert all("log_search_progress: false" in text for text, _ in calls)
 
 
-def test_choosing_the_workers_asks_for_one_solve_that_repeats(solvers):
+def test_one_worker_repeats_its_placement():
     board = random_board(12, usable=0.6)
     first, second = (solve(board, "cpsat:num_workers=1", rules=QUEENS) for _ in range(2))
     assert first.placement == second.placement
-    assert [size for _, size in solvers if size] == [board.usable_count] * 2
 
 
 def test_the_docs_list_the_parameters_that_choose_the_search():
@@ -77,11 +76,11 @@ def test_the_command_keeps_the_log_out_of_the_answer():
 
 
 @linux_only
-def test_only_the_cores_that_the_process_may_use_count(monkeypatch):
+def test_only_the_cores_that_the_process_may_use_count(monkeypatch, solvers):
     monkeypatch.setattr(os, "cpu_count", lambda: 128)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
-    assert parameters.portfolio(threads=2)["num_workers"] == 8
-    assert parameters.defaults(threads=2)["num_workers"] == 1
+    solve(empty(9), "cpsat:subsolvers=default_lp", rules=QUEENS)
+    assert "num_workers: 1\n" in solvers[-1][0]
 
 
 def test_a_negative_weight_that_nothing_forces_costs_no_precision():
@@ -175,7 +174,7 @@ def test_random_models_of_every_kind_of_constraint_neither_abort_nor_go_wrong():
     [
         ("darwin", "cpsat-textbook", "1"),
         ("darwin", "cpsat:subsolvers=no_lp", "1"),
-        ("darwin", "cpsat:num_workers=3", "3"),
+        ("darwin", "cpsat:num_workers=3,subsolvers=no_lp", "3"),
         ("darwin", "cpsat-textbook:num_search_workers=3", "3"),
         ("linux", "cpsat-textbook", None),
     ],

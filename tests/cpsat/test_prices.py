@@ -27,7 +27,7 @@ from scipy.optimize import linprog
 from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
 from cpmodel.checking.faults import Fault
 from cpmodel.checking.prices import check_prices
-from cpmodel.cpsat.search import patches, pricing, quick_steps, route, squares_in_play
+from cpmodel.cpsat.search import pricing, quick_steps, route, squares_in_play
 from cpmodel.errors import CheckError
 from cpmodel.formats.claims import as_prices
 from cpmodel.graph import line_prices, packing
@@ -342,21 +342,3 @@ def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, dat
     proven = check_prices(board, rules, as_prices(prices))
     assert isinstance(proven, Fault) != is_true
     assert not is_true or proven >= optimum(board, rules)
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        Rules(symmetry="quarter-turn"),
-        Rules(per_row=4, weights=np.random.default_rng(0).integers(1, 9, (26, 26))),
-    ],
-    ids=str,
-)
-def test_patches_improve_a_walled_board_and_keep_every_rule(rules, everything_is_large):
-    everything_is_large.setattr(patches, "FIRST_PATCH", 12)
-    everything_is_large.setattr(squares_in_play, "search_the_squares_in_play", lambda *_: None)
-    without_local_search(everything_is_large)
-    board, seen = random_board(26, walls=0.15), []
-    result = solve(board, rules=rules, on_solution=seen.append)
-    assert len(seen) > 2 and all(keeps(rules, board.shape, each.placement) for each in seen)
-    assert 0.9 * priced_bound(result) < weight_of(rules, result.placement) <= priced_bound(result)

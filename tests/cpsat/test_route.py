@@ -19,7 +19,12 @@ def noise(size):
 @pytest.mark.parametrize(
     ("board", "engine", "rules", "expected"),
     [
-        (empty(8), "cpsat", None, "bound_by_counting solve_the_plain_model place_by_local_search"),
+        (
+            empty(8),
+            "cpsat",
+            None,
+            "bound_by_counting build_the_whole_model solve_the_plain_model place_by_local_search",
+        ),
         (empty(40), "cpsat:num_workers=1", None, "solve_each_colour"),
         (empty(200), "cpsat", None, "sift_and_solve_each_colour"),
         (
@@ -30,9 +35,9 @@ def noise(size):
         ),
         (
             empty(6),
-            "cpsat:num_workers=1",
+            "cpsat:subsolvers=default_lp",
             QUEENS,
-            "bound_by_counting call_cpsat_as_asked place_by_local_search "
+            "bound_by_counting build_the_whole_model call_cpsat_as_asked place_by_local_search "
             "finish_the_prices_without_placing",
         ),
         (empty(6), "cpsat-textbook", QUEENS, ""),
@@ -66,7 +71,7 @@ def test_the_textbook_engine_gives_no_prices_when_it_is_stopped():
 def test_max_time_in_seconds_limits_building_too(monkeypatch, solvers):
     readings = iter([0])  # The clock starts at 0, and is at 10 from then on.
     monkeypatch.setattr(Deadline, "clock", staticmethod(lambda: next(readings, 10)))
-    engine, mirror = "cpsat:max_time_in_seconds=5,num_workers=1", Rules(symmetry="mirror")
+    engine, mirror = "cpsat:max_time_in_seconds=5,subsolvers=default_lp", Rules(symmetry="mirror")
     result = solve(random_board(100, walls=0.1), engine, rules=mirror)
     assert result.status == "feasible" and not any(size for _, size in solvers)
 

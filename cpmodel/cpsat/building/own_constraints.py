@@ -6,7 +6,6 @@ Rows that the variables' domains already imply are dropped, and so are helpers t
 """
 
 import math
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -20,6 +19,7 @@ from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.bulk import add_linear
+from cpmodel.cpsat.building.other_constraints import OtherConstraint, add_others, read_other
 from cpmodel.cpsat.constraints import Row, as_row, kind_of, magnitude_of, terms_of, with_big_m
 from cpmodel.cpsat.objective import LARGEST_TOTAL, Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
@@ -28,11 +28,8 @@ from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
 
 LARGEST_BIG_M = 2**40  # With a larger one, the row could overflow.
-# In CP-SAT's text, these fields hold the index of a variable, and these that of a constraint.
-_VARIABLE = re.compile(
-    r"^( *(?:vars|\w*literals?|f_direct|f_inverse|index|target): )(-?\d+)$", re.MULTILINE
-)
-_INTERVAL = re.compile(r"^( *\w*intervals: )(\d+)$", re.MULTILINE)
+# A neighbourhood reaches no further once its helpers stand in this many places in the constraints.
+MOST_REACH = 3_000
 
 
 @dataclass(frozen=True)
@@ -45,16 +42,15 @@ class OwnConstraints:
     lower: Ints  # The least value of each variable.
     upper: Ints
     helpers: Ints  # The indices of the helpers that a constraint or the objective uses.
-    helper_domains: list[list[int]]
-    other_text: list[str]  # The other constraints' text, cut wherever it names a variable.
-    other_references: Ints  # The variable, or negated variable, at each of those cuts.
+    domains: list[list[int]]
+    others: list[OtherConstraint]
     allows_tuning: bool  # Whether every constraint is of the `TUNED_KINDS`.
     is_read: bool  # If time ran out first, this has every helper, but none of the constraints.
 
     @property
     def is_empty(self) -> bool:
         """Whether nothing was added that could change the answer."""
-        return self.is_read and not (len(self.low) or len(self.helpers) or any(self.other_text))
+        return self.is_read and not (len(self.low) or len(self.helpers) or self.others)
 
     @cached_property
     def settled(self) -> tuple[Mask, Mask]:
@@ -64,34 +60,71 @@ class OwnConstraints:
         signs = self.matrix.sign().multiply(pushed_down[:, None])
         return (signs > 0).sum(axis=0) > 0, (signs < 0).sum(axis=0) > 0
 
-    def add_to(self, model: cp_model.CpModel, free: Ints, held: Ints) -> None:
-        """Add the helpers and the constraints to a model whose variables are the squares `free`.
+    @cached_property
+    def _uses(self) -> tuple[Any, Any]:
+        """Which row or other constraint uses which variable: by column, and the helpers by row."""
+        sparse, variables = load("scipy.sparse"), [other.variables for other in self.others]
+        columns, ends = np.fromiter(chain(*variables), int), np.cumsum([0, *map(len, variables)])
+        shape = len(self.others), len(self.lower)
+        others = sparse.csr_array((np.ones(len(columns), bool), columns, ends), shape)
+        uses = sparse.vstack([self.matrix != 0, others], "csc")
+        return uses, uses[:, self.helpers].tocsr()
 
-        The squares `held` have a bishop, and all others are empty.
-        """
-        for domain in self.helper_domains:
-            model.proto.variables.add().domain.extend(domain)
+    @cached_property
+    def _about_intervals(self) -> Ints:
+        return np.flatnonzero([other.is_about_intervals for other in self.others])
+
+    def helpers_near(self, squares: Ints) -> Ints:
+        """The helpers that share a constraint with `squares`, then with those, and so on."""
+        by_column, by_row = self._uses
+        reached, frontier = np.empty(0, int), squares
+        while len(frontier):
+            rows = np.unique(by_column[:, frontier].indices)
+            rows = rows[by_row.indptr[rows + 1] - by_row.indptr[rows] <= MOST_REACH]
+            frontier = np.setdiff1d(self.helpers[by_row[rows].indices], reached)
+            further = np.union1d(reached, frontier)
+            if len(reached) and by_column[:, further].nnz > MOST_REACH:
+                break
+            reached = further
+        return reached
+
+    def helpers_left_open(self, free: Ints, values: Ints) -> Ints:
+        """The helpers that no row forces to an end of their domain. `values` gets the others'."""
         columns = np.concatenate([free, self.helpers])
-        rows, used = self.matrix[:, columns].tocsr(), self.matrix[:, held].sum(axis=1)
-        low, high = self.low - used, self.high - used
+        values[columns] = 0
+        used, lower, upper = self.matrix @ values, self.lower[columns], self.upper[columns]
+        _narrow(self.matrix[:, columns].tocsr(), self.low - used, self.high - used, lower, upper)
+        is_at_an_end = (lower == self.lower[columns]) | (upper == self.upper[columns])
+        values[self.helpers] = lower[len(free) :]
+        return self.helpers.compress(~((lower == upper) & is_at_an_end)[len(free) :])
+
+    def add_to(
+        self, model: cp_model.CpModel, free: Ints, helpers: Ints, values: Ints, is_local: bool
+    ) -> None:
+        """Add `helpers` and the constraints to a model whose variables are the squares `free`.
+
+        All other variables keep their `values`. If `is_local`, the constraints that have only such
+        variables are known to hold.
+        """
+        for helper in helpers.tolist():
+            model.proto.variables.add().domain.extend(self.domains[helper])
+        columns, values = np.concatenate([free, helpers]), values.copy()
+        values[columns] = 0
+        kept = np.arange(len(self.low) + len(self.others))
+        if is_local:
+            reached = self._uses[0][:, columns].indices
+            kept = np.union1d(reached, len(self.low) + self._about_intervals)
+        kept, kept_others = np.split(kept, [np.searchsorted(kept, len(self.low))])
+
+        rows, used = self.matrix[:, columns].tocsr()[kept], (self.matrix @ values)[kept]
+        low, high = self.low[kept] - used, self.high[kept] - used
         variables, factors, ends = rows.indices.tolist(), rows.data.tolist(), rows.indptr.tolist()
         for row in _rows_that_can_fail(rows, low, high, self.lower[columns], self.upper[columns]):
             terms = slice(ends[row], ends[row + 1])
             add_linear(model, "", variables[terms], factors[terms], [low[row], high[row]])
-        if any(self.other_text):
-            self._add_the_others(model, columns, held)
-
-    def _add_the_others(self, model: cp_model.CpModel, columns: Ints, held: Ints) -> None:
-        renumbered = np.full(len(self.lower), model.new_constant(0).index)
-        renumbered[held] = model.new_constant(1).index
-        renumbered[columns] = np.arange(len(columns))
-        old = self.other_references
-        new = np.where(old < 0, ~renumbered[np.maximum(old, ~old)], renumbered[old])
-        text = "".join(chain(*zip(self.other_text, [*map(str, new.tolist()), ""], strict=True)))
-        first = protos.constraint_count(model)
-        text = _INTERVAL.sub(lambda found: f"{found[1]}{first + int(found[2])}", text)
-        if not model.proto.merge_text_format(text):
-            raise RuntimeError("CP-SAT could not read its own text of a constraint")
+        if len(kept_others):
+            others = [self.others[index] for index in kept_others - len(self.low)]
+            add_others(model, others, columns, values)
 
 
 def read_own_constraints(
@@ -114,18 +147,17 @@ def read_own_constraints(
         for index, constraint in enumerate(deadline.guard(added), first_constraint):
             exact_rows = _as_rows(constraint, message)
             if exact_rows is None:
-                others.append(index)
+                others.append(read_other(written.model, index))
             rows += _implied_rows(constraint, message) if exact_rows is None else exact_rows
     except OutOfTimeError:
         rows, others, is_read = [], [], False
-    other_text, other_references = _as_text(written.model, others)
 
     lower, upper = np.zeros(len(domains), int), np.ones(len(domains), int)
     lower[squares:] = [domain[0] for domain in domains[squares:]]
     upper[squares:] = [domain[-1] for domain in domains[squares:]]
     matrix, low, high = _as_matrix(rows, lower, upper)
     is_used = (np.diff(matrix.indptr) > 0) | (not is_read)
-    is_used[np.maximum(other_references, ~other_references)] = True
+    is_used[[variable for other in others for variable in other.variables]] = True
     if objective:
         is_used |= objective.gains != 0
         is_used[list(objective.unrounded)] = True
@@ -137,9 +169,8 @@ def read_own_constraints(
         lower,
         upper,
         helpers,
-        [domains[index] for index in helpers],
-        other_text,
-        other_references,
+        domains,
+        others,
         allows_tuning=set(map(kind_of, added)) <= {*TUNED_KINDS, ""},
         is_read=is_read,
     )
@@ -152,15 +183,23 @@ def row_ranges(matrix: Any, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
 
 
 def _rows_that_can_fail(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> list[int]:
-    """In a part, many a row is left with one helper, and settles it. That settles further rows."""
     least, most = row_ranges(rows, lower, upper)
-    is_single = (abs(rows).sum(axis=1) == 1) & ((least < low) | (most > high))
+    if len(impossible := np.flatnonzero((least > high) | (most < low))):
+        return [impossible[0]]  # One such row is enough to show that there is no solution.
+    is_single = _narrow(rows, low, high, lower, upper)
+    least, most = row_ranges(rows, lower, upper)
+    return list(np.flatnonzero(is_single | (least < low) | (most > high)))
+
+
+def _narrow(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> Mask:
+    """Narrow `lower` and `upper` by the rows that are left with one variable, and say which."""
+    least, most = row_ranges(rows, lower, upper)
+    is_single: Mask = (abs(rows).sum(axis=1) == 1) & ((least < low) | (most > high))
     singles = rows[is_single]
     ends = singles.data * [low[is_single], high[is_single]]
     np.maximum.at(lower, singles.indices, ends.min(axis=0))
     np.minimum.at(upper, singles.indices, ends.max(axis=0))
-    least, most = row_ranges(rows, lower, upper)
-    return list(np.flatnonzero(is_single | (least < low) | (most > high)))
+    return is_single
 
 
 def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | None:
@@ -205,13 +244,3 @@ def _as_matrix(rows: list[Row], lower: Ints, upper: Ints) -> tuple[Any, Ints, In
     low, high = limits.clip(least - 1, most + 1).astype(int)
     kept = np.flatnonzero((least < low) | (most > high))
     return matrix[kept].tocsc(), low[kept], high[kept]
-
-
-def _as_text(model: cp_model.CpModel, indices: list[int]) -> tuple[list[str], Ints]:
-    """The text of these constraints, cut at its variables. Intervals count from its start."""
-    position_of = {index: position for position, index in enumerate(indices)}
-    text = "".join(f"constraints {{\n{model.proto.constraints[index]}}}\n" for index in indices)
-    text = _INTERVAL.sub(lambda found: f"{found[1]}{position_of[int(found[2])]}", text)
-    pieces = _VARIABLE.split(text)  # Each cut gives the text before it, a field, and a number.
-    before = map(str.__add__, pieces[::3], [*pieces[1::3], ""])
-    return list(before), np.fromiter(map(int, pieces[2::3]), int)

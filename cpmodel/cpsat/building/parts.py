@@ -37,6 +37,7 @@ class Part:
     built_constraint_count: int  # The constraints of the lines and the named rules come first.
     objective: Objective | None  # Its value is the problem's score, without the `held` bishops.
     helpers: Ints  # Which of the user's helpers the model has, counted from the first.
+    helper_values: Ints  # A value for every helper, which those outside the model keep.
     held: Ints  # The bishops that stand outside the model.
     # No placement that the model leaves out scores more. This is −∞ if it leaves out none.
     bound_outside: Exact | float
@@ -69,7 +70,7 @@ class Part:
     def read(self, solution: Ints) -> tuple[Ints, Ints]:
         """The placement and the values of all the user's helpers, from a solution of the model."""
         booleans, rest = np.split(solution, [len(self.graph)])
-        helper_values = self.problem.resting_helper_values.copy()
+        helper_values = self.helper_values.copy()
         helper_values[self.helpers] = rest[: len(self.helpers)]
         return np.concatenate([self.held, self.graph.squares[booleans == 1]]), helper_values
 
@@ -88,9 +89,9 @@ def whole_model(problem: Problem, deadline: Deadline, built: BoardModel | None =
         if has_fractional_objective(model):
             _hold_worthless_squares_empty(built, deadline)
         objective = take_objective(model, deadline)
-    helpers, held = np.arange(len(problem.resting_helper_values)), graph.squares[:0]
-    count = built.built_constraint_count
-    return Part(problem, graph, model, count, objective, helpers, held, -math.inf)
+    values, count = problem.resting_helper_values, built.built_constraint_count
+    helpers, held = np.arange(len(values)), graph.squares[:0]
+    return Part(problem, graph, model, count, objective, helpers, values, held, -math.inf)
 
 
 def restrict(
@@ -98,35 +99,46 @@ def restrict(
     squares: Ints,
     deadline: Deadline,
     held: Ints | None = None,
+    helper_values: Ints | None = None,
     bound_outside: Exact | float = math.inf,
 ) -> Part:
     """The model in which only `squares` may get a bishop, beside those that are `held`.
 
     The held bishops must keep the named rules, and include the forced ones, which are the default.
-    Give `bound_outside` if no placement that this leaves out can score more than that.
+    Give `helper_values` if they and the held bishops come from a solution whose other bishops are
+    among `squares`. The helpers and constraints that those squares cannot reach are then left out.
+    Under named rules alone, give `bound_outside` if no placement that this leaves out can score
+    more than that.
     """
     held = problem.forced if held is None else held
     if problem.own and not problem.own.is_read:
         return _with_other_squares_banned(problem, np.concatenate([held, squares]), deadline)
-    graph = problem.lines.graph(_with_room_beside(held, squares, problem))
+    graph = problem.lines.graph(with_room_beside(held, squares, problem))
     MODEL.require("a part of the model", problem.board, len(graph))
     model = build_in_bulk(problem.board, graph, problem.rules, held, deadline)
     count = protos.constraint_count(model)
+    values = problem.resting_helper_values if helper_values is None else helper_values
     if problem.own is None:
         objective, helpers = take_objective(model, deadline), np.empty(0, int)
-        return Part(problem, graph, model, count, objective, helpers, held, bound_outside)
+        return Part(problem, graph, model, count, objective, helpers, values, held, bound_outside)
 
-    free = positions_in(problem.squares, graph.squares)
-    problem.own.add_to(model, free, positions_in(problem.squares, held))
+    free, is_local = positions_in(problem.squares, graph.squares), helper_values is not None
+    outside = solution_for(problem.squares, held, values)
+    if is_local:
+        helpers = problem.own.helpers_near(free)
+    else:
+        helpers = problem.own.helpers_left_open(free, outside)
+    problem.own.add_to(model, free, helpers, outside, is_local)
     objective = problem.objective
     if objective:
-        gains = objective.gains[np.concatenate([free, problem.own.helpers])]
+        gains = objective.gains[np.concatenate([free, helpers])]
         objective = replace(objective.as_score(), gains=gains, unrounded={})
         write_gains(model, gains)
     else:
         protos.clear_objective(model)
-    helpers = problem.own.helpers - len(problem.squares)
-    return Part(problem, graph, model, count, objective, helpers, held, bound_outside)
+    helpers, values = helpers - len(problem.squares), outside[len(problem.squares) :]
+    # The objective leaves out the helpers that are held, so CP-SAT's bound says nothing.
+    return Part(problem, graph, model, count, objective, helpers, values, held, math.inf)
 
 
 def _with_other_squares_banned(problem: Problem, squares: Ints, deadline: Deadline) -> Part:
@@ -138,7 +150,7 @@ def _with_other_squares_banned(problem: Problem, squares: Ints, deadline: Deadli
     return replace(whole, model=model, bound_outside=math.inf)
 
 
-def _with_room_beside(held: Ints, squares: Ints, problem: Problem) -> Ints:
+def with_room_beside(held: Ints, squares: Ints, problem: Problem) -> Ints:
     """The usable `squares` whose lines, row and column the held bishops have not filled."""
     squares = squares.compress(problem.board.usable[*squares.T], axis=0)
     if not len(held):

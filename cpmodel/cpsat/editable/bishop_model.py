@@ -34,7 +34,7 @@ from cpmodel.formats.output import replace_file
 from cpmodel.formats.writing import MODEL_FORMATS
 from cpmodel.graph.packing import most_bishops
 from cpmodel.graph.quick_answer import completed
-from cpmodel.limits import allowed_seconds, start_the_clock
+from cpmodel.limits import allowed_cores, allowed_seconds, start_the_clock
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import NO_RULES, Rules, rules_for
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
@@ -49,6 +49,8 @@ class BishopModel:
         m = BishopModel(board)
         m.model.add(m.has_bishop[0, 0] == 1)
         result = m.solve()
+
+    It can be pickled, to save it or to send it to other processes.
 
     Args:
         board: The board to build the model of.
@@ -66,11 +68,12 @@ class BishopModel:
         self.board = board
         rules = rules_for(board, rules)
         require_possible(board, rules)
-        self._built = build_board_model(board, rules)
-        self._imprint = protos.Imprint(self._built.model)
-        squares = self._built.graph.squares
-        # From here on, `_built.model` shows the user's changes too. `_copy` gives a copy.
-        self.model: cp_model.CpModel = GuardedModel(self._built.model, lineage.of_squares(squares))
+        built = build_board_model(board, rules)
+        self._imprint, squares = protos.Imprint(built.model), built.graph.squares
+        self.model: cp_model.CpModel = GuardedModel(built.model, lineage.of_squares(squares))
+        self._built = replace(
+            built, model=self.model
+        )  # `_copy` gives one that a search may change.
         self.has_bishop: Mapping[Square, cp_model.IntVar]
         self.has_bishop = SquareVariables(self.model, board, squares)
         self._build_seconds = perf_counter() - started
@@ -84,6 +87,7 @@ class BishopModel:
         self,
         *,
         time_limit: float | None = None,
+        threads: int | None = None,
         on_solution: Callable[[Result], object] | None = None,
         hint: Result | Iterable[Square] | None = None,
         **parameters: Any,
@@ -92,11 +96,12 @@ class BishopModel:
 
         Args:
             time_limit: The most seconds to take.
+            threads: The most cores to use; by default, all. Give 1 to run several solves at once.
             on_solution: A function to call with a result for each better placement. If it raises
                 StopIteration, the solve ends and returns its best result.
             hint: An earlier result, or a list of (row, column), to start from. If it is legal, the
                 result is at least as good. For this solve, it replaces `model.add_hint`'s.
-            **parameters: CP-SAT's parameters, such as `num_workers=1`.
+            **parameters: CP-SAT's parameters, such as `relative_gap_limit=0.01`.
 
         Returns:
             A checked `Result`. Its `count` and `bound` are always about bishops. Under another
@@ -144,7 +149,7 @@ class BishopModel:
             solution = solution_for(squares, result.placement_array, proposal.helper_values)
             return replace(result, solution=solution, lineage=lineage.lineage_of(self.model.proto))
 
-        request = Request(deadline, parameters=parameters)
+        request = Request(deadline, allowed_cores(threads), parameters=parameters)
         return run_checked(lambda: request, run, check, after_interrupt, on_solution)
 
     def placements(

@@ -42,6 +42,9 @@ class GuardedModel(cp_model.CpModel):
     def __deepcopy__(self, memo: object) -> "GuardedModel":
         return self.clone()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_text, (str(self.proto),)
+
     def checked(self, argument: Any) -> Any:
         """An argument of one of OR-Tools' calls, once every variable in it is known to be ours."""
         if hasattr(argument, "__next__"):  # Looking through an iterator would use it up.
@@ -98,6 +101,14 @@ class GuardedConstraint(cp_model.Constraint):
         return self
 
     OnlyEnforceIf = only_enforce_if
+
+
+def _from_text(text: str) -> GuardedModel:
+    """An unpickled model is a clone: it shares the variables so far, and no later ones."""
+    model = cp_model.CpModel()
+    if not model.proto.merge_text_format(text):
+        raise InputError("this version of OR-Tools cannot read the pickled model")
+    return GuardedModel(model, lineage_of(model.proto))
 
 
 def _foreign(variable: object) -> InputError:

@@ -25,8 +25,8 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
     """Makes each variable's Python object when it is first asked for, so that building is quick."""
 
     def __init__(self, model: cp_model.CpModel, board: Board, squares: Ints) -> None:
+        self._model, self._board, self._squares = model, board, squares
         self._proto = model.proto
-        self._board = board
         # Each value is the variable's index, until the variable takes its place.
         self._held: dict[Square, int | cp_model.IntVar] = dict(zip(as_tuples(squares), count()))
 
@@ -50,6 +50,9 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
 
     def __len__(self) -> int:
         return len(self._held)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SquareVariables, (self._model, self._board, self._squares)
 
     def __repr__(self) -> str:
         return f"<{len(self)} boolean variables by (row, column)>"

@@ -38,6 +38,7 @@ class Incumbent:
         self.relaxation: Relaxation | None = None  # The best prices, in the search's own form.
         self.prices: Prices | None = None  # The best prices, in the form that the user gets.
         self.guide: Guide | None = None  # What the LP of a user's own model has found.
+        self.part: Part | None = None  # The model on which CP-SAT can prove the optimum.
         self._covers_anti: Mask | None = None  # The proof of the plain problem.
         self.is_exhausted = False  # Whether CP-SAT has searched all that could be better.
         # Rounded numbers cannot make the score and the bound meet, even in an exhausted search.

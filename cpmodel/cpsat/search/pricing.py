@@ -40,13 +40,15 @@ def price_the_lines(problem: Problem, request: Request, best: Incumbent) -> None
 
 
 def price_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
-    """Nearly the best prices of all, and a placement on the squares that the LP prefers."""
-    packing = problem.packing
-    _run_the_lp(packing, request.with_share_of_time(1 / 2), best, ROUGH, math.inf)
-    if not best.should_stop(request):
-        assert best.relaxation is not None
-        found = local_search(packing, request.deadline, best.relaxation.support)
-        best.offer_placement(packing.placement(found)[0])
+    """Nearly the best prices of all."""
+    _run_the_lp(problem.packing, request, best, ROUGH, math.inf)
+
+
+def place_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Local search on the squares that the LP prefers."""
+    assert best.relaxation is not None
+    found = local_search(problem.packing, request.deadline, best.relaxation.support)
+    best.offer_placement(problem.packing.placement(found)[0])
 
 
 def finish_the_prices(

@@ -17,6 +17,9 @@ from cpmodel.result import Request
 from cpmodel.rules import Exact
 from cpmodel.stopping.deadline import NO_DEADLINE
 
+# With more constraints than these, a quick choice among some bishops must cut corners.
+TOO_MANY_TO_OPTIMISE, TOO_MANY_FOR_THE_LP = 3_000, 20_000
+
 
 def bound_by_counting(problem: Problem, request: Request, best: Incumbent) -> None:
     """A bound such as "one bishop for each row", or "each diagonal takes its heaviest square"."""
@@ -86,8 +89,13 @@ def keep_the_best_of(
     part = restrict(problem, in_reading_order, request.deadline)
     if tries_all_first:
         protos.set_hint(part.model, solution_for(part.graph.squares, squares))
-    # A model that was not read keeps every square, so its LP would take seconds to build.
-    is_whole = problem.own and not problem.own.is_read
-    settings = parameters.SATISFY if is_whole else parameters.ROOT_LP_ONLY
+    own_constraints = protos.constraint_count(part.model) - part.built_constraint_count
+    # A model that was not read keeps every square, so its LP would take seconds to build too.
+    has_a_slow_lp = own_constraints > TOO_MANY_FOR_THE_LP or (
+        problem.own and not problem.own.is_read
+    )
+    settings = parameters.SATISFY if has_a_slow_lp else parameters.ROOT_LP_ONLY
+    if own_constraints > TOO_MANY_TO_OPTIMISE + len(squares) and not tries_all_first:
+        settings = {**settings, **parameters.FIRST_SOLUTION}
     settings = parameters.with_short_budget(settings, len(squares))
     best.offer_report(part, run_alone(part.attempt(settings), request.unwatched()))

@@ -14,7 +14,7 @@ the squares' coefficients in the objective, those count as named weights.
 - `problem.written` is a `BishopModel`'s own model. It is None in a call of `solve`.
 - `problem.is_changed` says that the user changed that model. A hint is no change.
 
-A share of time is always one of the time that is left. docs/engines.md explains the steps.
+A number beside a step is its share of the time that is left. docs/engines.md explains the steps.
 """
 
 import logging
@@ -25,23 +25,21 @@ from typing import NamedTuple, TypeAlias
 
 from cpmodel.cpsat import parameters
 from cpmodel.cpsat.building.problem import Problem, without_own_constraints
-from cpmodel.cpsat.search import (
-    own_steps,
-    patches,
-    plain,
-    pricing,
-    quick_steps,
-    squares_in_play,
-    whole_model,
-)
+from cpmodel.cpsat.search import own_steps, plain, pricing, quick_steps, whole_model
+from cpmodel.cpsat.search.full_rows import fill_every_row
 from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.cpsat.search.neighbourhood_search import search_neighbourhoods
+from cpmodel.cpsat.search.squares_in_play import sift_the_squares_in_play
 from cpmodel.errors import OutOfTimeError
-from cpmodel.limits import cpsat_sifts
+from cpmodel.limits import cpsat_sifts, usable_cores
 from cpmodel.result import Request
 
 SMALL_BOARD = 1_000  # With up to this many usable squares, CP-SAT gets the whole model at once.
+QUICK_TO_LOAD = 6_000  # With up to this many, it gets a short turn on the whole model early.
+MANY_SQUARES = 10_000  # With fewer in play under named rules, it needs no neighbourhoods to start.
 
-Step: TypeAlias = Callable[[Problem, Request, Incumbent], None]
+Action: TypeAlias = Callable[[Problem, Request, Incumbent], None]
+Step: TypeAlias = Action | tuple[Action, float]
 
 
 class Route(NamedTuple):
@@ -54,6 +52,14 @@ class Route(NamedTuple):
 
 def find_best(problem: Problem, request: Request) -> Incumbent:
     """Search until the optimum is proven or the time is up."""
+    if "num_workers" in request.parameters and not parameters.chooses_the_search(
+        request.parameters
+    ):
+        # It limits the cores of the whole route, and each call of CP-SAT gets only some of them.
+        others = dict(request.parameters)
+        request = replace(
+            request, threads=others.pop("num_workers") or usable_cores(), parameters=others
+        )
     return follow(choose_route(problem, request), problem, request)
 
 
@@ -61,7 +67,7 @@ def choose_route(problem: Problem, request: Request) -> Route:
     """The one place where a route is chosen."""
     is_plain = not problem.rules and problem.own is None
     is_small = problem.board.usable_count <= SMALL_BOARD
-    # Such parameters are `num_workers` and `fix_variables_to_their_hinted_value`, among others.
+    # Such parameters are `subsolvers` and `fix_variables_to_their_hinted_value`, among others.
     # They leave the route as it is only when `solve` is given the plain problem.
     is_plain_solve = is_plain and problem.written is None
     if parameters.chooses_the_search(request.parameters) and not is_plain_solve:
@@ -84,16 +90,23 @@ def _one_call_as_asked(problem: Problem, request: Request) -> Route:
         last += _a_placement_if_cut_short(problem)
     if _gets_prices(problem):
         last.append(pricing.finish_the_prices_without_placing)
-    return Route(first, [whole_model.call_cpsat_as_asked], last)
+    return Route(first, [whole_model.build_the_whole_model, whole_model.call_cpsat_as_asked], last)
 
 
 def whole_model_at_once(problem: Problem) -> Route:
     """The route of a small board, which `BishopModel.conflict` takes at any size."""
-    main: list[Step] = [whole_model.solve_the_plain_model]
+    main: list[Step] = [whole_model.build_the_whole_model]
     if problem.own:
-        main = [quick_steps.bound_by_the_plain_maximum, whole_model.search_the_whole_model]
+        main += [
+            quick_steps.bound_by_the_plain_maximum,
+            (whole_model.glance_at_the_root_lp, 1 / 8),
+            (whole_model.find_any_placement, 1 / 2),
+            *_search_the_model(problem),
+        ]
     elif problem.rules:
-        main = [whole_model.search_the_whole_model]
+        main += _search_the_model(problem)
+    else:
+        main.append(whole_model.solve_the_plain_model)
     last = _a_placement_if_cut_short(problem)
     if _gets_prices(problem):
         last.append(pricing.finish_the_prices)
@@ -112,14 +125,15 @@ def _large_under_named_rules(problem: Problem) -> Route:
     # A flow prices only the lines. The LP does better under a limit on rows or columns, and under
     # a symmetry that the walls do not share.
     needs_the_lp = problem.packing.needs_the_lp()
+    the_lp: list[Step] = [(pricing.price_by_the_lp, 1 / 2), pricing.place_by_the_lp]
     main: list[Step]
     if not needs_the_lp:
         main = [pricing.price_the_lines]
     elif problem.packing.has_short_lines():  # From about 3% walls on.
-        main = [pricing.price_by_the_lp, patches.search_small_patches]
+        main = [*the_lp, search_neighbourhoods] if len(problem.packing) > MANY_SQUARES else the_lp
     else:
-        main = [pricing.price_the_lines, pricing.price_by_the_lp]
-    main += [squares_in_play.search_the_squares_in_play, patches.search_patches]
+        main = [pricing.price_the_lines, *the_lp]
+    main += [sift_the_squares_in_play, *_search_the_model(problem), search_neighbourhoods]
     first = [pricing.price_by_counting, *_the_hint(problem), quick_steps.place_by_local_search]
     return Route(first, main, [pricing.finish_the_prices] if _gets_prices(problem) else [])
 
@@ -128,14 +142,18 @@ def _large_with_own_constraints(problem: Problem) -> Route:
     first: list[Step] = [quick_steps.bound_by_counting, *_the_hint(problem)]
     main: list[Step] = [
         quick_steps.bound_by_the_plain_maximum,
-        start_from_the_named_rules,
-        own_steps.offer_the_plain_maximum,
-        own_steps.bound_by_the_lp,
-        own_steps.round_the_lp,
-        own_steps.find_a_first_placement,  # It does nothing if there is one.
-        own_steps.search_the_promising_squares,
-        own_steps.search_promising_patches,
-        whole_model.search_the_whole_model,
+        (start_from_the_named_rules, 1 / 4),
+        (own_steps.offer_the_plain_maximum, 1 / 2),
+        (own_steps.bound_by_the_lp, 1 / 3),
+        (own_steps.round_the_lp, 1 / 8),
+        whole_model.build_the_whole_model,
+    ]
+    if problem.board.usable_count <= QUICK_TO_LOAD:
+        main.append((whole_model.search_briefly, 1 / 4))
+    main += [
+        (own_steps.find_a_first_placement, 1 / 2),  # It does nothing if there is one.
+        search_neighbourhoods,
+        *_search_the_model(problem),
     ]
     return Route(first, main, _a_placement_if_cut_short(problem))
 
@@ -149,12 +167,21 @@ def start_from_the_named_rules(problem: Problem, request: Request, best: Incumbe
     if relaxed is None:  # The objective's numbers are too large to be weights.
         return
     limits = parameters.with_work_limit(request.parameters)
-    briefly = replace(request.with_share_of_time(1 / 6).unwatched(), parameters=limits)
+    briefly = replace(request.with_share_of_time(2 / 3).unwatched(), parameters=limits)
     found = follow(_large_under_named_rules(relaxed)._replace(last=[]), relaxed, briefly)
     if problem.objective:
         best.offer_bound(found.bound + quick_steps.best_score_of_helpers(problem))
     assert found.placement is not None
-    quick_steps.keep_the_best_of(found.placement, problem, request.with_share_of_time(1 / 8), best)
+    quick_steps.keep_the_best_of(found.placement, problem, request, best)
+
+
+def _search_the_model(problem: Problem) -> list[Step]:
+    """The quick searches were tuned on named rules, so a user's own model gives them less time."""
+    share = 1 / 6 if problem.own else 1
+    steps: list[Step] = [(whole_model.try_the_root_lp, share), whole_model.search_to_the_end]
+    if problem.rules.per_row == problem.rules.per_column == 1:
+        steps.insert(0, (fill_every_row, share))
+    return steps
 
 
 def _the_hint(problem: Problem) -> list[Step]:
@@ -178,9 +205,10 @@ def follow(route: Route, problem: Problem, request: Request) -> Incumbent:
     best = Incumbent(problem, request)
 
     def take(step: Step) -> None:
-        logging.getLogger("cpmodel.route").debug(step.__name__)
+        action, share = step if isinstance(step, tuple) else (step, 1)
+        logging.getLogger("cpmodel.route").debug(action.__name__)
         with suppress(OutOfTimeError):  # Time ran out while the step was building a model.
-            step(problem, request, best)
+            action(problem, request if share == 1 else request.with_share_of_time(share), best)
 
     for step in route.first:
         take(step)

@@ -1,31 +1,105 @@
-"""The steps that give CP-SAT the model of every square."""
+"""The steps that give CP-SAT the whole model, or all the squares that are still in play.
 
-from cpmodel.cpsat import parameters
+One step builds that model as `best.part`, and the others search it. No one set of parameters wins
+on every model.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import Part, whole_model
 from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.calling.attempts import running
+from cpmodel.cpsat.parameters import with_short_budget
 from cpmodel.cpsat.search.incumbent import Incumbent
-from cpmodel.cpsat.search.model_search import call_once, search_to_the_end
 from cpmodel.result import Request
+
+
+def build_the_whole_model(problem: Problem, request: Request, best: Incumbent) -> None:
+    best.part = whole_model(problem, request.deadline)
+    best.build_seconds = best.build_seconds or request.deadline.elapsed()
 
 
 def solve_the_plain_model(problem: Problem, request: Request, best: Incumbent) -> None:
     """The plain problem's LP relaxation has a whole-number optimum, so one LP solve is enough."""
-    call_once(_built(problem, request, best), request, best, parameters.PLAIN_PROBLEM)
-
-
-def search_the_whole_model(problem: Problem, request: Request, best: Incumbent) -> None:
-    """Our tuned searches, and then CP-SAT's full one."""
-    search_to_the_end(_built(problem, request, best), request, best)
+    call_once(best.part, request, best, parameters.PLAIN_PROBLEM)
 
 
 def call_cpsat_as_asked(problem: Problem, request: Request, best: Incumbent) -> None:
     """One call, in which the user's parameters choose the search."""
-    part = _built(problem, request, best)
-    choose = parameters.portfolio if part.allows_tuning else parameters.defaults
-    call_once(part, request, best, choose(request.threads))
+    choose = parameters.portfolio if best.part and best.part.allows_tuning else parameters.defaults
+    call_once(best.part, request, best, choose(request.threads))
 
 
-def _built(problem: Problem, request: Request, best: Incumbent) -> Part:
-    part = whole_model(problem, request.deadline)
-    best.build_seconds = request.deadline.elapsed()
-    return part
+def glance_at_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+    """This settles an easy model in less time than CP-SAT's own search takes to start."""
+    if best.part and best.part.suits_an_lp:
+        call_once(best.part, request, best, parameters.GLANCE)
+
+
+def find_any_placement(problem: Problem, request: Request, best: Incumbent) -> None:
+    """If there is none yet, CP-SAT's own search is the quickest to find one."""
+    if best.placement is None:
+        settings = {**parameters.defaults(request.threads), **parameters.FIRST_SOLUTION}
+        call_once(best.part, request, best, with_short_budget(settings))
+
+
+def try_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Solve the LP relaxation with little else, which settles most models within a second.
+
+    Core-based search runs beside it on a second thread, and wins where limits on the rows make the
+    LP slow.
+    """
+    part = best.part
+    if not (part and part.suits_an_lp):
+        return
+    if problem.own is None and set(problem.rules.names) <= {"weights"}:
+        # With the lines alone, the LP has a whole-number optimum under any objective.
+        call_once(part, request, best, parameters.ROOT_LP_ONLY)
+        return
+    variables = protos.variable_count(part.model)
+    root_lp = part.attempt(with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables))
+    cores = part.attempt(with_short_budget(parameters.CORES, variables))
+    attempts = [root_lp, cores][: request.threads]
+    with running(attempts, request, at_once=len(attempts)) as reports:
+        for report in reports:
+            best.offer_report(part, report)
+            # Without an LP, CP-SAT uses up its budget slowly, so the cores stop when the LP does.
+            if best.is_final or (report.attempt is root_lp and report.is_last):
+                break
+            if report.attempt is cores and report.is_complete:
+                break
+
+
+def search_briefly(problem: Problem, request: Request, best: Incumbent) -> None:
+    """CP-SAT's own search, for about a second of work."""
+    if best.part:
+        settings = with_short_budget(parameters.defaults(request.threads), len(best.part.graph))
+        _search_from_the_best(best.part, request, best, settings)
+
+
+def search_to_the_end(problem: Problem, request: Request, best: Incumbent) -> None:
+    """CP-SAT's own search, with presolve and its subsolvers, until the time is up."""
+    if best.part:
+        is_tuned_for = problem.own is None and best.part.suits_an_lp
+        choose = parameters.portfolio if is_tuned_for else parameters.defaults
+        _search_from_the_best(best.part, request, best, choose(request.threads))
+
+
+def call_once(
+    part: Part | None, request: Request, best: Incumbent, settings: Mapping[str, Any]
+) -> None:
+    """Call CP-SAT with these parameters under the user's own, if the model was built in time."""
+    if part:
+        with running([part.attempt(settings)], request) as reports:
+            for report in reports:
+                best.offer_report(part, report)
+
+
+def _search_from_the_best(
+    part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]
+) -> None:
+    if best.placement is not None:
+        protos.set_hint(part.model, part.solution_for(best.placement, best.helper_values))
+    call_once(part, request, best, settings)

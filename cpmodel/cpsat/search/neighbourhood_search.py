@@ -1,0 +1,179 @@
+"""Adaptive large neighbourhood search: lift some bishops, and let CP-SAT fill the room they leave.
+
+It proves nothing. A worker on each core rearranges the current placement, and the calling thread
+takes their results, so that callbacks and Ctrl-C stay on that thread.
+"""
+
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cpmodel.board.arrays import Ints, locate
+from cpmodel.cpsat import parameters, protos
+from cpmodel.cpsat.building.parts import restrict
+from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.calling.attempts import run_alone
+from cpmodel.cpsat.search import neighbourhoods
+from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.cpsat.search.neighbourhoods import Neighbourhood, Scene, movable
+from cpmodel.limits import has_time_for_a_model, usable_cores
+from cpmodel.result import Request
+from cpmodel.stopping.deadline import NO_DEADLINE
+
+PATIENCE = 40  # The search has stalled after this many neighbourhoods in a row without a gain.
+
+
+class Solution(NamedTuple):
+    placement: Ints
+    helper_values: Ints
+
+
+class Move(NamedTuple):
+    """What one neighbourhood made of a solution."""
+
+    before: Solution
+    after: Solution
+    gain: int
+    is_complete: bool  # Whether CP-SAT searched the neighbourhood to its end.
+    has_run: bool = True  # It cannot once the user's limits on CP-SAT's work are used up.
+
+
+@dataclass
+class Kind:
+    """A kind of neighbourhood, and what the search has learned about it."""
+
+    neighbourhood: Neighbourhood
+    size: float  # The number of bishops to lift.
+    work: float = 0.05  # CP-SAT's deterministic time. A hard neighbourhood is not worth the wait.
+    reward: float = 1  # A moving average of its gains.
+
+    def learn(self, move: Move, most: int) -> None:
+        self.size = min(max(2, self.size * (1.25 if move.is_complete else 0.6)), most)
+        self.reward = (self.reward + max(0, move.gain)) / 2
+
+
+def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -> None:
+    """Improve the placement until the search stalls, or the time is up."""
+    if best.placement is None or (problem.own and not problem.own.is_read):
+        return
+    current, ranking = Solution(best.placement, best.helper_values), _ranking(problem, best)
+    kinds = _kinds(problem, best)
+    untried = kinds[:1]
+    random, since_a_gain = np.random.default_rng(0), 0
+    # The logs of hundreds of calls would run into each other.
+    quiet = {**request.parameters, "log_search_progress": False}
+    request = replace(request.unwatched(), parameters=quiet)
+    workers = min(request.threads, usable_cores())
+    running: dict[Future[Move], Kind] = {}
+    with ThreadPoolExecutor(workers, thread_name_prefix="cpmodel-neighbourhood") as pool:
+        while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
+            while len(running) < workers:
+                kind = untried.pop() if untried else _choose(kinds, random)
+                (own_random,) = random.spawn(1)
+                running[pool.submit(_try, kind, own_random, current, ranking, problem, request)] = (
+                    kind
+                )
+            # An endless wait would ignore Ctrl-C on Windows.
+            for future in wait(running, 0.05, FIRST_COMPLETED).done:
+                move = future.result()
+                if not move.has_run:
+                    return
+                kind = running.pop(future)
+                kind.learn(move, len(ranking))
+                if move.before is not current and move.gain > 0:  # Another worker was quicker.
+                    move = _rearrange(
+                        _changed_squares(move, problem), current, problem, request, kind.work
+                    )
+                if move.before is current and move.gain >= 0:  # A tie may make room for a gain.
+                    current = move.after
+                since_a_gain = 0 if move.gain > 0 else since_a_gain + 1
+                if move.gain > 0:
+                    best.offer_placement(*current)
+
+
+def _kinds(problem: Problem, best: Incumbent) -> list[Kind]:
+    """The first is tried first. With short lines a tile can be large, and little else gains."""
+    if problem.own is None and problem.packing.has_short_lines():
+        return [Kind(neighbourhoods.tile, 200)]
+    lifting: list[Neighbourhood] = [
+        neighbourhoods.tile,
+        neighbourhoods.two_tiles,
+        neighbourhoods.some_rows,
+        neighbourhoods.some_columns,
+        neighbourhoods.scattered,
+    ]
+    kinds = [
+        Kind(neighbourhood, max(30, min(best.most_bishops // 20, 200))) for neighbourhood in lifting
+    ]
+    if best.guide and 12 * best.most_bishops < len(best.guide.ranking):  # Else it is too hard.
+        kinds.insert(0, Kind(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
+    return kinds
+
+
+def _ranking(problem: Problem, best: Incumbent) -> Ints:
+    """The squares that may get a bishop, with the most promising first."""
+    if best.guide:
+        return problem.squares[best.guide.ranking]
+    if problem.own:
+        return np.random.default_rng(0).permutation(problem.squares)
+    assert best.relaxation is not None and best.placement is not None
+    slack = problem.packing.slack(best.relaxation.prices)
+    slack[best.relaxation.support] = -1
+    promising = len(best.relaxation.support) + max(1_000, 3 * len(best.placement))
+    return problem.packing.squares[np.argsort(slack, kind="stable")[:promising]]
+
+
+def _has_stalled(since_a_gain: int, problem: Problem, request: Request) -> bool:
+    """Stopping makes sense only if CP-SAT still has the time to load the whole model."""
+    squares = problem.board.usable_count
+    return since_a_gain >= PATIENCE and has_time_for_a_model(squares, request.deadline)
+
+
+def _choose(kinds: list[Kind], random: np.random.Generator) -> Kind:
+    """A kind that has gained more is chosen more often, and none is ever given up."""
+    rewards = np.array([kind.reward for kind in kinds]) + 1e-9
+    chances = 0.8 * rewards / rewards.sum() + 0.2 / len(kinds)
+    return kinds[random.choice(len(kinds), p=chances)]
+
+
+def _try(
+    kind: Kind,
+    random: np.random.Generator,
+    current: Solution,
+    ranking: Ints,
+    problem: Problem,
+    request: Request,
+) -> Move:
+    squares = kind.neighbourhood(
+        Scene(problem, current.placement, ranking), round(kind.size), random
+    )
+    return _rearrange(squares, current, problem, request, kind.work)
+
+
+def _rearrange(
+    squares: Ints, before: Solution, problem: Problem, request: Request, work: float
+) -> Move:
+    """Solve for these squares and their images, while all other bishops stay where they are."""
+    is_movable, bishops = movable(squares, problem), before.placement
+    held = bishops.compress(~is_movable[*bishops.T], axis=0)
+    part = restrict(problem, locate(is_movable), NO_DEADLINE, held, before.helper_values)
+    assert part.objective
+    hint = part.solution_for(bishops[is_movable[*bishops.T]], before.helper_values)
+    protos.set_hint(part.model, hint)
+    report = run_alone(
+        part.attempt({**parameters.NEIGHBOURHOOD, "max_deterministic_time": work}), request
+    )
+    if report.solution is None:
+        return Move(before, before, 0, report.is_complete, has_run=report.response is not None)
+    gain = part.objective.whole_score(report.solution) - part.objective.whole_score(hint)
+    return Move(before, Solution(*part.read(report.solution)), gain, report.is_complete)
+
+
+def _changed_squares(move: Move, problem: Problem) -> Ints:
+    """On these alone, CP-SAT quickly repeats the move, or finds that it no longer fits."""
+    has_changed = np.zeros(problem.board.shape, bool)
+    has_changed[*move.before.placement.T] = True
+    has_changed[*move.after.placement.T] ^= True
+    return locate(has_changed)

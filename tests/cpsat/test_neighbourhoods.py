@@ -1,0 +1,74 @@
+"""The neighbourhood search improves a placement, and every placement on its way is legal."""
+
+import numpy as np
+import pytest
+from helpers import is_legal, keeps
+
+from cpmodel import BishopModel, Rules, random_board, solve
+from cpmodel.cpsat.search import pricing, quick_steps, route
+
+
+@pytest.fixture
+def only_neighbourhoods(monkeypatch):
+    """The route starts from the empty placement, and has no other search."""
+
+    def choose(problem, request):
+        first = [quick_steps.bound_by_counting, quick_steps.offer_the_empty_placement]
+        if not problem.own:
+            first = [pricing.price_by_counting, start_empty]
+        return route.Route(first, [route.search_neighbourhoods], [])
+
+    def start_empty(problem, request, best):
+        best.offer_placement(problem.forced)
+
+    monkeypatch.setattr(route, "choose_route", choose)
+    return monkeypatch
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(symmetry="quarter-turn"),
+        Rules(per_row=4, weights=np.random.default_rng(0).integers(1, 9, (26, 26))),
+    ],
+    ids=str,
+)
+def test_named_rules_hold(rules, only_neighbourhoods):
+    board, seen = random_board(26, walls=0.15), []
+    reached = solve(board, rules=rules, on_solution=seen.append)
+    assert len(seen) > 1 and all(keeps(rules, board.shape, each.placement) for each in seen)
+    only_neighbourhoods.undo()
+    best = solve(board, rules=rules)
+    assert (reached.objective or reached.count) > 0.95 * (best.objective or best.count)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_helpers_that_are_held_keep_their_constraints(threads, only_neighbourhoods, solvers):
+    m, seen = BishopModel(random_board(60, usable=0.6)), []
+    x, pairs, shifts = m.has_bishop, {}, []
+    for row, column in x:
+        if (row + 1, column) in x:
+            pairs[row, column] = both = m.model.new_bool_var("")
+            m.model.add_multiplication_equality(both, [x[row, column], x[row + 1, column]])
+    for square in list(x)[::400]:
+        start = m.model.new_int_var(0, 4, "")
+        shifts.append(
+            (
+                start,
+                x[square],
+                m.model.new_optional_fixed_size_interval_var(start, 2, x[square], ""),
+            )
+        )
+    m.model.add_no_overlap([interval for *_, interval in shifts])
+    m.model.maximize(sum(x.values()) + 2 * sum(pairs.values()))
+    m.solve(threads=threads, on_solution=seen.append, max_deterministic_time=0.5)
+
+    assert len(seen) > 2 and seen[-1].objective > 100
+    for result in seen:
+        placed = set(result.placement)
+        assert is_legal(m.board, placed)
+        above = {(row, column) for row, column in placed if (row + 1, column) in placed}
+        assert {square for square, both in pairs.items() if result.value(both)} == above
+        starts = sorted(result.value(start) for start, on, _ in shifts if result.value(on))
+        assert all(np.diff(starts) >= 2)
+    assert min(size for _, size in solvers[2:] if size) < len(pairs)
