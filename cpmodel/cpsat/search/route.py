@@ -149,7 +149,7 @@ def _large_with_own_constraints(problem: Problem) -> Route:
         whole_model.build_the_whole_model,
     ]
     if problem.board.usable_count <= QUICK_TO_LOAD:
-        main.append((whole_model.search_briefly, 1 / 4))
+        main.append((whole_model.search_briefly, 1 / 2))
     main += [
         (own_steps.find_a_first_placement, 1 / 2),  # It does nothing if there is one.
         search_neighbourhoods,

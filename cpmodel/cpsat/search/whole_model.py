@@ -73,10 +73,10 @@ def try_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None
 
 
 def search_briefly(problem: Problem, request: Request, best: Incumbent) -> None:
-    """CP-SAT's own search, for about a second of work."""
+    """CP-SAT's own search, for about a second of work. A hint would only slow it down."""
     if best.part:
         settings = with_short_budget(parameters.defaults(request.threads), len(best.part.graph))
-        _search_from_the_best(best.part, request, best, settings)
+        call_once(best.part, request, best, settings)
 
 
 def search_to_the_end(problem: Problem, request: Request, best: Incumbent) -> None:
@@ -84,7 +84,10 @@ def search_to_the_end(problem: Problem, request: Request, best: Incumbent) -> No
     if best.part:
         is_tuned_for = problem.own is None and best.part.suits_an_lp
         choose = parameters.portfolio if is_tuned_for else parameters.defaults
-        _search_from_the_best(best.part, request, best, choose(request.threads))
+        if best.placement is not None:
+            hint = best.part.solution_for(best.placement, best.helper_values)
+            protos.set_hint(best.part.model, hint)
+        call_once(best.part, request, best, choose(request.threads))
 
 
 def call_once(
@@ -95,11 +98,3 @@ def call_once(
         with running([part.attempt(settings)], request) as reports:
             for report in reports:
                 best.offer_report(part, report)
-
-
-def _search_from_the_best(
-    part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]
-) -> None:
-    if best.placement is not None:
-        protos.set_hint(part.model, part.solution_for(best.placement, best.helper_values))
-    call_once(part, request, best, settings)
