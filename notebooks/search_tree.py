@@ -97,7 +97,8 @@ def picture_of_step(board, searches, step, footnote=""):
         decided = np.zeros(board.shape, bool)
         for square in node.decided:
             decided[square] = True
-        plot_board(board, node.placed, decided, ax=board_ax).set_title(f"now: {len(node.placed)}")
+        title = f"now: {len(node.placed)}" if visited < len(nodes) else "finished"
+        plot_board(board, node.placed, decided, ax=board_ax).set_title(title)
         plot_board(board, node.best, ax=best_ax).set_title(f"best so far: {len(node.best)}")
         draw_tree(tree_ax, nodes, visited)
         progress = f"node {visited} of" if visited < len(nodes) else "finished after"

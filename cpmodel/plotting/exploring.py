@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cpmodel.board import Board, require_board
-from cpmodel.errors import import_extra
+from cpmodel.errors import InputError, import_extra
+from cpmodel.formats import read
 
 if TYPE_CHECKING:
     from cpmodel.plotting.widget import BoardWidget
 
 
-def explore(board: Board) -> BoardWidget:
+def explore(board: Board, *, file: str | PathLike[str] | None = None) -> BoardWidget:
     """Make a notebook widget in which you click the squares, and the best placement follows.
 
     Args:
         board: The board to start from. One with over 30 rows or columns is shown and solved, but
             cannot be clicked.
+        file: A .txt file to write each edit to. If it exists, its board replaces `board`.
 
     Returns:
         The widget. Its `board` can be read and set, and its `result` is the `Result` on show.
@@ -26,4 +30,10 @@ def explore(board: Board) -> BoardWidget:
     import_extra("anywidget")
     from cpmodel.plotting.widget import BoardWidget
 
-    return BoardWidget(board)
+    if file is None:
+        return BoardWidget(board)
+    if (
+        Path(file).suffix.lower() != ".txt"
+    ):  # A workbook or a table would be overwritten with a grid.
+        raise InputError(f"{file}: the edited board is saved as text, so its name must end in .txt")
+    return BoardWidget(read(file) if Path(file).exists() else board, Path(file).absolute())

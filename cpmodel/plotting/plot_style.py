@@ -29,7 +29,6 @@ ENGINE_COLOURS = dict(
     zip(ENGINES, cycle(["#0072b2", "#d55e00", "#332288", "#009e73", "#cc79a7", "#56b4e9"]))
 )
 OTHER_COLOURS = [
-    "#000000",
     "#aa4499",
     "#999933",
     "#e69f00",

@@ -3,10 +3,11 @@
 
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
-// A kernel that was restarted never answers, and nothing else tells us of that.
 const PATIENCE_MS = 3000;
+// A kernel that was restarted never answers, and nothing tells us whether it was.
 const NO_ANSWER =
-  "The kernel is gone or busy. To start afresh, run all the cells down to this one.";
+  "The kernel is busy, and will take your edits when it is free. " +
+  "If you restarted it, run all the cells down to this one.";
 const LAYOUT_MS = 200; // By then, JupyterLab has made room for a new output.
 
 // Plain keys belong to the widget. Shift+Enter, Escape and keys such as Ctrl+S are the notebook's.
@@ -15,7 +16,7 @@ function isOurs(event) {
   return !isModified && event.key !== "Escape" && !(event.shiftKey && event.key === "Enter");
 }
 
-function render({ model, el }) {
+function render({ model, el }, unanswered) {
   // JupyterLab leaves a key alone only if the focused element has this attribute. So it is set for
   // each key, before JupyterLab can look.
   function claimKey(event) {
@@ -29,7 +30,6 @@ function render({ model, el }) {
     <div class="cpmodel">
       <div class="board"><div class="picture"></div><div class="squares"></div></div>
       <div class="panel">
-        <p class="unsaved">Your edits are not being saved. Run the cell that shows this board.</p>
         <table></table>
         <div class="controls">
           <label>A click makes a square <select class="kind"></select></label>
@@ -46,7 +46,9 @@ function render({ model, el }) {
   const part = (selector) => el.querySelector(selector);
   const { kinds, overlays } = model.get("choices");
   part(".kind").append(...kinds.map((kind) => new Option(kind)));
-  part(".kind").value = "hole";
+  // The page keeps the choice, since running the cell makes a new view, or even a new widget.
+  part(".kind").value = window.cpmodelKind ?? "hole";
+  part(".kind").onchange = (event) => (window.cpmodelKind = event.target.value);
   part(".overlay").append(...overlays.map((overlay) => new Option(overlay)));
   part(".overlay").onchange = (event) => {
     model.set("overlay", event.target.value);
@@ -54,28 +56,11 @@ function render({ model, el }) {
   };
 
   let buttons = [];
-  // The kernel gets one batch of edits at a time, and solves only the board that it ends in.
-  let sent = [];
-  let waiting = [];
   let timer;
-  let isSilent = false;
-
-  function sendWaiting() {
-    [sent, waiting] = [waiting, []];
-    clearTimeout(timer);
-    isSilent = false;
-    if (!sent.length) return;
-    timer = setTimeout(() => {
-      isSilent = true;
-      drawUnsolvedEdits();
-    }, PATIENCE_MS);
-    model.send(sent);
-  }
 
   function edit(row, column, kind) {
-    if (isSilent) return;
-    waiting.push([row, column, kind]);
-    if (!sent.length) sendWaiting();
+    unanswered.push([row, column, kind]);
+    model.send([row, column, kind]);
     drawUnsolvedEdits();
   }
 
@@ -83,12 +68,14 @@ function render({ model, el }) {
     for (const button of part(".squares").querySelectorAll("[data-edit]")) {
       delete button.dataset.edit;
     }
-    for (const [row, column, kind] of isSilent ? [] : [...sent, ...waiting]) {
+    for (const [row, column, kind] of unanswered) {
       const button = buttons[row]?.[column];
       if (button) button.dataset.edit = kind;
     }
-    part(".busy").hidden = isSilent || !sent.length;
-    part(".message").textContent = isSilent ? NO_ANSWER : model.get("message");
+    part(".busy").hidden = !unanswered.length;
+    if (unanswered.length) {
+      timer ??= setTimeout(() => (part(".message").textContent = NO_ANSWER), PATIENCE_MS);
+    }
   }
 
   function makeButton(row, column) {
@@ -146,7 +133,7 @@ function render({ model, el }) {
 
   function draw() {
     part(".picture").innerHTML = model.get("picture");
-    part(".unsaved").dataset.edition = model.get("edition");
+    part(".message").textContent = model.get("message");
     part(".overlay").value = model.get("overlay");
     part(".caption").textContent = model.get("caption");
     part("table").replaceChildren();
@@ -159,8 +146,8 @@ function render({ model, el }) {
 
   model.on("change", draw);
   model.on("msg:custom", () => {
-    sendWaiting();
-    drawUnsolvedEdits();
+    timer = clearTimeout(timer);
+    draw();
   });
   draw();
 
@@ -174,4 +161,15 @@ function render({ model, el }) {
   return () => window.removeEventListener("keydown", claimKey, true);
 }
 
-export default { render };
+// The edits that the kernel has yet to answer belong to the widget, which outlives its views.
+export default () => {
+  const unanswered = [];
+  return {
+    initialize({ model }) {
+      model.on("msg:custom", () => {
+        if (unanswered.shift() && !unanswered.length) model.send("pause");
+      });
+    },
+    render: (view) => render(view, unanswered),
+  };
+};

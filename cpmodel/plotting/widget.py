@@ -9,9 +9,10 @@ import traitlets
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
 from cpmodel.board.arrays import Square, locate
 from cpmodel.board.attacks import first_attack
+from cpmodel.formats.output import replace_file
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
-from cpmodel.plotting.stills import show_with_still, update_still
+from cpmodel.plotting.stills import show_still, show_with_still
 from cpmodel.plotting.svg import MARGIN, draw_svg, square_size
 from cpmodel.result import Result
 from cpmodel.solvers.optima import optimal_squares
@@ -24,7 +25,7 @@ CPSAT_TIME_LIMIT = 1
 BACKTRACKING_TIME_LIMIT = 0.25
 KINDS = {"usable": USABLE, "hole": HOLE, "wall": WALL, "fixed bishop": FIXED}
 OVERLAYS = ["nothing", "the cover", "the squares in every and in no optimum"]
-ADVICE = "To click on a fresh board,\nrun all the cells down to this one."
+ADVICE = "To click on this board,\nrun all the cells down to this one."
 
 
 class BoardWidget(anywidget.AnyWidget):
@@ -38,21 +39,22 @@ class BoardWidget(anywidget.AnyWidget):
     overlay = traitlets.Enum(OVERLAYS, OVERLAYS[0]).tag(sync=True)
     picture = traitlets.Unicode().tag(sync=True)  # As SVG.
     grid = traitlets.Dict().tag(sync=True)  # Where the squares are in the picture, and their names.
-    timings = traitlets.List[list[str]]().tag(sync=True)  # The rows of a table.
+    timings: Any = traitlets.List().tag(sync=True)  # The rows of a table.
     caption = traitlets.Unicode().tag(sync=True)
-    edition = traitlets.Int().tag(sync=True)  # It counts the boards; see stills.py.
     message = traitlets.Unicode().tag(sync=True)
-    in_the_way = traitlets.List[list[int]]().tag(sync=True)  # The bishops that an edit ran into.
+    in_the_way: Any = traitlets.List().tag(sync=True)  # The bishops that an edit ran into.
 
     board: Any = traitlets.Any(help="The board with the edits so far. Set it to show another.")
     result: Any = traitlets.Any(read_only=True, help="The best placement on `board`.")
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, file: Path | None = None) -> None:
         super().__init__()
-        self._was_displayed = False
+        self._file: Path | None = None  # Nothing is written until the first edit.
+        self._was_displayed = self._is_clicked = False
         self.board = board
+        self._file = file
         self.observe(lambda change: self._draw(), "overlay")
-        self.on_msg(lambda widget, edits, buffers: self._take_edits(edits))
+        self.on_msg(lambda widget, edit, buffers: self._take(edit))
 
     @traitlets.validate("board")
     def _require_board(self, proposal: Any) -> Any:
@@ -62,52 +64,52 @@ class BoardWidget(anywidget.AnyWidget):
     @traitlets.observe("board")
     def _start_afresh(self, change: Any) -> None:
         self._painted_over: dict[Square, int] = {}  # What each edited square was before.
-        self._solve(change.new)
-        self.edition += 1
-        if self._was_displayed:
-            update_still(self, self._still(), ADVICE)
-
-    def _solve(self, board: Board) -> None:
+        board, message = change.new, ""
+        try:
+            if self._file:
+                replace_file(self._file, board.to_text().encode())
+        except OSError as error:
+            message = f"This board could not be saved as {self._file}: {error.strerror}."
         if max(board.shape) > LONGEST_SIDE:
-            message = (
+            message += (
                 f"This board is too large to click; the most is {LONGEST_SIDE}×{LONGEST_SIDE}."
             )
             self._show(solve(board, "matching"), message)
-            return
-        # The placement is shown first, so that it never waits for backtracking.
-        self._show(solve(board, time_limit=CPSAT_TIME_LIMIT))
-        baseline = solve(board, "backtracking", time_limit=BACKTRACKING_TIME_LIMIT)
-        self.timings = [*self.timings, _timing(baseline)]
+        else:
+            self._show(solve(board, time_limit=CPSAT_TIME_LIMIT), message)
+            if not self._is_clicked:
+                self._time_the_baseline()
+        if self._was_displayed:
+            show_still(self, self._still(), ADVICE, board.to_text(), update=True)
+
+    def _time_the_baseline(self) -> None:
+        baseline = solve(self.board, "backtracking", time_limit=BACKTRACKING_TIME_LIMIT)
+        self.timings = [*self.timings[:2], _timing(baseline)]
 
     def paint(self, row: int, column: int, kind: str) -> None:
         """What a click does: give a square this kind or, if it has it already, take that back."""
-        self._paint_all([(row, column, kind)])
+        squares, square = self.board.squares.copy(), (row, column)
+        before, painted_over = int(squares[square]), self._painted_over
+        is_undone = before == KINDS[kind]
+        squares[square] = painted_over.get(square, USABLE) if is_undone else KINDS[kind]
+        if attack := first_attack(locate(squares == FIXED), squares == WALL):
+            self.message = "Refused: {} and {} would attack each other.".format(*attack)
+            self.in_the_way = [list(at) for at in attack if at != square]
+        else:
+            self.board = Board(squares, name=self.board.name)
+            self._painted_over = {**painted_over, square: USABLE if is_undone else before}
 
-    def _take_edits(self, edits: list[tuple[int, int, str]]) -> None:
-        """The browser collects clicks until it hears that those before have been dealt with."""
+    def _take(self, edit: tuple[int, int, str] | str) -> None:
+        """The browser sends each click at once. Backtracking is slow, so it waits for a pause."""
+        if isinstance(edit, str):
+            self._time_the_baseline()
+            return
+        self._is_clicked = True
         try:
-            self._paint_all(edits)
+            self.paint(*edit)
         finally:
+            self._is_clicked = False
             self.send("done")
-
-    def _paint_all(self, edits: list[tuple[int, int, str]]) -> None:
-        """Make each edit that is legal, and solve only the board that they end in."""
-        board, painted_over = self.board, self._painted_over.copy()
-        message, in_the_way = "", []
-        for row, column, kind in edits:
-            squares, square = board.squares.copy(), (row, column)
-            before = int(squares[square])
-            is_undone = before == KINDS[kind]
-            squares[square] = painted_over.get(square, USABLE) if is_undone else KINDS[kind]
-            if attack := first_attack(locate(squares == FIXED), squares == WALL):
-                message = "Refused: {} and {} would attack each other.".format(*attack)
-                in_the_way = [list(at) for at in attack if at != square]
-            else:
-                board = Board(squares, name=board.name)
-                painted_over[square] = USABLE if is_undone else before
-        self.board = board
-        self._painted_over = painted_over
-        self.message, self.in_the_way = message, in_the_way
 
     def _show(self, result: Result, message: str = "") -> None:
         with self.hold_sync():
@@ -136,7 +138,7 @@ class BoardWidget(anywidget.AnyWidget):
 
     def _ipython_display_(self) -> None:
         self._was_displayed = True
-        show_with_still(self, self._still(), ADVICE)
+        show_with_still(self, self._still(), ADVICE, self.board.to_text())
 
     def __repr__(self) -> str:
         return f"explore({self.board!r})"

@@ -101,3 +101,25 @@ def test_a_saved_notebook_gets_a_png_of_boards_and_results(monkeypatch):
     assert board._repr_png_().startswith(PNG) and solve(board)._repr_png_().startswith(PNG)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert board._repr_png_() is None
+
+
+def test_each_edit_is_written_to_the_file_and_a_new_widget_goes_on_from_it(tmp_path):
+    file = tmp_path / "mine.txt"
+    widget = explore(empty(3), file=file)
+    assert not file.exists()
+    widget.paint(1, 1, "wall")
+    assert read(file) == explore(empty(5), file=file).board == Board.parse("...\n.W.\n...")
+
+
+def test_a_board_that_cannot_be_saved_gets_a_message(tmp_path):
+    widget = explore(empty(3), file=tmp_path / "missing" / "mine.txt")
+    widget.paint(1, 1, "wall")
+    assert "could not be saved" in widget.message and widget.result.count == 6
+
+
+@pytest.mark.parametrize(("name", "text"), [("mine.csv", "1,1\n1,1\n"), ("notes.txt", "Buy milk")])
+def test_a_file_of_another_kind_is_left_alone(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=name):
+        explore(empty(3), file=tmp_path / name)
+    assert (tmp_path / name).read_text() == text

@@ -1,6 +1,5 @@
 """`explore` in real JupyterLab. Its tools are imported late, since `make test` lacks them."""
 
-import base64
 import json
 import os
 import shutil
@@ -11,9 +10,7 @@ import sys
 import pytest
 from helpers import ROOT, eventually
 
-from cpmodel import Board, solve
-from cpmodel.plotting.boards import notebook_png
-from cpmodel.plotting.widget import ADVICE
+from cpmodel import Board, read
 
 pytestmark = pytest.mark.slow
 
@@ -80,6 +77,7 @@ def command(page, name):
 
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
 NOTEBOOK = "jupyterapp.shell.currentWidget.content"
+KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
 
 
 def press(page, keys):
@@ -94,7 +92,7 @@ def test_the_widget_in_jupyterlab(page, lab, tmp_path):
     expect(page.get_by_text("solves: 0")).to_be_attached()
     check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, tmp_path)
     check_that_the_board_answers_on_the_screen(page)
-    check_that_edits_which_miss_the_picture_get_a_warning(page)
+    check_that_clicks_wait_for_a_busy_kernel(page, tmp_path)
     check_that_the_picture_outlives_its_kernel(page)
 
 
@@ -143,7 +141,7 @@ def check_that_the_board_answers_on_the_screen(page):
     expect(large.locator(".message")).to_be_in_viewport()
     expect(large.locator(".in-the-way")).to_have_accessible_name("row 1, column 1: fixed bishop")
 
-    # Twenty clicks show at once, and cost two solves: one of the first, and one of all the rest.
+    # Twenty clicks show at once, and each is solved.
     large.locator(".kind").select_option("hole")
     shown = large.evaluate(
         """(board) => {
@@ -158,17 +156,29 @@ def check_that_the_board_answers_on_the_screen(page):
     page.evaluate(
         f"{NOTEBOOK}.activeCellIndex = 2; jupyterapp.commands.execute('notebook:run-cell')"
     )
-    expect(page.get_by_text("solves: 3")).to_be_attached()
+    expect(page.get_by_text("solves: 21")).to_be_attached()
 
 
-def check_that_edits_which_miss_the_picture_get_a_warning(page):
+def check_that_clicks_wait_for_a_busy_kernel(page, tmp_path):
     small = page.locator(".cpmodel").first
-    expect(small.locator(".unsaved")).to_be_hidden()
-    command(page, "docmanager:save")
-    page.reload()
-    page.wait_for_function(IS_IDLE)
+    small.locator(".kind").select_option("hole")
+    code = "import os, time\nwhile not os.path.exists('free'): time.sleep(0.05)"
+    page.evaluate(f"(code) => void {KERNEL}.requestExecute({{code}})", code)
     small.get_by_label("row 2, column 1").click()
-    expect(small.locator(".unsaved")).to_be_visible()
+    expect(small.locator(".message")).to_contain_text("The kernel is busy")
+    small.get_by_label("row 1, column 2").click()
+    expect(small.locator("[data-edit]")).to_have_count(2)
+    (tmp_path / "free").touch()
+    for square in ("row 2, column 1", "row 1, column 2"):
+        expect(small.get_by_label(f"{square}: hole")).to_be_attached()
+    expect(small.locator(".message")).to_be_empty()
+    expect(small.locator("table")).to_contain_text("backtracking")
+
+    # Without a file, the saved notebook has the board as text.
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    first_cell = json.loads((tmp_path / "play.ipynb").read_bytes())["cells"][0]
+    saved = "".join(first_cell["outputs"][0]["data"]["text/plain"])
+    assert Board.parse(saved) == Board.parse("...\n..H\n.H.")
 
 
 def check_that_the_picture_outlives_its_kernel(page):
@@ -185,7 +195,6 @@ def check_that_the_picture_outlives_its_kernel(page):
 
 
 def test_a_students_board_survives_in_the_first_notebook(page, lab, tmp_path):
-    file = tmp_path / "notebooks" / "1-the-model.ipynb"
     open_notebook(page, lab("notebooks/1-the-model.ipynb"))
     page.evaluate(f"{NOTEBOOK}.activeCellIndex = 1; {NOTEBOOK}.activate()")
     for _ in range(4):
@@ -196,40 +205,28 @@ def test_a_students_board_survives_in_the_first_notebook(page, lab, tmp_path):
     widget.locator(".kind").select_option("wall")
     widget.get_by_label("row 1, column 2").click()
     expect(widget.locator(".caption")).to_contain_text("8 bishops")
+
+    # Three quick clicks are still on their way when Shift+Enter destroys the view.
+    widget.evaluate(
+        "(board) => [0, 1, 3].forEach((index) => board.querySelectorAll('button')[index].click())"
+    )
     press(page, "Shift+Enter")
     page.wait_for_function(f"{NOTEBOOK}.widgets[4].model.executionCount == 4")
-    expect(widget.get_by_label("row 1, column 2: wall")).to_be_attached()
+    expect(widget.get_by_label(": wall")).to_have_count(4)
+    expect(widget.locator(".kind")).to_have_value("wall")
     page.wait_for_timeout(1000)  # JupyterLab scrolls only once the output has grown.
     for part in (".kind", ".caption"):
         expect(widget.locator(part)).to_be_in_viewport()
-    asked = {"code": "", "user_expressions": {"walls": "widget.board.walls.nonzero()"}}
-    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
-    reply = page.evaluate(f"(asked) => {kernel}.requestExecute(asked).done", asked)
-    assert "(array([1]), array([2]))" in str(reply["content"]["user_expressions"])
+    edited = Board.parse("WWHW.\nH.WHH\n.H.H.\n.HHHH\n.H...")
+    assert read(tmp_path / "notebooks" / "my-board.txt") == edited
 
-    # The saved picture is that of the latest edit.
-    widget.locator(".kind").select_option("hole")
-    widget.get_by_label("row 0, column 0").click()
-    edited = Board.parse("H.H..\nH.WHH\n.H.H.\n.HHHH\n.H...")
-    picture = base64.b64encode(notebook_png(solve(edited), ADVICE)).decode()
-    still = page.get_by_alt_text("run all the cells")
-    expect(still).to_have_attribute("src", f"data:image/png;base64,{picture}")
-    command(page, "docmanager:save")
-    eventually(lambda: picture in file.read_text("utf-8"))
-
+    # A new kernel goes on with the edited board.
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    page.wait_for_function(IS_IDLE)
-    widget.get_by_label("row 0, column 1").click()
-    expect(widget.locator(".message")).to_contain_text("The kernel is gone")
-    expect(widget.locator("[data-edit]")).to_have_count(0)
-    expect(widget.locator(".busy")).to_be_hidden()
-
-    # Reopened, it shows the edited board, and its advice brings the widget back.
     page.reload()
     page.wait_for_function(IS_IDLE)
     page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4; {NOTEBOOK}.scrollToItem(4).then(() => null)")
-    expect(page.locator(f'img[src$="{picture[-200:]}"]')).to_be_visible()
     command(page, "notebook:run-all-above")
     page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4")
     command(page, "notebook:run-cell")
-    expect(widget.locator(".caption")).to_contain_text("7 bishops")
+    expect(widget.get_by_label(": wall")).to_have_count(4)
