@@ -79,9 +79,8 @@ from cpmodel.wording import gap
     "--picture",
     type=PATH,
     metavar="FILE",
-    help="Save a picture of the placement. FILE ends in .svg, .png or .pdf.",
+    help="Save a picture of the placement. FILE ends in .svg, .png or .pdf; - prints the SVG.",
 )
-@click.option("--svg", type=PATH, hidden=True)  # As --picture, but any other suffix means SVG.
 @click.option(
     "--cover",
     is_flag=True,
@@ -93,7 +92,6 @@ from cpmodel.wording import gap
 def command(
     paths: tuple[Path, ...],
     picture: Path | None,
-    svg: Path | None,
     rules: RuleOptions,
     format: str,
     blocked: str | None,
@@ -109,9 +107,10 @@ def command(
     standard input. For one file, the count is printed alone. For several, each line has the name of
     the board, a tab and the count, unless --format names a judge.
     """
-    if picture and (svg or picture.suffix[1:].lower() not in PICTURE_FORMATS):
-        raise click.UsageError("give one --picture, which ends in .svg, .png or .pdf")
-    picture = picture or svg
+    if picture and _picture_format(picture) not in PICTURE_FORMATS:
+        raise click.UsageError("--picture takes a name that ends in .svg, .png or .pdf, or -")
+    if picture == STDIN and (options["show"] or options["as_json"]):
+        raise click.UsageError("--picture - prints only the SVG, so leave out --show and --json")
     paths = paths or (STDIN,)
     several_files = len(paths) > 1 or paths[0].is_dir()
     if options["cover"] and not (picture and options["engine"] == "matching"):
@@ -205,14 +204,19 @@ class _BoardRunner:
             return solve_watched(board, engine, rules, self.time_limit, on_progress=watch)
 
     def _print_result(self, result: Result) -> None:
-        self._print_answer(result)
+        if self.picture != STDIN:
+            self._print_answer(result)
         self._print_shortfall(result)
         if self.picture:
             from cpmodel.plotting.boards import picture_bytes
 
             cover = self.cover and result.cover_arrays is not None
             kind = _picture_format(self.picture)
-            write_files({self.picture: picture_bytes(result, kind, cover)}, f".{kind}", self.force)
+            drawn = picture_bytes(result, kind, cover)
+            if self.picture == STDIN:
+                click.echo(drawn)
+            else:
+                write_files({self.picture: drawn}, f".{kind}", self.force)
 
     def _print_answer(self, result: Result) -> None:
         reached, _ = interval(result)
@@ -289,5 +293,4 @@ def _maximum(result: Result) -> str:
 
 
 def _picture_format(path: Path) -> str:
-    suffix = path.suffix[1:].lower()
-    return suffix if suffix in PICTURE_FORMATS else "svg"
+    return "svg" if path == STDIN else path.suffix[1:].lower()

@@ -1,8 +1,8 @@
 """Reading and writing files.
 
 Boards and weights are read in the same three steps. rows.py turns a file into rows of cells,
-layout.py lists the ways in which those could hold a table, and squares.py or numbers.py converts
-the cells. boards.py and weights.py take a file through those steps.
+layout.py lists the ways in which those could hold a table, and values.py converts the cells.
+boards.py and weights.py take a file through those steps.
 """
 
 from collections.abc import Callable

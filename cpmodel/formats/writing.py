@@ -7,7 +7,7 @@ from cpmodel.board.arrays import locate
 from cpmodel.errors import InputError, require_choice
 
 BOARD_FORMATS = ("boj", "grid", "boj2570", "algospot")
-MODEL_FORMATS = {".lp": "lp", ".pbtxt": "cpsat"}  # By suffix. cpsat/export.py writes them.
+MODEL_FORMATS = {".lp": "lp", ".pbtxt": "cpsat"}  # By suffix. editable/export.py writes them.
 
 
 def board_text(board: Board, format: str) -> str:

@@ -90,7 +90,7 @@ def mirror(model, has_bishop, side, most):
 TUNED_ON = [budget, cheapest, fair, max_min, soft, spacing, queens, mirror]
 
 
-# These six were written once the search was finished, to test it on other kinds of constraint.
+# These six have other kinds of constraint.
 
 
 def neighbours(model, has_bishop, side, most):

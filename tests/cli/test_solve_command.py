@@ -66,9 +66,9 @@ def test_show_draws_every_kind_of_square():
 
 def test_svg_saves_a_picture_but_never_over_the_board(tmp_path):
     board = save(empty(3), tmp_path / "board.txt")
-    cpmodel("solve", board, "--engine", "matching", "--svg", tmp_path / "a.svg", "--cover")
+    cpmodel("solve", board, "--engine", "matching", "--picture", tmp_path / "a.svg", "--cover")
     assert "cover" in ElementTree.parse(tmp_path / "a.svg").getroot().itertext()
-    assert cpmodel("solve", board, "--svg", board).returncode == 2
+    assert cpmodel("solve", board, "--picture", board).returncode == 2
     assert board.read_text() == empty(3).to_text()
 
 
@@ -184,13 +184,17 @@ def test_several_boards_in_a_file_give_a_line_each():
         ("--picture", "a.png", b"\x89PNG"),
         ("--picture", "a.PDF", b"%PDF"),
         ("--picture", "a.svg", b"<svg"),
-        ("--svg", "a.png", b"\x89PNG"),
-        ("--svg", "a", b"<svg"),
     ],
 )
 def test_a_pictures_format_follows_its_suffix(flag, name, start, tmp_path):
     done = cpmodel("solve", SAMPLE, flag, tmp_path / name, "--engine", "matching", "--cover")
     assert done.returncode == 0 and (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_dash_prints_the_picture_and_nothing_else():
+    done = cpmodel("solve", "-", "--picture", "-", input=SAMPLE.read_text())
+    assert "7 bishops, optimal" in "".join(ElementTree.fromstring(done.stdout).itertext())
+    assert cpmodel("solve", SAMPLE, "--picture", "-", "--json").returncode == 2
 
 
 def test_rules_combine_and_travel_with_the_json_to_verify(tmp_path):

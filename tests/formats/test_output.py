@@ -37,9 +37,9 @@ def test_output_to_an_own_stream_is_added_to_its_log(stream, tmp_path):
     log = tmp_path / "log"
     log.write_text("earlier\n")
     with log.open("a") as file:
-        options = ["--engine", "backtracking", "--svg", f"/dev/{stream}"]
-        subprocess.run([*COMMAND, "solve", SAMPLE, *options], check=True, **{stream: file})
-    assert log.read_text().startswith("earlier\n") and "</svg>" in log.read_text()
+        options = ["--to", "boj", "--out", f"/dev/{stream}"]
+        subprocess.run([*COMMAND, "export", SAMPLE, *options], check=True, **{stream: file})
+    assert log.read_text() == "earlier\n" + SAMPLE.read_text()
 
 
 def export_to(file):

@@ -38,6 +38,7 @@ from cpmodel.limits import allowed_cores, allowed_seconds, start_the_clock
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import NO_RULES, Rules, rules_for
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
+from cpmodel.stopping.imports import load
 
 SECONDS_TO_READ = 1  # A changed model has no answer until it is read, so this may pass the limit.
 _RULES_WITH_CONSTRAINTS = {"per_row", "per_column", "symmetry"}
@@ -111,6 +112,8 @@ class BishopModel:
         Raises:
             KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the best that was found.
         """
+        if time_limit is not None:
+            load("scipy.sparse")  # Loading it must not use up a short limit.
         deadline = start_the_clock(
             allowed_seconds(time_limit), cpsat_parameters.checked(parameters)
         )

@@ -18,16 +18,6 @@ from cpmodel.experiments.runs.records import SOLVED, VERDICTS
 
 BOARD_KEY = ["instance", "board_hash"]  # Once `labelled`, a board has one name.
 
-# The columns that a table from an earlier release may lack, with the value that each then has.
-_DEFAULTS: dict[str, Any] = {
-    "kind": "",
-    "rules": "",
-    "own_model": 0,
-    "floor_seconds": np.nan,  # A program's start-up time, measured on the 1×1 board.
-    "objective": np.nan,
-    "cpu_seconds": np.nan,
-}
-
 
 def labelled(runs: pd.DataFrame) -> pd.DataFrame:
     """A copy of `runs` with two more columns.
@@ -37,12 +27,7 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
     """
     if runs.empty:
         raise InputError("there are no runs")
-    runs = runs.copy()
-    for column, default in _DEFAULTS.items():
-        if column in runs:
-            runs[column] = runs[column].fillna(default)
-        else:
-            runs[column] = default
+    runs = runs.fillna({"kind": "", "rules": ""})  # pandas reads an empty cell as a missing one.
     seconds = runs["build_seconds"] + runs["solve_seconds"]
     is_solved = runs["status"].isin(SOLVED)
     # A board is known by its contents. So an edited file is two boards, and two copies are one.

@@ -34,9 +34,8 @@ from cpmodel.solvers.engines import require_engine
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
 # path of a source file or of a folder of them.
 Spec: TypeAlias = str | Callable[..., Any] | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_SPELLED_OUT_SPACE = re.compile(
-    r"\\(xa0|u200[0-9a]|u202f|u3000)"
-)  # As earlier releases stored one.
+# Run files up to version 3 spell out these spaces in a name, and their runs must still be found.
+_SPELLED_OUT_SPACE = re.compile(r"\\(xa0|u200[0-9a]|u202f|u3000)")
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
 
 
