@@ -30,7 +30,7 @@ class Solution(NamedTuple):
     helper_values: Ints
 
 
-class Move(NamedTuple):
+class Rearrangement(NamedTuple):
     """What one neighbourhood made of a solution."""
 
     before: Solution
@@ -41,7 +41,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Kind:
+class Tactic:
     """A kind of neighbourhood, and what the search has learned about it."""
 
     neighbourhood: Neighbourhood
@@ -49,7 +49,7 @@ class Kind:
     work: float = 0.05  # CP-SAT's deterministic time. A hard neighbourhood is not worth the wait.
     reward: float = 1  # A moving average of its gains.
 
-    def learn(self, move: Move, most: int) -> None:
+    def learn(self, move: Rearrangement, most: int) -> None:
         self.size = min(max(2, self.size * (1.25 if move.is_complete else 0.6)), most)
         self.reward = (self.reward + max(0, move.gain)) / 2
 
@@ -66,7 +66,7 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     quiet = {**request.parameters, "log_search_progress": False}
     request = replace(request.unwatched(), parameters=quiet)
     workers = min(request.threads, usable_cores())
-    running: dict[Future[Move], Kind] = {}
+    running: dict[Future[Rearrangement], Tactic] = {}
     with ThreadPoolExecutor(workers, thread_name_prefix="cpmodel-neighbourhood") as pool:
         while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
             while len(running) < workers:
@@ -93,10 +93,10 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
                     best.offer_placement(*current)
 
 
-def _kinds(problem: Problem, best: Incumbent) -> list[Kind]:
+def _kinds(problem: Problem, best: Incumbent) -> list[Tactic]:
     """The first is tried first. With short lines a tile can be large, and little else gains."""
     if problem.own is None and problem.packing.has_short_lines():
-        return [Kind(neighbourhoods.tile, 200)]
+        return [Tactic(neighbourhoods.tile, 200)]
     lifting: list[Neighbourhood] = [
         neighbourhoods.tile,
         neighbourhoods.two_tiles,
@@ -105,10 +105,11 @@ def _kinds(problem: Problem, best: Incumbent) -> list[Kind]:
         neighbourhoods.scattered,
     ]
     kinds = [
-        Kind(neighbourhood, max(30, min(best.most_bishops // 20, 200))) for neighbourhood in lifting
+        Tactic(neighbourhood, max(30, min(best.most_bishops // 20, 200)))
+        for neighbourhood in lifting
     ]
     if best.guide and 12 * best.most_bishops < len(best.guide.ranking):  # Else it is too hard.
-        kinds.insert(0, Kind(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
+        kinds.insert(0, Tactic(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
     return kinds
 
 
@@ -131,7 +132,7 @@ def _has_stalled(since_a_gain: int, problem: Problem, request: Request) -> bool:
     return since_a_gain >= PATIENCE and has_time_for_a_model(squares, request.deadline)
 
 
-def _choose(kinds: list[Kind], random: np.random.Generator) -> Kind:
+def _choose(kinds: list[Tactic], random: np.random.Generator) -> Tactic:
     """A kind that has gained more is chosen more often, and none is ever given up."""
     rewards = np.array([kind.reward for kind in kinds]) + 1e-9
     chances = 0.8 * rewards / rewards.sum() + 0.2 / len(kinds)
@@ -139,13 +140,13 @@ def _choose(kinds: list[Kind], random: np.random.Generator) -> Kind:
 
 
 def _try(
-    kind: Kind,
+    kind: Tactic,
     random: np.random.Generator,
     current: Solution,
     ranking: Ints,
     problem: Problem,
     request: Request,
-) -> Move:
+) -> Rearrangement:
     squares = kind.neighbourhood(
         Scene(problem, current.placement, ranking), round(kind.size), random
     )
@@ -154,7 +155,7 @@ def _try(
 
 def _rearrange(
     squares: Ints, before: Solution, problem: Problem, request: Request, work: float
-) -> Move:
+) -> Rearrangement:
     """Solve for these squares and their images, while all other bishops stay where they are."""
     is_movable, bishops = movable(squares, problem), before.placement
     held = bishops.compress(~is_movable[*bishops.T], axis=0)
@@ -166,12 +167,14 @@ def _rearrange(
         part.attempt({**parameters.NEIGHBOURHOOD, "max_deterministic_time": work}), request
     )
     if report.solution is None:
-        return Move(before, before, 0, report.is_complete, has_run=report.response is not None)
+        return Rearrangement(
+            before, before, 0, report.is_complete, has_run=report.response is not None
+        )
     gain = part.objective.whole_score(report.solution) - part.objective.whole_score(hint)
-    return Move(before, Solution(*part.read(report.solution)), gain, report.is_complete)
+    return Rearrangement(before, Solution(*part.read(report.solution)), gain, report.is_complete)
 
 
-def _changed_squares(move: Move, problem: Problem) -> Ints:
+def _changed_squares(move: Rearrangement, problem: Problem) -> Ints:
     """On these alone, CP-SAT quickly repeats the move, or finds that it no longer fits."""
     has_changed = np.zeros(problem.board.shape, bool)
     has_changed[*move.before.placement.T] = True
