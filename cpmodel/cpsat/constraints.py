@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 _CLAUSES = {"at_most_one": (-math.inf, 1), "exactly_one": (1, 1), "bool_or": (1, math.inf)}
 
 
-class Row(NamedTuple):
+class LinearRow(NamedTuple):
     """low ≤ the total of `terms` ≤ high, where `terms` maps a variable to its coefficient."""
 
     terms: dict[int, int]
@@ -31,7 +31,7 @@ def kind_of(constraint: ConstraintProto) -> str:
     return constraint.WhichOneof("constraint") or ""
 
 
-def as_row(constraint: ConstraintProto, message: CpModelProto) -> Row | None:
+def as_row(constraint: ConstraintProto, message: CpModelProto) -> LinearRow | None:
     """A constraint as one linear row, apart from any `only_enforce_if`; None if it is not one."""
     kind = kind_of(constraint)
     if kind == "bool_and":
@@ -46,13 +46,13 @@ def as_row(constraint: ConstraintProto, message: CpModelProto) -> Row | None:
     terms = terms_of(linear.vars[:], linear.coeffs[:])
     ends = [end if abs(end) < cp_model.INT_MAX else end * math.inf for end in linear.domain[:]]
     if len(ends) == 2:
-        return Row(terms, *ends)
+        return LinearRow(terms, *ends)
     least, most = range_of(terms, message)  # `x != 0` has two ranges, but a boolean reaches one.
     ranges = zip(ends[::2], ends[1::2], strict=True)
     reached = [(low, high) for low, high in ranges if low <= most and high >= least]
     if not reached:
-        return Row({}, 1, 1)  # It can never hold.
-    return Row(terms, *reached[0]) if len(reached) == 1 else None
+        return LinearRow({}, 1, 1)  # It can never hold.
+    return LinearRow(terms, *reached[0]) if len(reached) == 1 else None
 
 
 def terms_of(variables: list[int], coefficients: list[int]) -> dict[int, int]:
@@ -66,10 +66,10 @@ def terms_of(variables: list[int], coefficients: list[int]) -> dict[int, int]:
     return dict(merged)
 
 
-def count_of(literals: list[int], low: float, high: float) -> Row:
+def count_of(literals: list[int], low: float, high: float) -> LinearRow:
     """The row that bounds the number of true literals. The literal ~i is 1 − (variable i)."""
     negated = len([literal for literal in literals if literal < 0])
-    return Row(terms_of(literals, [1] * len(literals)), low - negated, high - negated)
+    return LinearRow(terms_of(literals, [1] * len(literals)), low - negated, high - negated)
 
 
 def range_of(terms: dict[int, int], message: CpModelProto) -> tuple[int, int]:
@@ -79,13 +79,15 @@ def range_of(terms: dict[int, int], message: CpModelProto) -> tuple[int, int]:
     return sum(map(min, ends)), sum(map(max, ends))
 
 
-def magnitude_of(row: Row, message: CpModelProto) -> float:
+def magnitude_of(row: LinearRow, message: CpModelProto) -> float:
     """A number that no partial sum of the row's terms, less its lower limit, can pass."""
     largest = {i: max(1, *map(abs, message.variables[i].domain)) for i in row.terms}
     return abs(row.low) + sum(abs(factor) * largest[i] for i, factor in row.terms.items())
 
 
-def with_big_m(row: Row, conditions: Iterable[int], message: CpModelProto) -> list[tuple[Row, int]]:
+def with_big_m(
+    row: LinearRow, conditions: Iterable[int], message: CpModelProto
+) -> list[tuple[LinearRow, int]]:
     """`only_enforce_if` as a row for each side, with its big M.
 
     Each false condition moves the row's limit by M, which is out of the terms' reach.
@@ -102,7 +104,7 @@ def with_big_m(row: Row, conditions: Iterable[int], message: CpModelProto) -> li
             for index, factor in false.terms.items():
                 terms[index] = terms.get(index, 0) + big_m * factor
             shift = big_m * false.low
-            rows.append((Row(terms, side.low + shift, side.high + shift), abs(big_m)))
+            rows.append((LinearRow(terms, side.low + shift, side.high + shift), abs(big_m)))
     return rows
 
 

@@ -2,7 +2,7 @@
 
 Boards and weights are read in the same three steps. rows.py turns a file into rows of cells,
 layout.py lists the ways in which those could hold a table, and values.py converts the cells.
-boards.py and weights.py take a file through those steps.
+board_tables.py and weights.py take a file through those steps.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cpmodel.board import BLOCKED, Board
 from cpmodel.errors import InputError, naming, require_choice
-from cpmodel.formats.boards import read_boards
+from cpmodel.formats.board_tables import read_boards
 from cpmodel.formats.decoding import TextFile, open_text
 from cpmodel.formats.judges import read_algospot, read_boj2570
 from cpmodel.formats.rows import Rows, read_rows

@@ -6,7 +6,7 @@ import numpy as np
 
 from cpmodel.board import BLOCKED, USABLE, Board
 from cpmodel.errors import LineError, quote
-from cpmodel.formats.boards import read_boards
+from cpmodel.formats.board_tables import read_boards
 from cpmodel.formats.layout import Size
 from cpmodel.formats.rows import Rows
 from cpmodel.formats.values import whole_number

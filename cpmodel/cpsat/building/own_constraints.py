@@ -20,7 +20,7 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.bulk import add_linear
 from cpmodel.cpsat.building.other_constraints import OtherConstraint, add_others, read_other
-from cpmodel.cpsat.constraints import Row, as_row, kind_of, magnitude_of, terms_of, with_big_m
+from cpmodel.cpsat.constraints import LinearRow, as_row, kind_of, magnitude_of, terms_of, with_big_m
 from cpmodel.cpsat.objective import LARGEST_TOTAL, Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
 from cpmodel.errors import OutOfTimeError
@@ -138,7 +138,7 @@ def read_own_constraints(
     domains = [[0, 1]] * first_variable
     domains += [variable.domain[:] for variable in message.variables[first_variable:]]
     rows = [
-        Row({square: 1}, domains[square][0], domains[square][-1])
+        LinearRow({square: 1}, domains[square][0], domains[square][-1])
         for square in range(first_variable, squares)
     ]
 
@@ -202,7 +202,7 @@ def _narrow(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> Mask:
     return is_single
 
 
-def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | None:
+def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[LinearRow] | None:
     """Rows that say just what the constraint says, or None if there are none."""
     row = as_row(constraint, message)
     if row is None:
@@ -215,13 +215,13 @@ def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row] | 
     return [side for side, _ in sides]
 
 
-def _implied_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Row]:
+def _implied_rows(constraint: ConstraintProto, message: CpModelProto) -> list[LinearRow]:
     """A maximum is at least each of its terms. CP-SAT writes `min` and `abs` as maxima too."""
     if kind_of(constraint) != "lin_max" or constraint.enforcement_literal:
         return []
     target = constraint.lin_max.target
     rows = [
-        Row(
+        LinearRow(
             terms_of([*target.vars, *term.vars], [*target.coeffs, *(-c for c in term.coeffs)]),
             term.offset - target.offset,
             math.inf,
@@ -232,7 +232,7 @@ def _implied_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Ro
     return [row for row in rows if magnitude_of(row, message) <= LARGEST_TOTAL]
 
 
-def _as_matrix(rows: list[Row], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints]:
+def _as_matrix(rows: list[LinearRow], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints]:
     """The rows that can fail, as a matrix with its finite limits."""
     ends = np.cumsum([0, *(len(row.terms) for row in rows)])
     columns = np.fromiter(chain.from_iterable(row.terms for row in rows), int)

@@ -14,7 +14,14 @@ from ortools.sat.python import cp_model
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.calling.attempts import propagated_domains
-from cpmodel.cpsat.constraints import Row, as_row, describe, kind_of, with_big_m, written_terms
+from cpmodel.cpsat.constraints import (
+    LinearRow,
+    as_row,
+    describe,
+    kind_of,
+    with_big_m,
+    written_terms,
+)
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.errors import InputError
 from cpmodel.stopping.deadline import Deadline
@@ -48,7 +55,7 @@ def _lp_text(written: BoardModel) -> str:
     rows = list(_rows(written))
     if not protos.variable_count(model):
         model.new_bool_var("nothing")  # Readers need a variable and a constraint.
-    rows = rows or [("empty", Row({}, 0, 0))]
+    rows = rows or [("empty", LinearRow({}, 0, 0))]
 
     # SCIP refuses a boolean that is declared but never used.
     used = set(goal).union(*(row.terms for _, row in rows))
@@ -88,7 +95,7 @@ def _goal(written: BoardModel) -> tuple[str, str, dict[int, Any]]:
     return sense, title, terms
 
 
-def _rows(written: BoardModel) -> Iterator[tuple[str, Row]]:
+def _rows(written: BoardModel) -> Iterator[tuple[str, LinearRow]]:
     """Every constraint as rows that each make one comparison, with names that may still clash."""
     message, graph = protos.as_message(written.model), written.graph
     board_names = [f"diagonal_{line}" for line in range(graph.diagonal.max(initial=-1) + 1)]
