@@ -55,7 +55,11 @@ class TextFile:
         # This tells UTF-8, UTF-16 and UTF-32 apart. In any other encoding the squares and numbers
         # are still ASCII, and only the letters of a title are lost.
         text = TextIOWrapper(self._stream, json.detect_encoding(self._start), errors="replace")
-        return iter(partial(text.readline, TEXT_BYTES + 1), "")
+        try:
+            yield from iter(partial(text.readline, TEXT_BYTES + 1), "")
+        finally:
+            if not text.closed:
+                text.detach()  # Otherwise the wrapper would close its owner's stream.
 
 
 @contextmanager
