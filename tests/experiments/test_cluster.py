@@ -10,6 +10,7 @@ import pytest
 from helpers import empty, eventually, save, script, start
 
 from cpmodel import InputError, compare, family_board, read_runs
+from cpmodel.experiments.programs.confinement import can_confine
 
 
 @pytest.fixture
@@ -72,3 +73,14 @@ def test_a_sweep_outlives_a_killed_worker_and_keeps_the_hard_limits(cluster, tmp
     monkeypatch.setattr("cpmodel.experiments.running.cluster.__version__", "9.9")
     with pytest.raises(InputError, match=r"version mismatch: the scheduler has .* cpmodel 9\.9"):
         compare(empty(2), scheduler=address)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not can_confine(), reason="needs the Landlock of Linux 6.2")
+def test_a_program_is_confined_on_a_worker(cluster, tmp_path):
+    (canary := tmp_path / "answers.out").write_text("7")
+    (file := tmp_path / "tries.py").write_text(
+        f"import os\ntry: os.remove({str(canary)!r})\nexcept PermissionError: print(1)"
+    )
+    runs = compare(empty(1), file, time_limit=60, scheduler=cluster[0])
+    assert list(runs["status"]) == ["optimal"] and canary.exists()
