@@ -170,6 +170,11 @@ def portfolio(threads: int) -> dict[str, Any]:
     return {**SAFEGUARDS, **ROOT_LP, "num_workers": workers}
 
 
+def any_placement(threads: int) -> dict[str, Any]:
+    """OR-Tools' own search, until its first solution or for about a second of work."""
+    return with_short_budget({**defaults(threads), **FIRST_SOLUTION})
+
+
 def with_short_budget(parameters: Mapping[str, Any], variables: int = 0) -> dict[str, Any]:
     """Allow about a second of work, and more if the root LP has many `variables`."""
     return {**parameters, "max_deterministic_time": 1 + variables / 5_000}

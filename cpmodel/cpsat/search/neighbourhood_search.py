@@ -59,8 +59,8 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     if best.placement is None or (problem.own and not problem.own.is_read):
         return
     current, ranking = Solution(best.placement, best.helper_values), _ranking(problem, best)
-    kinds = _kinds(problem, best)
-    untried = kinds[:1]
+    tactics = _tactics(problem, best)
+    untried = tactics[:1]
     random, since_a_gain = np.random.default_rng(0), 0
     # The logs of hundreds of calls would run into each other.
     quiet = {**request.parameters, "log_search_progress": False}
@@ -70,21 +70,20 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     with ThreadPoolExecutor(workers, thread_name_prefix="cpmodel-neighbourhood") as pool:
         while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
             while len(running) < workers:
-                kind = untried.pop() if untried else _choose(kinds, random)
+                tactic = untried.pop() if untried else _choose(tactics, random)
                 (own_random,) = random.spawn(1)
-                running[pool.submit(_try, kind, own_random, current, ranking, problem, request)] = (
-                    kind
-                )
+                future = pool.submit(_try, tactic, own_random, current, ranking, problem, request)
+                running[future] = tactic
             # An endless wait would ignore Ctrl-C on Windows.
             for future in wait(running, 0.05, FIRST_COMPLETED).done:
                 move = future.result()
                 if not move.has_run:
                     return
-                kind = running.pop(future)
-                kind.learn(move, len(ranking))
+                tactic = running.pop(future)
+                tactic.learn(move, len(ranking))
                 if move.before is not current and move.gain > 0:  # Another worker was quicker.
                     move = _rearrange(
-                        _changed_squares(move, problem), current, problem, request, kind.work
+                        _changed_squares(move, problem), current, problem, request, tactic.work
                     )
                 if move.before is current and move.gain >= 0:  # A tie may make room for a gain.
                     current = move.after
@@ -93,7 +92,7 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
                     best.offer_placement(*current)
 
 
-def _kinds(problem: Problem, best: Incumbent) -> list[Tactic]:
+def _tactics(problem: Problem, best: Incumbent) -> list[Tactic]:
     """The first is tried first. With short lines a tile can be large, and little else gains."""
     if problem.own is None and problem.packing.has_short_lines():
         return [Tactic(neighbourhoods.tile, 200)]
@@ -104,13 +103,13 @@ def _kinds(problem: Problem, best: Incumbent) -> list[Tactic]:
         neighbourhoods.some_columns,
         neighbourhoods.scattered,
     ]
-    kinds = [
+    tactics = [
         Tactic(neighbourhood, max(30, min(best.most_bishops // 20, 200)))
         for neighbourhood in lifting
     ]
     if best.guide and 12 * best.most_bishops < len(best.guide.ranking):  # Else it is too hard.
-        kinds.insert(0, Tactic(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
-    return kinds
+        tactics.insert(0, Tactic(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
+    return tactics
 
 
 def _ranking(problem: Problem, best: Incumbent) -> Ints:
@@ -132,25 +131,25 @@ def _has_stalled(since_a_gain: int, problem: Problem, request: Request) -> bool:
     return since_a_gain >= PATIENCE and has_time_for_a_model(squares, request.deadline)
 
 
-def _choose(kinds: list[Tactic], random: np.random.Generator) -> Tactic:
-    """A kind that has gained more is chosen more often, and none is ever given up."""
-    rewards = np.array([kind.reward for kind in kinds]) + 1e-9
-    chances = 0.8 * rewards / rewards.sum() + 0.2 / len(kinds)
-    return kinds[random.choice(len(kinds), p=chances)]
+def _choose(tactics: list[Tactic], random: np.random.Generator) -> Tactic:
+    """A tactic that has gained more is chosen more often, and none is ever given up."""
+    rewards = np.array([tactic.reward for tactic in tactics]) + 1e-9
+    chances = 0.8 * rewards / rewards.sum() + 0.2 / len(tactics)
+    return tactics[random.choice(len(tactics), p=chances)]
 
 
 def _try(
-    kind: Tactic,
+    tactic: Tactic,
     random: np.random.Generator,
     current: Solution,
     ranking: Ints,
     problem: Problem,
     request: Request,
 ) -> Rearrangement:
-    squares = kind.neighbourhood(
-        Scene(problem, current.placement, ranking), round(kind.size), random
+    squares = tactic.neighbourhood(
+        Scene(problem, current.placement, ranking), round(tactic.size), random
     )
-    return _rearrange(squares, current, problem, request, kind.work)
+    return _rearrange(squares, current, problem, request, tactic.work)
 
 
 def _rearrange(

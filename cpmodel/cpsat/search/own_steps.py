@@ -37,7 +37,6 @@ def round_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
 def find_a_first_placement(problem: Problem, request: Request, best: Incumbent) -> None:
     """If there is none yet, have OR-Tools' own search look for any, on more and more squares."""
     random = np.random.default_rng(0)
-    settings = {**parameters.defaults(request.threads), **parameters.FIRST_SOLUTION}
     count = 1 + best.most_bishops
     while best.guide and best.placement is None and not best.should_stop(request):
         if 2 * count > len(best.guide.ranking):
@@ -47,5 +46,5 @@ def find_a_first_placement(problem: Problem, request: Request, best: Incumbent) 
         squares = with_images(problem.squares[chosen], problem.rules.symmetry, problem.board.shape)
         in_order = problem.squares[np.unique(positions_in(problem.squares, squares))]
         part = restrict(problem, in_order, request.deadline)
-        call_once(part, request, best, parameters.with_short_budget(settings))
+        call_once(part, request, best, parameters.any_placement(request.threads))
         count *= 2

@@ -52,14 +52,11 @@ class Route(NamedTuple):
 
 def find_best(problem: Problem, request: Request) -> Incumbent:
     """Search until the optimum is proven or the time is up."""
-    if "num_workers" in request.parameters and not parameters.chooses_the_search(
-        request.parameters
-    ):
+    given = dict(request.parameters)
+    if "num_workers" in given and not parameters.chooses_the_search(given):
         # It limits the cores of the whole route, and each call of CP-SAT gets only some of them.
-        others = dict(request.parameters)
-        request = replace(
-            request, threads=others.pop("num_workers") or usable_cores(), parameters=others
-        )
+        cores = given.pop("num_workers") or usable_cores()
+        request = replace(request, threads=cores, parameters=given)
     return follow(choose_route(problem, request), problem, request)
 
 

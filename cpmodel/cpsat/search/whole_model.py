@@ -41,8 +41,7 @@ def glance_at_the_root_lp(problem: Problem, request: Request, best: Incumbent) -
 def find_any_placement(problem: Problem, request: Request, best: Incumbent) -> None:
     """If there is none yet, CP-SAT's own search is the quickest to find one."""
     if best.placement is None:
-        settings = {**parameters.defaults(request.threads), **parameters.FIRST_SOLUTION}
-        call_once(best.part, request, best, with_short_budget(settings))
+        call_once(best.part, request, best, parameters.any_placement(request.threads))
 
 
 def try_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None:
