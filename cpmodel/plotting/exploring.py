@@ -32,8 +32,8 @@ def explore(board: Board, *, file: str | PathLike[str] | None = None) -> BoardWi
 
     if file is None:
         return BoardWidget(board)
-    if (
-        Path(file).suffix.lower() != ".txt"
-    ):  # A workbook or a table would be overwritten with a grid.
+    path = Path(file)
+    # A workbook or a table would be overwritten with a grid.
+    if path.suffix.lower() != ".txt":
         raise InputError(f"{file}: the edited board is saved as text, so its name must end in .txt")
-    return BoardWidget(read(file) if Path(file).exists() else board, Path(file).absolute())
+    return BoardWidget(read(file) if path.exists() else board, path.absolute())
