@@ -66,10 +66,16 @@ def terms_of(variables: list[int], coefficients: list[int]) -> dict[int, int]:
     return dict(merged)
 
 
-def count_of(literals: list[int], low: float, high: float) -> LinearRow:
+def count_of(literals: Iterable[int], low: float, high: float) -> LinearRow:
     """The row that bounds the number of true literals. The literal ~i is 1 − (variable i)."""
-    negated = len([literal for literal in literals if literal < 0])
-    return LinearRow(terms_of(literals, [1] * len(literals)), low - negated, high - negated)
+    terms: dict[int, int] = {}
+    for literal in literals:
+        if literal >= 0:
+            terms[literal] = terms.get(literal, 0) + 1
+        else:
+            terms[~literal] = terms.get(~literal, 0) - 1
+            low, high = low - 1, high - 1
+    return LinearRow(terms, low, high)
 
 
 def range_of(terms: dict[int, int], message: CpModelProto) -> tuple[int, int]:

@@ -20,7 +20,15 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.bulk import add_linear
 from cpmodel.cpsat.building.other_constraints import OtherConstraint, add_others, read_other
-from cpmodel.cpsat.constraints import LinearRow, as_row, kind_of, magnitude_of, terms_of, with_big_m
+from cpmodel.cpsat.constraints import (
+    LinearRow,
+    as_row,
+    count_of,
+    kind_of,
+    magnitude_of,
+    terms_of,
+    with_big_m,
+)
 from cpmodel.cpsat.objective import LARGEST_TOTAL, Objective
 from cpmodel.cpsat.parameters import TUNED_KINDS
 from cpmodel.errors import OutOfTimeError
@@ -71,10 +79,53 @@ class OwnConstraints:
         return uses, uses[:, self.helpers].tocsr()
 
     @cached_property
+    def _by_row(self) -> Any:
+        return self.matrix.tocsr()
+
+    @cached_property
     def _about_intervals(self) -> Ints:
         return np.flatnonzero([other.is_about_intervals for other in self.others])
 
-    def helpers_near(self, squares: Ints) -> Ints:
+    def add_to(self, model: cp_model.CpModel, free: Ints, values: Ints, is_local: bool) -> Ints:
+        """Add the constraints, and the helpers that are returned, to a model of the squares `free`.
+
+        All other variables keep their `values`, and a helper that the rows settle gets its value
+        there. If `is_local`, the values are a solution, so only what the squares reach is needed.
+        """
+        helpers, kept = self.helpers, np.arange(len(self.low) + len(self.others))
+        if is_local:
+            helpers = self._helpers_near(free)
+            reached = self._uses[0][:, np.concatenate([free, helpers])].indices
+            kept = np.union1d(reached, len(self.low) + self._about_intervals)
+        kept, kept_others = np.split(kept, [np.searchsorted(kept, len(self.low))])
+        matrix, columns = self._by_row[kept], np.concatenate([free, helpers])
+
+        def rows_on(columns: Ints) -> tuple[Any, Ints, Ints]:
+            values[columns] = 0
+            used = matrix @ values
+            return matrix[:, columns], self.low[kept] - used, self.high[kept] - used
+
+        lower, upper = _narrowed(*rows_on(columns), self.lower[columns], self.upper[columns])
+        is_at_an_end = (lower == self.lower[columns]) | (upper == self.upper[columns])
+        is_open = ~((lower == upper) & is_at_an_end)
+        is_open[: len(free)] = True
+        values[columns] = lower
+        columns, lower, upper = columns[is_open], lower[is_open], upper[is_open]
+
+        helpers = columns[len(free) :]
+        for helper in helpers.tolist():
+            model.proto.variables.add().domain.extend(self.domains[helper])
+        upper = np.maximum(lower, upper)  # If they cross, some row will be found impossible.
+        is_narrowed = (lower > self.lower[columns]) | (upper < self.upper[columns])
+        for index in np.flatnonzero(is_narrowed).tolist():
+            add_linear(model, "", [index], [1], [lower[index], upper[index]])
+        _add_rows_that_can_fail(model, *rows_on(columns), lower, upper)
+        if len(kept_others):
+            others = [self.others[index] for index in kept_others - len(self.low)]
+            add_others(model, others, columns, values)
+        return helpers
+
+    def _helpers_near(self, squares: Ints) -> Ints:
         """The helpers that share a constraint with `squares`, then with those, and so on."""
         by_column, by_row = self._uses
         reached, frontier = np.empty(0, int), squares
@@ -87,44 +138,6 @@ class OwnConstraints:
                 break
             reached = further
         return reached
-
-    def helpers_left_open(self, free: Ints, values: Ints) -> Ints:
-        """The helpers that no row forces to an end of their domain. `values` gets the others'."""
-        columns = np.concatenate([free, self.helpers])
-        values[columns] = 0
-        used, lower, upper = self.matrix @ values, self.lower[columns], self.upper[columns]
-        _narrow(self.matrix[:, columns].tocsr(), self.low - used, self.high - used, lower, upper)
-        is_at_an_end = (lower == self.lower[columns]) | (upper == self.upper[columns])
-        values[self.helpers] = lower[len(free) :]
-        return self.helpers.compress(~((lower == upper) & is_at_an_end)[len(free) :])
-
-    def add_to(
-        self, model: cp_model.CpModel, free: Ints, helpers: Ints, values: Ints, is_local: bool
-    ) -> None:
-        """Add `helpers` and the constraints to a model whose variables are the squares `free`.
-
-        All other variables keep their `values`. If `is_local`, the constraints that have only such
-        variables are known to hold.
-        """
-        for helper in helpers.tolist():
-            model.proto.variables.add().domain.extend(self.domains[helper])
-        columns, values = np.concatenate([free, helpers]), values.copy()
-        values[columns] = 0
-        kept = np.arange(len(self.low) + len(self.others))
-        if is_local:
-            reached = self._uses[0][:, columns].indices
-            kept = np.union1d(reached, len(self.low) + self._about_intervals)
-        kept, kept_others = np.split(kept, [np.searchsorted(kept, len(self.low))])
-
-        rows, used = self.matrix[:, columns].tocsr()[kept], (self.matrix @ values)[kept]
-        low, high = self.low[kept] - used, self.high[kept] - used
-        variables, factors, ends = rows.indices.tolist(), rows.data.tolist(), rows.indptr.tolist()
-        for row in _rows_that_can_fail(rows, low, high, self.lower[columns], self.upper[columns]):
-            terms = slice(ends[row], ends[row + 1])
-            add_linear(model, "", variables[terms], factors[terms], [low[row], high[row]])
-        if len(kept_others):
-            others = [self.others[index] for index in kept_others - len(self.low)]
-            add_others(model, others, columns, values)
 
 
 def read_own_constraints(
@@ -182,34 +195,42 @@ def row_ranges(matrix: Any, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
     return positive @ lower + negative @ upper, positive @ upper + negative @ lower
 
 
-def _rows_that_can_fail(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> list[int]:
+def _add_rows_that_can_fail(
+    model: cp_model.CpModel, rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints
+) -> None:
     least, most = row_ranges(rows, lower, upper)
-    if len(impossible := np.flatnonzero((least > high) | (most < low))):
-        return [impossible[0]]  # One such row is enough to show that there is no solution.
-    is_single = _narrow(rows, low, high, lower, upper)
-    least, most = row_ranges(rows, lower, upper)
-    return list(np.flatnonzero(is_single | (least < low) | (most > high)))
+    if ((least > high) | (most < low)).any():
+        protos.add_clause(model, [])  # There is no solution.
+        return
+    variables, factors, ends = rows.indices.tolist(), rows.data.tolist(), rows.indptr.tolist()
+    limits = np.column_stack([low, high]).tolist()
+    for row in np.flatnonzero((least < low) | (most > high)).tolist():
+        terms = slice(ends[row], ends[row + 1])
+        add_linear(model, "", variables[terms], factors[terms], limits[row])
 
 
-def _narrow(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> Mask:
-    """Narrow `lower` and `upper` by the rows that are left with one variable, and say which."""
-    least, most = row_ranges(rows, lower, upper)
-    is_single: Mask = (abs(rows).sum(axis=1) == 1) & ((least < low) | (most > high))
+def _narrowed(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
+    """`lower` and `upper`, narrowed in place by the rows that are left with one variable."""
+    is_single = abs(rows).sum(axis=1) == 1
     singles = rows[is_single]
     ends = singles.data * [low[is_single], high[is_single]]
     np.maximum.at(lower, singles.indices, ends.min(axis=0))
     np.minimum.at(upper, singles.indices, ends.max(axis=0))
-    return is_single
+    return lower, upper
 
 
 def _as_rows(constraint: ConstraintProto, message: CpModelProto) -> list[LinearRow] | None:
     """Rows that say just what the constraint says, or None if there are none."""
+    kind, conditions = kind_of(constraint), constraint.enforcement_literal[:]
+    if conditions and kind == "bool_and":  # An implication is a clause, and needs no big M.
+        unless = [~condition for condition in conditions]
+        return [count_of([*unless, each], 1, math.inf) for each in constraint.bool_and.literals[:]]
     row = as_row(constraint, message)
     if row is None:
-        return None if kind_of(constraint) else []
-    if not constraint.enforcement_literal:
+        return None if kind else []
+    if not conditions:
         return [row]
-    sides = with_big_m(row, constraint.enforcement_literal, message)
+    sides = with_big_m(row, conditions, message)
     if any(big_m > LARGEST_BIG_M for _, big_m in sides):
         return None
     return [side for side, _ in sides]

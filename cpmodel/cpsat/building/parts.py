@@ -122,13 +122,9 @@ def restrict(
         objective, helpers = take_objective(model, deadline), np.empty(0, int)
         return Part(problem, graph, model, count, objective, helpers, values, held, bound_outside)
 
-    free, is_local = positions_in(problem.squares, graph.squares), helper_values is not None
+    free = positions_in(problem.squares, graph.squares)
     outside = solution_for(problem.squares, held, values)
-    if is_local:
-        helpers = problem.own.helpers_near(free)
-    else:
-        helpers = problem.own.helpers_left_open(free, outside)
-    problem.own.add_to(model, free, helpers, outside, is_local)
+    helpers = problem.own.add_to(model, free, outside, is_local=helper_values is not None)
     objective = problem.objective
     if objective:
         gains = objective.gains[np.concatenate([free, helpers])]

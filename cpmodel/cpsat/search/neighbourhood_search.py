@@ -23,6 +23,8 @@ from cpmodel.result import Request
 from cpmodel.stopping.deadline import NO_DEADLINE
 
 PATIENCE = 40  # The search has stalled after this many neighbourhoods in a row without a gain.
+FEWEST_LIFTED, MOST_LIFTED = 30, 200  # At first, a neighbourhood lifts one bishop in 20.
+SECONDS_FOR_A_CONSTRAINT = 20e-6  # To build it and load it, which deterministic time leaves out.
 
 
 class Solution(NamedTuple):
@@ -37,7 +39,7 @@ class Rearrangement(NamedTuple):
     after: Solution
     gain: int
     is_complete: bool  # Whether CP-SAT searched the neighbourhood to its end.
-    has_run: bool = True  # It cannot once the user's limits on CP-SAT's work are used up.
+    effort: float | None  # In seconds, by a measure that never varies. None if CP-SAT did not run.
 
 
 @dataclass
@@ -48,8 +50,10 @@ class Tactic:
     size: float  # The number of bishops to lift.
     work: float = 0.05  # CP-SAT's deterministic time. A hard neighbourhood is not worth the wait.
     reward: float = 1  # A moving average of its gains.
+    effort: float = 0  # That of its latest turn.
 
     def learn(self, move: Rearrangement, most: int) -> None:
+        self.effort = move.effort or 0
         self.size = min(max(2, self.size * (1.25 if move.is_complete else 0.6)), most)
         self.reward = (self.reward + max(0, move.gain)) / 2
 
@@ -77,7 +81,7 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
             # An endless wait would ignore Ctrl-C on Windows.
             for future in wait(running, 0.05, FIRST_COMPLETED).done:
                 move = future.result()
-                if not move.has_run:
+                if move.effort is None:  # The time, or one of the user's limits, is used up.
                     return
                 tactic = running.pop(future)
                 tactic.learn(move, len(ranking))
@@ -95,7 +99,7 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
 def _tactics(problem: Problem, best: Incumbent) -> list[Tactic]:
     """The first is tried first. With short lines a tile can be large, and little else gains."""
     if problem.own is None and problem.packing.has_short_lines():
-        return [Tactic(neighbourhoods.tile, 200)]
+        return [Tactic(neighbourhoods.tile, MOST_LIFTED)]
     lifting: list[Neighbourhood] = [
         neighbourhoods.tile,
         neighbourhoods.two_tiles,
@@ -103,11 +107,10 @@ def _tactics(problem: Problem, best: Incumbent) -> list[Tactic]:
         neighbourhoods.some_columns,
         neighbourhoods.scattered,
     ]
-    tactics = [
-        Tactic(neighbourhood, max(30, min(best.most_bishops // 20, 200)))
-        for neighbourhood in lifting
-    ]
-    if best.guide and 12 * best.most_bishops < len(best.guide.ranking):  # Else it is too hard.
+    size = max(FEWEST_LIFTED, min(best.most_bishops // 20, MOST_LIFTED))
+    tactics = [Tactic(neighbourhood, size) for neighbourhood in lifting]
+    # With few squares for each bishop, the favourites would be most of the whole model.
+    if best.guide and 12 * best.most_bishops < len(best.guide.ranking):
         tactics.insert(0, Tactic(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
     return tactics
 
@@ -132,10 +135,11 @@ def _has_stalled(since_a_gain: int, problem: Problem, request: Request) -> bool:
 
 
 def _choose(tactics: list[Tactic], random: np.random.Generator) -> Tactic:
-    """A tactic that has gained more is chosen more often, and none is ever given up."""
+    """A tactic that has gained more gets more of the time, and none is ever given up."""
     rewards = np.array([tactic.reward for tactic in tactics]) + 1e-9
-    chances = 0.8 * rewards / rewards.sum() + 0.2 / len(tactics)
-    return tactics[random.choice(len(tactics), p=chances)]
+    shares = 0.8 * rewards / rewards.sum() + 0.2 / len(tactics)
+    chances = shares / [max(tactic.effort, tactic.work) for tactic in tactics]
+    return tactics[random.choice(len(tactics), p=chances / chances.sum())]
 
 
 def _try(
@@ -165,12 +169,14 @@ def _rearrange(
     report = run_alone(
         part.attempt({**parameters.NEIGHBOURHOOD, "max_deterministic_time": work}), request
     )
-    if report.solution is None:
-        return Rearrangement(
-            before, before, 0, report.is_complete, has_run=report.response is not None
-        )
-    gain = part.objective.whole_score(report.solution) - part.objective.whole_score(hint)
-    return Rearrangement(before, Solution(*part.read(report.solution)), gain, report.is_complete)
+    after, gain, effort = before, 0, None
+    if report.response is not None:
+        loading = SECONDS_FOR_A_CONSTRAINT * protos.constraint_count(part.model)
+        effort = loading + report.response.deterministic_time
+    if report.solution is not None:
+        after = Solution(*part.read(report.solution))
+        gain = part.objective.whole_score(report.solution) - part.objective.whole_score(hint)
+    return Rearrangement(before, after, gain, report.is_complete, effort)
 
 
 def _changed_squares(move: Rearrangement, problem: Problem) -> Ints:
