@@ -42,13 +42,7 @@ def _backtracking(board: Board, request: Request) -> Proposal:
 
 
 # The search under rules loads these only if it needs them, which a tiny board may not show.
-LOADED_UNDER_RULES = [
-    "ortools.graph.python.max_flow",
-    "ortools.graph.python.min_cost_flow",
-    "ortools.linear_solver.python.model_builder_helper",
-    "ortools.pdlp.python.pdlp",
-    "ortools.pdlp.solvers_pb2",
-]
+LOADED_UNDER_RULES = ["ortools.graph.python.max_flow", "ortools.graph.python.min_cost_flow"]
 EVERY_RULE = ("per_row", "per_column", "symmetry", "weights")
 ENGINES = {
     "cpsat": Engine(

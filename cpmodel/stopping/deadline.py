@@ -49,6 +49,10 @@ class Deadline:
         moved._ends = self.clock() + seconds  # noqa: SLF001
         return moved
 
+    def end(self) -> None:
+        """Make the time be up, for work that shares this deadline across threads."""
+        self._ends = self.clock()
+
     def guard(self, items: Iterable[Item]) -> Iterator[Item]:
         """`items`, for a long loop that has no result until it ends; or an OutOfTimeError."""
         remaining = iter(items)

@@ -1,6 +1,6 @@
 """Calls that Ctrl-C and a time limit can end, though the function itself heeds neither.
 
-OR-Tools' flows and PDLP hold the interpreter until they return. So a call that may take long runs
+OR-Tools' flows hold the interpreter until they return. So a call that may take long runs
 in a process that can be killed. That process is started afresh, which takes about 0.2 s. A fork
 would be quicker, but it can hang for good while another thread is in a NumPy matrix product.
 """

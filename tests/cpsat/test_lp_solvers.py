@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.sparse import csc_matrix
 
-from cpmodel.cpsat.calling import lp_solvers
 from cpmodel.cpsat.calling.lp_solvers import Iterate, LinearProgram, continue_lp
 from cpmodel.result import Request
 from cpmodel.stopping.deadline import NO_DEADLINE
@@ -16,12 +15,9 @@ def one_slice(values):
     return continue_lp(program, Iterate(0 * ones, np.zeros(1), None), 1e-6, Request(NO_DEADLINE))
 
 
-@pytest.mark.parametrize("in_a_child", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_warning_does_not_reach_standard_output(in_a_child, capfd, monkeypatch):
-    monkeypatch.setattr(lp_solvers, "HUGE", 0 if in_a_child else 10)
+def test_a_warning_is_not_printed(capfd):
     assert one_slice([1, 1e-30]).optimum == pytest.approx(1, 1e-3)
-    printed = capfd.readouterr()
-    assert printed.out == "" and (in_a_child or "WARNING" in printed.err)
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("value", [np.nan, 1e300])

@@ -132,7 +132,7 @@ def test_the_map_explains_its_factors():
 def test_the_warm_up_has_the_rules_and_prints_nothing(capfd):
     def mine(board, rules):
         print("size", board.shape[0], rules)
-        assert board.shape[0] == 2 or "ortools.pdlp.python.pdlp" in __import__("sys").modules
+        assert board.shape[0] == 2 or "ortools.graph.python.max_flow" in __import__("sys").modules
         return 3
 
     engines = [mine, "cpsat:log_search_progress=true"]

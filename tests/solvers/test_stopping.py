@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import ENGINES, empty, eventually
 
-from cpmodel import BishopModel, Board, Rules, checking, random_board, solve, verify
+from cpmodel import BishopModel, Board, Rules, checking, random_board, solve
 from cpmodel.cpsat.calling import attempts, lp_solvers
 from cpmodel.cpsat.editable import bishop_model
 from cpmodel.result import Request
@@ -115,17 +115,6 @@ def test_ctrl_c_while_exact_prices_are_checked_does_not_check_them_again(monkeyp
         solve(board, "matching", rules=rules)
     reached, bound = interval(raised.value.result)
     assert reached <= best.objective <= bound < reached + 1e-6
-
-
-@pytest.mark.slow
-def test_a_huge_lp_runs_in_another_process_and_gives_the_same_bound(monkeypatch):
-    board, engine, rules = PROBLEMS["large"]
-    whole = solve(board, engine, rules=rules)
-    monkeypatch.setattr(lp_solvers, "PDLP_FROM", 0)
-    monkeypatch.setattr(lp_solvers, "HUGE", 0)
-    monkeypatch.setattr(lp_solvers, "LONG_SLICE", 100_000)
-    result = solve(board, engine, rules=rules)
-    assert result.objective == whole.objective and verify(board, result)
 
 
 def stop(result):

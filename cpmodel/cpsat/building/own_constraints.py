@@ -112,7 +112,7 @@ class OwnConstraints:
         values[columns] = lower
         columns, lower, upper = columns[is_open], lower[is_open], upper[is_open]
 
-        helpers = columns[len(free) :]
+        helpers = np.delete(columns, slice(len(free)))
         for helper in helpers.tolist():
             model.proto.variables.add().domain.extend(self.domains[helper])
         upper = np.maximum(lower, upper)  # If they cross, some row will be found impossible.

@@ -1,37 +1,44 @@
-"""OR-Tools' two LP solvers, called so that Ctrl-C and the time limit work."""
+"""OR-Tools' two LP solvers, called through MathOpt so that Ctrl-C and the time limit work."""
 
-import math
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from threading import Lock
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from ortools.math_opt.callback_pb2 import CallbackRegistrationProto
+from ortools.math_opt.core.python import solver
+from ortools.math_opt.model_parameters_pb2 import ModelSolveParametersProto
+from ortools.math_opt.model_pb2 import ModelProto
+from ortools.math_opt.parameters_pb2 import (
+    SOLVER_TYPE_GLOP,
+    SOLVER_TYPE_PDLP,
+    SolveParametersProto,
+    SolverInitializerProto,
+)
+from ortools.math_opt.result_pb2 import TERMINATION_REASON_OPTIMAL
+from ortools.math_opt.sparse_containers_pb2 import SparseDoubleVectorProto
+from ortools.util.python.pybind_solve_interrupter import PySolveInterrupter
 
+from cpmodel.cpsat.calling.attempts import SECONDS_TO_STOP
 from cpmodel.result import Request
-from cpmodel.stopping import other_process
-from cpmodel.stopping.deadline import Deadline
-from cpmodel.stopping.imports import load
 
 # PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
 ROUGH, FINE = 1e-4, 1e-8
 # GLOP, a simplex method, gives exact corners, but takes minutes on large LPs with many ties. So
 # from this many variables on, PDLP, a first-order method, takes over.
 PDLP_FROM = 2_000
-# PDLP cannot be interrupted, so it runs in slices, each from where the last one ended. A slice
-# takes about a third of a second if its iterations times the matrix's entries come to this much.
+# PDLP runs in slices, each from where the last one ended, and each gives a bound. A slice takes
+# about a third of a second if its iterations times the matrix's entries come to this much.
 SLICE = 20_000_000
-FEWEST_ITERATIONS = 40  # A shorter slice would be mostly set-up.
-# With more entries than this, even that takes too long. So long slices run in another process.
-HUGE, LONG_SLICE = 1_000_000, 200
-_REDIRECTING = Lock()
+FEWEST_ITERATIONS = 128  # A shorter slice would be mostly set-up.
+SECONDS_FOR_AN_ENTRY = 1e-6  # To hand the matrix over, which cannot be interrupted.
 
 
-class LinearProgram(NamedTuple):
+@dataclass(frozen=True)
+class LinearProgram:
     """Maximise `values` · x, where `low` ≤ `matrix` x ≤ `high` and `lower` ≤ x ≤ `upper`."""
 
     values: NDArray[Any]
@@ -40,6 +47,25 @@ class LinearProgram(NamedTuple):
     low: NDArray[Any]
     lower: NDArray[Any]
     upper: NDArray[Any]
+
+    @cached_property
+    def proto(self) -> ModelProto:
+        """MathOpt's own `Model` would take a Python call for each entry."""
+        model, entries = ModelProto(), self.matrix.tocsr().sorted_indices().tocoo()
+        for part, lower, upper in (
+            (model.variables, self.lower, self.upper),
+            (model.linear_constraints, self.low, self.high),
+        ):
+            part.ids.extend(range(len(lower)))
+            part.lower_bounds.extend(lower.tolist())
+            part.upper_bounds.extend(upper.tolist())
+        model.variables.integers.extend([False] * len(self.values))
+        model.objective.maximize = True
+        model.objective.linear_coefficients.MergeFrom(_vector(self.values))
+        model.linear_constraint_matrix.row_ids.extend(entries.row.tolist())
+        model.linear_constraint_matrix.column_ids.extend(entries.col.tolist())
+        model.linear_constraint_matrix.coefficients.extend(entries.data.tolist())
+        return model
 
 
 class Iterate(NamedTuple):
@@ -53,7 +79,7 @@ class Iterate(NamedTuple):
 def solve_lp(program: LinearProgram, accuracy: float, request: Request) -> Iterator[Iterate]:
     """Better and better solutions of a packing, until one is within `accuracy` or time is up."""
     if len(program.values) < PDLP_FROM:
-        yield from _glop(program, request.deadline)
+        yield from filter(None, [_solve(program, request, 0, SOLVER_TYPE_GLOP, {}, [])])
         return
     latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.high)), None)
     while latest.optimum is None:
@@ -74,95 +100,67 @@ def continue_lp(
 ) -> Iterate | None:
     """Where one slice of PDLP gets to from `start`; None if it fails or time runs out first."""
     iterations = max(FEWEST_ITERATIONS, SLICE // max(program.matrix.nnz, PDLP_FROM))
-    seconds, threads = request.deadline.remaining(), min(request.threads, 2)
-    is_huge = program.matrix.nnz > HUGE
-    if is_huge:  # The other process needs time to start, and to hand its answer back.
-        iterations, seconds = LONG_SLICE, seconds / 2
-    one_slice = partial(_pdlp, program, start, accuracy, iterations, seconds, threads, is_balanced)
-    return other_process.call(one_slice, is_huge, request.deadline)
+    tolerances = {"eps_optimal_absolute": accuracy, "eps_optimal_relative": accuracy}
+    pdlp = {
+        "initial_primal_weight": 1 if is_balanced else None,
+        "l_inf_ruiz_iterations": 0,
+        "verbosity_level": 0,
+        "termination_criteria": {"simple_optimality_criteria": tolerances},
+    }
+    settings = {"iteration_limit": iterations, "threads": min(request.threads, 2), "pdlp": pdlp}
+    hint = {"variable_values": _vector(start.primal), "dual_values": _vector(start.dual)}
+    return _solve(program, request, accuracy, SOLVER_TYPE_PDLP, settings, [hint])
 
 
-def _pdlp(
+def _solve(
     program: LinearProgram,
-    start: Iterate,
+    request: Request,
     accuracy: float,
-    iterations: int,
-    seconds: float,
-    threads: int,
-    is_balanced: bool,
+    solver_type: Any,
+    settings: dict[str, Any],
+    hints: list[dict[str, Any]],
 ) -> Iterate | None:
-    """One slice. PDLP minimises, so the values and the duals change their signs."""
-    solve_log_pb2 = load("ortools.pdlp.solve_log_pb2")
-    solvers_pb2 = load("ortools.pdlp.solvers_pb2")
-    pdlp = load("ortools.pdlp.python.pdlp")
-
-    problem = pdlp.QuadraticProgram()
-    problem.resize_and_initialize(len(program.values), len(program.high))
-    problem.objective_vector = -program.values
-    problem.variable_lower_bounds, problem.variable_upper_bounds = program.lower, program.upper
-    problem.constraint_matrix = program.matrix
-    problem.constraint_lower_bounds, problem.constraint_upper_bounds = program.low, program.high
-    point = pdlp.PrimalAndDualSolution()
-    point.primal_solution, point.dual_solution = start.primal, -start.dual
-
-    settings = solvers_pb2.PrimalDualHybridGradientParams(
-        initial_primal_weight=1 if is_balanced else None,
-        l_inf_ruiz_iterations=0,
-        num_threads=threads,
-    )
-    stop = settings.termination_criteria
-    stop.iteration_limit, stop.time_sec_limit = iterations, seconds
-    stop.simple_optimality_criteria.eps_optimal_absolute = accuracy
-    stop.simple_optimality_criteria.eps_optimal_relative = accuracy
-    with _output_sent_to_standard_error():
-        found = pdlp.primal_dual_hybrid_gradient(problem, settings, point)
-
-    reason = solve_log_pb2.TerminationReason.Name(found.solve_log.termination_reason)
-    if reason.endswith("_LIMIT"):
-        return Iterate(found.primal_solution, -found.dual_solution, None)
-    # If the LP is infeasible, the duals show why. After any other ending, the vectors mean nothing.
-    if not reason.endswith(("_OPTIMAL", "_PRIMAL_INFEASIBLE")):
+    """The solver works on another thread, and hands over what it has when it is interrupted."""
+    deadline = request.deadline
+    if deadline.remaining() <= program.matrix.nnz * SECONDS_FOR_AN_ENTRY:
         return None
-    optimum = float(program.values @ found.primal_solution) * (1 + accuracy)
-    return Iterate(found.primal_solution, -found.dual_solution, optimum)
+    interrupter, thread = PySolveInterrupter(), ThreadPoolExecutor(1)
+    try:
+        solving = thread.submit(
+            solver.solve,
+            program.proto,
+            solver_type,
+            SolverInitializerProto(),
+            SolveParametersProto(**settings),
+            ModelSolveParametersProto(solution_hints=hints),
+            lambda lines: None,  # Otherwise PDLP prints warnings among the answers.
+            CallbackRegistrationProto(),
+            None,
+            interrupter,
+        )
+        while not (solving.done() or deadline.has_passed()):
+            wait([solving], timeout=0.02)  # An endless wait would ignore Ctrl-C on Windows.
+    finally:
+        interrupter.interrupt()
+        thread.shutdown(wait=False)
+    # MathOpt raises an error for numbers that the solver cannot take. The search can do without it.
+    if not wait([solving], SECONDS_TO_STOP).done or solving.exception():
+        return None
+    return _as_iterate(solving.result(), program, accuracy)
 
 
-@contextmanager
-def _output_sent_to_standard_error() -> Iterator[None]:
-    """PDLP prints its warnings on standard output, which carries answers or a child's pickle."""
-    with _REDIRECTING, ExitStack() as undo:
-        with suppress(OSError):  # A process may have been started without these streams.
-            saved = os.dup(1)
-            undo.callback(os.close, saved)
-            undo.callback(os.dup2, saved, 1)
-            os.dup2(2, 1)
-        yield
+def _as_iterate(result: Any, program: LinearProgram, accuracy: float) -> Iterate | None:
+    if result.dual_rays:  # The LP is infeasible, and the ray shows why.
+        ray = np.array(result.dual_rays[0].dual_values.values)
+        return Iterate(np.zeros(len(program.values)), ray, 0)
+    if not (result.solutions and result.solutions[0].HasField("dual_solution")):
+        return None
+    primal = np.array(result.solutions[0].primal_solution.variable_values.values)
+    dual = np.array(result.solutions[0].dual_solution.dual_values.values)
+    if result.termination.reason != TERMINATION_REASON_OPTIMAL:
+        return Iterate(primal, dual, None)
+    return Iterate(primal, dual, float(program.values @ primal) * (1 + accuracy))
 
 
-def _glop(program: LinearProgram, deadline: Deadline) -> list[Iterate]:
-    """The optimum, or nothing if time ran out. GLOP works on another thread, to be interrupted."""
-    model_builder_helper = load("ortools.linear_solver.python.model_builder_helper")
-    model = model_builder_helper.ModelBuilderHelper()
-    model.fill_model_from_sparse_data(
-        variable_lower_bound=program.lower,
-        variable_upper_bound=program.upper,
-        objective_coefficients=program.values,
-        constraint_lower_bounds=program.low,
-        constraint_upper_bounds=program.high,
-        constraint_matrix=program.matrix.tocsr(),
-    )
-    model.set_maximize(True)
-    solver = model_builder_helper.ModelSolverHelper("glop")
-    if math.isfinite(deadline.remaining()):
-        solver.set_time_limit_in_seconds(max(0.001, deadline.remaining()))
-    with ThreadPoolExecutor(1) as pool:
-        solving = pool.submit(solver.solve, model)
-        try:
-            while not solving.done():
-                wait([solving], timeout=0.1)  # An endless wait would ignore Ctrl-C on Windows.
-        finally:
-            solver.interrupt_solve()
-    solving.result()
-    if not solver.has_solution() or len(solver.dual_values()) != len(program.high):
-        return []
-    return [Iterate(solver.variable_values(), solver.dual_values(), solver.objective_value())]
+def _vector(values: NDArray[Any]) -> SparseDoubleVectorProto:
+    return SparseDoubleVectorProto(ids=range(len(values)), values=values.tolist())

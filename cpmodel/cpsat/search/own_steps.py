@@ -1,5 +1,8 @@
 """The steps for a large model with constraints of the user's own. They treat every model alike."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+
 import numpy as np
 
 from cpmodel.board.arrays import positions_in
@@ -7,6 +10,7 @@ from cpmodel.cpsat import parameters
 from cpmodel.cpsat.building.parts import restrict
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.search.incumbent import Incumbent
+from cpmodel.cpsat.search.neighbourhood_search import search_neighbourhoods
 from cpmodel.cpsat.search.own_lp import sift_the_lp
 from cpmodel.cpsat.search.quick_steps import keep_the_best_of
 from cpmodel.cpsat.search.whole_model import call_once
@@ -20,11 +24,34 @@ def offer_the_plain_maximum(problem: Problem, request: Request, best: Incumbent)
 
 
 def bound_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
-    """Solve the LP relaxation, which gives a bound and says which squares are promising."""
-    for best.guide in sift_the_lp(problem, request):
-        best.offer_bound(best.guide.proven.bound())
-        if best.is_final:
-            break
+    """Solve the LP relaxation, which gives a bound and says which squares are promising.
+
+    That takes only one core, so the others search neighbourhoods until it ends.
+    """
+    request, latest = request.with_share_of_time(1), None  # This deadline is the step's own.
+
+    def solve_the_lp() -> None:
+        nonlocal latest
+        try:
+            for latest in sift_the_lp(problem, request):
+                if best.placement is not None and latest.proven.bound() <= best.score:
+                    break
+        finally:
+            request.deadline.end()
+
+    with ThreadPoolExecutor(1, thread_name_prefix="cpmodel-lp") as thread:
+        solving = thread.submit(solve_the_lp)
+        try:
+            if request.threads > 1:
+                search_neighbourhoods(problem, replace(request, threads=request.threads - 1), best)
+            while not best.should_stop(request):
+                wait([solving], timeout=0.05)  # An endless wait would ignore Ctrl-C on Windows.
+        finally:
+            request.deadline.end()
+    solving.result()
+    if latest:
+        best.guide = latest
+        best.offer_bound(latest.proven.bound())
 
 
 def round_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
