@@ -5,7 +5,7 @@ import pytest
 from helpers import is_legal, keeps
 
 from cpmodel import BishopModel, Rules, random_board, solve
-from cpmodel.cpsat.search import pricing, quick_steps, route
+from cpmodel.cpsat.search import own_steps, pricing, quick_steps, route
 
 
 @pytest.fixture
@@ -72,3 +72,25 @@ def test_helpers_that_are_held_keep_their_constraints(threads, only_neighbourhoo
         starts = sorted(result.value(start) for start, on, _ in shifts if result.value(on))
         assert all(np.diff(starts) >= 2)
     assert min(size for _, size in solvers[2:] if size) < len(pairs)
+
+
+@pytest.mark.slow
+def test_a_flag_that_need_not_be_false_does_not_block_the_search(monkeypatch):
+    """The fewest bishops that leave no square free. The start has every diagonal's flag false."""
+    m = BishopModel(random_board(100))
+    flags = {}
+    for line in m.board.lines():
+        flag = m.model.new_bool_var("")
+        m.model.add(sum(m.has_bishop[square] for square in line) >= flag)
+        for square in line:
+            flags.setdefault(square, []).append(flag)
+    for either in flags.values():
+        m.model.add_bool_or(either)
+    m.model.minimize(sum(m.has_bishop.values()))
+    first = [quick_steps.bound_by_counting, own_steps.offer_the_plain_maximum]
+    steps = route.Route(first, [route.search_neighbourhoods], [])
+    monkeypatch.setattr(route, "choose_route", lambda *_: steps)
+
+    result = m.solve(threads=1, max_deterministic_time=0.5)
+    assert all(any(map(result.value, either)) for either in flags.values())
+    assert result.count < 112  # It starts from 192, and with the flags held it stalls above 120.

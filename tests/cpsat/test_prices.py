@@ -27,10 +27,10 @@ from scipy.optimize import linprog
 from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
 from cpmodel.checking.faults import Fault
 from cpmodel.checking.prices import check_prices
-from cpmodel.cpsat.search import pricing, quick_steps, route, squares_in_play
+from cpmodel.cpsat.search import pricing, route
 from cpmodel.errors import CheckError
 from cpmodel.formats.claims import as_prices
-from cpmodel.graph import line_prices, packing
+from cpmodel.graph import packing
 
 QUEENS = Rules(per_row=1, per_column=1)
 
@@ -108,16 +108,24 @@ def optimum(board, rules):
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
-    """Small boards take the path of large ones, with a poor start and several rounds."""
+    """Small boards take the route of large ones."""
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
-    monkeypatch.setattr(squares_in_play, "FEW_LEFT_OUT", 0)
-    monkeypatch.setattr(line_prices, "SIFTING_DEPTH", 1)
     return monkeypatch
 
 
 def without_local_search(monkeypatch):
-    for module in (pricing, quick_steps):
-        monkeypatch.setattr(module, "local_search", lambda *_: np.empty(0, int))
+    """The route starts from the forced bishops alone."""
+    usual = route.choose_route
+
+    def start_empty(problem, request, best):
+        best.offer_placement(problem.forced)
+
+    def choose(problem, request):
+        first, main, last = usual(problem, request)
+        main = [step for step in main if step is not pricing.place_by_the_lp]
+        return route.Route([*first[:-1], start_empty], main, last)
+
+    monkeypatch.setattr(route, "choose_route", choose)
 
 
 @pytest.mark.parametrize("path", ["small", "large", "large, with no start"])

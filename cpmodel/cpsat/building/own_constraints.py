@@ -125,6 +125,22 @@ class OwnConstraints:
             add_others(model, others, columns, values)
         return helpers
 
+    def loosened(self, solution: Ints, objective: Objective) -> Ints:
+        """The solution with each helper that costs nothing at the end that eases most rows.
+
+        A flag such as "this line has a bishop" may be false though the line has one. Held at that
+        value, it would block the moves of every neighbourhood that does not reach it.
+        """
+        least, most = row_ranges(self.matrix, self.lower, self.upper)
+        pull = self.matrix.sign().T @ ((least < self.low) * 1 - (most > self.high))
+        may_move = np.isin(np.arange(len(pull)), self.helpers) & (objective.gains == 0)
+        may_move[[*objective.unrounded, *self._uses[0][len(self.low) :].nonzero()[1]]] = False
+        pull[~may_move] = 0
+        moved = np.select([pull > 0, pull < 0], [self.upper, self.lower], solution)
+        least, most = row_ranges(self.matrix, *np.sort([solution, moved], axis=0))
+        may_break_a_row = abs(self.matrix.sign()).T @ ((least < self.low) | (most > self.high)) > 0
+        return np.where(may_break_a_row, solution, moved)
+
     def _helpers_near(self, squares: Ints) -> Ints:
         """The helpers that share a constraint with `squares`, then with those, and so on."""
         by_column, by_row = self._uses

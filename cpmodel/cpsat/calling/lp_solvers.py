@@ -83,8 +83,7 @@ def solve_lp(program: LinearProgram, accuracy: float, request: Request) -> Itera
         return
     latest = Iterate(np.zeros(len(program.values)), np.zeros(len(program.high)), None)
     while latest.optimum is None:
-        # A packing's values, shares and prices are all about 1, so PDLP need not find that out.
-        found = continue_lp(program, latest, accuracy, request, is_balanced=True)
+        found = continue_lp(program, latest, accuracy, request, is_packing=True)
         if found is None:
             return
         latest = found
@@ -96,13 +95,15 @@ def continue_lp(
     start: Iterate,
     accuracy: float,
     request: Request,
-    is_balanced: bool = False,
+    is_packing: bool = False,
 ) -> Iterate | None:
     """Where one slice of PDLP gets to from `start`; None if it fails or time runs out first."""
-    iterations = max(FEWEST_ITERATIONS, SLICE // max(program.matrix.nnz, PDLP_FROM))
+    fewest = 4 * FEWEST_ITERATIONS if is_packing else FEWEST_ITERATIONS  # Restarts slow it down.
+    iterations = max(fewest, SLICE // max(program.matrix.nnz, PDLP_FROM))
     tolerances = {"eps_optimal_absolute": accuracy, "eps_optimal_relative": accuracy}
     pdlp = {
-        "initial_primal_weight": 1 if is_balanced else None,
+        # A packing's values, shares and prices are all about 1, so PDLP need not find that out.
+        "initial_primal_weight": 1 if is_packing else None,
         "l_inf_ruiz_iterations": 0,
         "verbosity_level": 0,
         "termination_criteria": {"simple_optimality_criteria": tolerances},

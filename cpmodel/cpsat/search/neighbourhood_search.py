@@ -13,7 +13,7 @@ import numpy as np
 from cpmodel.board.arrays import Ints, locate
 from cpmodel.cpsat import parameters, protos
 from cpmodel.cpsat.building.parts import restrict
-from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.building.problem import Problem, solution_for
 from cpmodel.cpsat.calling.attempts import run_alone
 from cpmodel.cpsat.search import neighbourhoods
 from cpmodel.cpsat.search.incumbent import Incumbent
@@ -54,7 +54,8 @@ class Tactic:
 
     def learn(self, move: Rearrangement, most: int) -> None:
         self.effort = move.effort or 0
-        self.size = min(max(2, self.size * (1.25 if move.is_complete else 0.6)), most)
+        was_easy = move.is_complete and self.effort < 2 * self.work
+        self.size = min(max(2, self.size * (1.25 if was_easy else 0.6)), most)
         self.reward = (self.reward + max(0, move.gain)) / 2
 
 
@@ -63,6 +64,9 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     if best.placement is None or (problem.own and not problem.own.is_read):
         return
     current, ranking = Solution(best.placement, best.helper_values), _ranking(problem, best)
+    if problem.own and problem.objective:
+        values = problem.own.loosened(solution_for(problem.squares, *current), problem.objective)
+        current = Solution(best.placement, values[len(problem.squares) :])
     tactics = _tactics(problem, best)
     untried = tactics[:1]
     random, since_a_gain = np.random.default_rng(0), 0

@@ -141,7 +141,7 @@ def _large_with_own_constraints(problem: Problem) -> Route:
         quick_steps.bound_by_the_plain_maximum,
         (start_from_the_named_rules, 1 / 4),
         (own_steps.offer_the_plain_maximum, 1 / 2),
-        (own_steps.bound_by_the_lp, 1 / 3),
+        (own_steps.bound_by_the_lp, 1 / 3),  # The other cores search neighbourhoods meanwhile.
         (own_steps.round_the_lp, 1 / 8),
         whole_model.build_the_whole_model,
     ]
