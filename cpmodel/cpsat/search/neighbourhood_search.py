@@ -4,11 +4,13 @@ It proves nothing. A worker on each core rearranges the current placement, and t
 takes their results, so that callbacks and Ctrl-C stay on that thread.
 """
 
+from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from cpmodel.board.arrays import Ints, locate
 from cpmodel.cpsat import parameters, protos
@@ -78,7 +80,7 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     with ThreadPoolExecutor(workers, thread_name_prefix="cpmodel-neighbourhood") as pool:
         while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
             while len(running) < workers:
-                tactic = untried.pop() if untried else _choose(tactics, random)
+                tactic = untried.pop() if untried else _choose(tactics, running.values(), random)
                 (own_random,) = random.spawn(1)
                 future = pool.submit(_try, tactic, own_random, current, ranking, problem, request)
                 running[future] = tactic
@@ -138,8 +140,10 @@ def _has_stalled(since_a_gain: int, problem: Problem, request: Request) -> bool:
     return since_a_gain >= PATIENCE and has_time_for_a_model(squares, request.deadline)
 
 
-def _choose(tactics: list[Tactic], random: np.random.Generator) -> Tactic:
+def _choose(tactics: list[Tactic], running: Collection[Tactic], random: Generator) -> Tactic:
     """A tactic that has gained more gets more of the time, and none is ever given up."""
+    if tactics[0].neighbourhood is neighbourhoods.favourites and tactics[0] in running:
+        tactics = tactics[1:]  # The favourites are not random, so a second try would be the same.
     rewards = np.array([tactic.reward for tactic in tactics]) + 1e-9
     shares = 0.8 * rewards / rewards.sum() + 0.2 / len(tactics)
     chances = shares / [max(tactic.effort, tactic.work) for tactic in tactics]
@@ -148,7 +152,7 @@ def _choose(tactics: list[Tactic], random: np.random.Generator) -> Tactic:
 
 def _try(
     tactic: Tactic,
-    random: np.random.Generator,
+    random: Generator,
     current: Solution,
     ranking: Ints,
     problem: Problem,

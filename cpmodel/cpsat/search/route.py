@@ -141,12 +141,12 @@ def _large_with_own_constraints(problem: Problem) -> Route:
         quick_steps.bound_by_the_plain_maximum,
         (start_from_the_named_rules, 1 / 4),
         (own_steps.offer_the_plain_maximum, 1 / 2),
-        (own_steps.bound_by_the_lp, 1 / 3),  # The other cores search neighbourhoods meanwhile.
-        (own_steps.round_the_lp, 1 / 8),
+        (own_steps.bound_by_the_lp, 2 / 5),  # The other cores search neighbourhoods meanwhile.
+        (own_steps.round_the_lp, 1 / 4),
         whole_model.build_the_whole_model,
     ]
     if problem.board.usable_count <= QUICK_TO_LOAD:
-        main.append((whole_model.search_briefly, 1 / 2))
+        main.append((whole_model.search_briefly, 1 / 3))
     main += [
         (own_steps.find_a_first_placement, 1 / 2),  # It does nothing if there is one.
         search_neighbourhoods,
