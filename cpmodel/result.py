@@ -1,6 +1,7 @@
 """What an engine is asked, what it proposes, and the result once that has been checked."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -57,6 +58,15 @@ class Request:
     def with_share_of_time(self, fraction: float) -> "Request":
         """For a step that must leave the rest of the time to later ones."""
         return replace(self, deadline=self.deadline.share(fraction))
+
+    @contextmanager
+    def for_other_threads(self) -> Iterator["Request"]:
+        """A copy whose time is up once the block is left, as by Ctrl-C, which they never get."""
+        request = self.with_share_of_time(1)
+        try:
+            yield request
+        finally:
+            request.deadline.end()
 
     def unwatched(self) -> "Request":
         """For work whose own progress would mean nothing to the user."""

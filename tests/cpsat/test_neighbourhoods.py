@@ -1,8 +1,12 @@
 """The neighbourhood search improves a placement, and every placement on its way is legal."""
 
+from _thread import interrupt_main
+from threading import Event
+
 import numpy as np
 import pytest
 from helpers import is_legal, keeps
+from ortools.sat.python.cp_model import CpSolver
 
 from cpmodel import BishopModel, Rules, random_board, solve
 from cpmodel.cpsat.search import own_steps, pricing, quick_steps, route
@@ -72,6 +76,22 @@ def test_helpers_that_are_held_keep_their_constraints(threads, only_neighbourhoo
         starts = sorted(result.value(start) for start, on, _ in shifts if result.value(on))
         assert all(np.diff(starts) >= 2)
     assert min(size for _, size in solvers[2:] if size) < len(pairs)
+
+
+def test_ctrl_c_stops_a_neighbourhood_that_is_being_solved(only_neighbourhoods):
+    """CP-SAT's deterministic limit can take minutes to run out, as on a cumulative constraint."""
+    was_stopped = Event()
+
+    def solve_until_stopped(solver, model, callback):
+        interrupt_main()
+        was_stopped.wait(30)
+        raise RuntimeError("the result is no longer wanted")
+
+    only_neighbourhoods.setattr(CpSolver, "solve", solve_until_stopped)
+    only_neighbourhoods.setattr(CpSolver, "stop_search", lambda solver: was_stopped.set())
+    with pytest.raises(KeyboardInterrupt):
+        solve(random_board(26, walls=0.15), rules=Rules(per_row=4), threads=1)
+    assert was_stopped.is_set()
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
 from cpmodel.errors import InputError
 from cpmodel.result import STATISTICS, Request
-from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +112,13 @@ class _Race:
     def reports(self) -> Iterator[Report]:
         """On Ctrl-C this stops the attempts, and gives what they had found before it raises."""
         unfinished = list(self._solvers)
-        deadline = self._request.deadline
-        give_up = deadline.ending_in(max(0, deadline.remaining()) + SECONDS_TO_STOP)
+        deadline, give_up = self._request.deadline, NO_DEADLINE
         try:
             while unfinished and not (give_up.has_passed() and self._messages.empty()):
+                if deadline.has_passed():  # Another thread may have ended it early.
+                    give_up = deadline.ending_in(min(give_up.remaining(), SECONDS_TO_STOP))
+                    for solver in self._solvers.values():
+                        solver.stop_search()
                 # An endless wait would ignore Ctrl-C on Windows.
                 with suppress(Empty):
                     report = self._take(self._messages.get(timeout=0.05))

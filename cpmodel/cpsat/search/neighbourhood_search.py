@@ -77,12 +77,12 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     request = replace(request.unwatched(), parameters=quiet)
     workers = min(request.threads, usable_cores())
     running: dict[Future[Rearrangement], Tactic] = {}
-    with ThreadPoolExecutor(workers, thread_name_prefix="cpmodel-neighbourhood") as pool:
+    with ThreadPoolExecutor(workers, "cpmodel-search") as pool, request.for_other_threads() as own:
         while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
             while len(running) < workers:
                 tactic = untried.pop() if untried else _choose(tactics, running.values(), random)
                 (own_random,) = random.spawn(1)
-                future = pool.submit(_try, tactic, own_random, current, ranking, problem, request)
+                future = pool.submit(_try, tactic, own_random, current, ranking, problem, own)
                 running[future] = tactic
             # An endless wait would ignore Ctrl-C on Windows.
             for future in wait(running, 0.05, FIRST_COMPLETED).done:

@@ -1,5 +1,6 @@
 """The steps for a large model with constraints of the user's own. They treat every model alike."""
 
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from cpmodel.cpsat.building.parts import restrict
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.cpsat.search.neighbourhood_search import search_neighbourhoods
-from cpmodel.cpsat.search.own_lp import sift_the_lp
+from cpmodel.cpsat.search.own_lp import Guide, sift_the_lp
 from cpmodel.cpsat.search.quick_steps import keep_the_best_of
 from cpmodel.cpsat.search.whole_model import call_once
 from cpmodel.graph.symmetry import with_images
@@ -28,30 +29,27 @@ def bound_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None
 
     That takes only one core, so the others search neighbourhoods until it ends.
     """
-    request, latest = request.with_share_of_time(1), None  # This deadline is the step's own.
+    guides: deque[Guide] = deque(maxlen=1)  # The LP's latest.
 
     def solve_the_lp() -> None:
-        nonlocal latest
-        try:
-            for latest in sift_the_lp(problem, request):
-                if best.placement is not None and latest.proven.bound() <= best.score:
-                    break
-        finally:
-            request.deadline.end()
+        for guide in sift_the_lp(problem, own):
+            guides.append(guide)
+            if best.placement is not None and guide.proven.bound() <= best.score:
+                break
 
-    with ThreadPoolExecutor(1, thread_name_prefix="cpmodel-lp") as thread:
-        solving = thread.submit(solve_the_lp)
-        try:
-            if request.threads > 1:
-                search_neighbourhoods(problem, replace(request, threads=request.threads - 1), best)
-            while not best.should_stop(request):
+    try:
+        with ThreadPoolExecutor(1, "cpmodel-lp") as thread, request.for_other_threads() as own:
+            solving = thread.submit(solve_the_lp)
+            solving.add_done_callback(lambda _: own.deadline.end())
+            if own.threads > 1:
+                search_neighbourhoods(problem, replace(own, threads=own.threads - 1), best)
+            while not best.should_stop(own):
                 wait([solving], timeout=0.05)  # An endless wait would ignore Ctrl-C on Windows.
-        finally:
-            request.deadline.end()
+    finally:  # After Ctrl-C, the bound so far still counts.
+        if guides:
+            best.guide = guides[0]
+            best.offer_bound(best.guide.proven.bound())
     solving.result()
-    if latest:
-        best.guide = latest
-        best.offer_bound(latest.proven.bound())
 
 
 def round_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
