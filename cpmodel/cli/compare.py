@@ -18,9 +18,9 @@ from cpmodel.cli.options import (
     ENGINE_HELP,
     PATH,
     SECONDS,
-    RuleOptions,
-    reading_options,
-    rule_options,
+    Inputs,
+    input_options,
+    memory_limit_option,
 )
 from cpmodel.cli.terminal import Progress, complain
 from cpmodel.errors import printable, shell_command
@@ -120,13 +120,7 @@ def _hint(message: str) -> None:
     "the board on standard input, and must print the count.",
 )
 @click.option("--time-limit", type=SECONDS, default=10, help="Stop each run after this long.")
-@click.option(
-    "--memory-limit",
-    type=COUNT,
-    metavar="MB",
-    help="Stop a run that takes more memory than this.  [default: 80% of the free memory, "
-    "shared between the jobs]",
-)
+@memory_limit_option
 @click.option(
     "--repeat",
     type=COUNT,
@@ -157,15 +151,12 @@ def _hint(message: str) -> None:
     is_flag=True,
     help="Run a folder of programs even on a system that cannot confine them.",
 )
-@rule_options
-@reading_options
+@input_options
 def command(
     paths: tuple[Path, ...],
     engines: tuple[str, ...],
     programs: list[tuple[str, list[str] | Path]],
-    rules: RuleOptions,
-    format: str,
-    blocked: str | None,
+    inputs: Inputs,
     out: Path | None,
     jobs: int | None,
     **options: Any,
@@ -190,10 +181,10 @@ def command(
     _hint_at_missing_quotes(programs, paths)
     contestants = by_name([*((engine, engine) for engine in engines), *programs])
     with Progress("reading"):
-        instances = read_instances(paths, format, blocked, out, rules.weights)
-        chosen_rules = rules.without_weights
-        if rules.weights:
-            chosen_rules = rules.on(board_for_weights(instances))
+        instances = read_instances(paths, inputs.format, inputs.blocked, out, inputs.weights)
+        chosen_rules = inputs.other_rules
+        if inputs.weights:
+            chosen_rules = inputs.rules_on(board_for_weights(instances))
         comparison = Comparison(instances, contestants or None, chosen_rules, out, **options)
 
     rows_are_shown = sys.stderr.isatty() and sys.stdout.isatty() and options["repeat"] == 1

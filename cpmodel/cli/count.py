@@ -6,15 +6,7 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli.options import (
-    PATH,
-    STDIN,
-    RuleOptions,
-    name_of,
-    read_boards,
-    reading_options,
-    rule_options,
-)
+from cpmodel.cli.options import Inputs, board_argument, input_options, name_of
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import InputError, naming, printable
 
@@ -28,18 +20,15 @@ def _parse_bishops(text: str | None) -> int | str | None:
 
 
 @click.command("count")
-@click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+@board_argument
 @click.option(
     "--bishops",
     metavar="K|max|rows",
     help="Print only the number of ways to place K bishops, the most that fit, or as many as the "
     "board has rows. This works on far larger boards, and on a file of several.",
 )
-@rule_options
-@reading_options
-def command(
-    path: Path, bishops: str | None, rules: RuleOptions, format: str, blocked: str | None
-) -> None:
+@input_options
+def command(path: Path, bishops: str | None, inputs: Inputs) -> None:
     """Count the ways to place each number of bishops.
 
     \b
@@ -55,9 +44,9 @@ def command(
     from cpmodel.solvers.rule_counting import NO_WEIGHTS
 
     wanted = _parse_bishops(bishops)
-    if rules.weights:
+    if inputs.weights:
         raise InputError(NO_WEIGHTS)
-    boards = read_boards(path, format, blocked)
+    boards = inputs.boards(path)
     if len(boards) > 1 and wanted is None:
         raise InputError(f"{name_of(path)}: holds {len(boards)} boards, which needs --bishops")
     sys.set_int_max_str_digits(0)  # By default, Python prints no number of over 4,300 digits.
@@ -66,7 +55,7 @@ def command(
             size = board.shape[0] if wanted == "rows" else wanted
             show = partial(progress.update, f"counting {printable(board.name)}")
             with naming(board.name):
-                counts = count_watched(board, size, rules.without_weights, show)
+                counts = count_watched(board, size, inputs.other_rules, show)
             if isinstance(counts, list):
                 progress.echo("\n".join(f"{k}\t{ways}" for k, ways in enumerate(counts)))
             else:

@@ -6,40 +6,22 @@ from pathlib import Path
 import click
 
 from cpmodel.cli.exits import DONE, UNPROVEN
-from cpmodel.cli.options import (
-    COUNT,
-    PATH,
-    SECONDS,
-    STDIN,
-    RuleOptions,
-    read_board,
-    reading_options,
-    rule_options,
-)
+from cpmodel.cli.options import COUNT, SECONDS, Inputs, board_argument, input_options
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming, printable
-from cpmodel.limits import MODEL
 from cpmodel.wording import plural
 
 
 @click.command("enumerate")
-@click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+@board_argument
 @click.option("--limit", type=COUNT, metavar="N", help="Stop after N placements.")
 @click.option(
     "--time-limit",
     type=SECONDS,
     help="Stop after this long. The exit code is then 3, because the list is incomplete.",
 )
-@rule_options
-@reading_options
-def command(
-    path: Path,
-    limit: int | None,
-    time_limit: float | None,
-    rules: RuleOptions,
-    format: str,
-    blocked: str | None,
-) -> int:
+@input_options
+def command(path: Path, limit: int | None, time_limit: float | None, inputs: Inputs) -> int:
     """List every best placement.
 
     \b
@@ -51,10 +33,8 @@ def command(
     """
     from cpmodel.cpsat.editable.bishop_model import BishopModel
 
-    board = read_board(path, format, blocked)
-    with naming(board.name):  # This is quick, and reading the weights is not.
-        MODEL.require("the whole model", board)
-    chosen = rules.on(board)
+    board = inputs.board(path, needs_a_model=True)
+    chosen = inputs.rules_on(board)
     found = 0
     with Progress("searching") as progress:
         with naming(board.name):

@@ -4,26 +4,17 @@ from pathlib import Path
 
 import click
 
-from cpmodel.cli.options import (
-    PATH,
-    STDIN,
-    RuleOptions,
-    force_option,
-    read_board,
-    reading_options,
-    rule_options,
-)
+from cpmodel.cli.options import PATH, Inputs, board_argument, force_option, input_options
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import naming
 from cpmodel.formats.output import require_not_an_input, write_files
 from cpmodel.formats.writing import BOARD_FORMATS, MODEL_FORMATS
-from cpmodel.limits import MODEL
 
 FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 
 
 @click.command("export")
-@click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+@board_argument
 @click.option(
     "--to",
     type=click.Choice(FORMATS),
@@ -31,17 +22,8 @@ FORMATS = [*MODEL_FORMATS.values(), *BOARD_FORMATS]
 )
 @click.option("--out", type=PATH, metavar="FILE", help="Write to FILE instead of standard output.")
 @force_option
-@rule_options
-@reading_options
-def command(
-    path: Path,
-    to: str | None,
-    out: Path | None,
-    force: bool,
-    rules: RuleOptions,
-    format: str,
-    blocked: str | None,
-) -> None:
+@input_options
+def command(path: Path, to: str | None, out: Path | None, force: bool, inputs: Inputs) -> None:
     """Write the model or the board in another format.
 
     \b
@@ -56,14 +38,11 @@ def command(
         to = MODEL_FORMATS.get(out.suffix.lower())
     if not to:
         raise click.UsageError(f"say what to write with --to {'|'.join(FORMATS)}")
-    if rules and to in BOARD_FORMATS:
+    if inputs.rule_names and to in BOARD_FORMATS:
         raise click.UsageError("a board file cannot hold rules; use --to lp or --to cpsat")
-    require_not_an_input(out, path, rules.weights)
-    board = read_board(path, format, blocked)
-    if to not in BOARD_FORMATS:
-        with naming(board.name):  # This is quick, and reading the weights is not.
-            MODEL.require("the whole model", board)
-    chosen = rules.on(board)
+    require_not_an_input(out, path, inputs.weights)
+    board = inputs.board(path, needs_a_model=to not in BOARD_FORMATS)
+    chosen = inputs.rules_on(board)
     with Progress("writing"), naming(board.name):
         if to in BOARD_FORMATS:
             text = board.to_text(to)

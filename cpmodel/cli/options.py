@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -16,10 +16,10 @@ from cpmodel.errors import InputError, naming
 from cpmodel.formats import FORMATS, boards_in, only_board
 from cpmodel.formats.decoding import TextFile, open_text, split_sheet
 from cpmodel.formats.rows import Rows, read_rows
-from cpmodel.rules import SYMMETRIES, Rules
+from cpmodel.formats.weights import weights_in
+from cpmodel.limits import MODEL
+from cpmodel.rules import SYMMETRIES, Rules, with_weights
 from cpmodel.solvers.engines import ENGINES
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 STDIN = Path("-")
 PATH = click.Path(path_type=Path, readable=False)
@@ -50,25 +50,52 @@ ENGINE_HELP = (
     f"The engines are {', '.join(ENGINES)}. "
     "CP-SAT's parameters may follow the name, as in cpsat:random_seed=8."
 )
+board_argument = click.argument("path", metavar="[BOARD]", type=PATH, default=STDIN)
+memory_limit_option = click.option(
+    "--memory-limit",
+    type=COUNT,
+    metavar="MB",
+    help="Stop a run that takes more memory than this, and count it as failed.  [default: 80% of "
+    "the free memory, shared between the jobs]",
+)
 force_option = click.option(
     "--force", is_flag=True, help="Overwrite an existing file, even if it holds something else."
 )
 
 
 @dataclass(frozen=True)
-class RuleOptions:
-    """The rules as the command line gives them. Reading the weights takes a board."""
+class Inputs:
+    """How the command line says to read boards, and the rules that it gives."""
 
-    without_weights: Rules
+    format: str
+    blocked: str | None
+    other_rules: Rules  # All but the weights, which can be read only against a board.
     weights: Path | None
 
-    def __bool__(self) -> bool:
-        return bool(self.without_weights or self.weights)
-
     @property
-    def names(self) -> list[str]:
-        """As `Rules.names`."""
-        return self.without_weights.names + (["weights"] if self.weights else [])
+    def rule_names(self) -> list[str]:
+        return self.other_rules.names + (["weights"] if self.weights else [])
+
+    def boards(self, path: Path) -> list[Board]:
+        if is_typed(path):
+            click.echo("Type or paste the board, then press Ctrl-D.", err=True)
+        with opened(path) as file:
+            return boards_in(file, self.format, self.blocked, name_of(path))
+
+    def board(self, path: Path, needs_a_model: bool = False) -> Board:
+        board = only_board(self.boards(path), name_of(path))
+        if needs_a_model:  # This is quick, and reading the weights is not.
+            with naming(board.name):
+                MODEL.require("the whole model", board)
+        return board
+
+    def rules_on(self, board: Board) -> Rules:
+        """The rules, with the weights read for this board."""
+        if self.weights is None:
+            return self.other_rules
+        rows = self._weights_file
+        with naming(name_of(self.weights)):
+            return with_weights(self.other_rules, weights_in(rows, board))
 
     def is_weights(self, path: Path) -> bool:
         """The file may lie in a folder of boards."""
@@ -76,17 +103,6 @@ class RuleOptions:
             return False
         file, _ = split_sheet(self.weights)
         return os.path.realpath(path) in (os.path.realpath(file), os.path.realpath(self.weights))
-
-    def on(self, board: Board) -> Rules:
-        """The rules, with the weights read for this board."""
-        if self.weights is None:
-            return self.without_weights
-        from cpmodel.formats.weights import weights_in
-
-        rows = self._weights_file
-        with naming(name_of(self.weights)):
-            table: Any = weights_in(rows, board)
-        return replace(self.without_weights, weights=table)
 
     @cached_property
     def _weights_file(self) -> Rows:
@@ -96,8 +112,8 @@ class RuleOptions:
             return read_rows(file)
 
 
-def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Four options, which the command gets as `rules`."""
+def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options for rules and for reading boards, which the command gets as `inputs`."""
     most = click.IntRange(min=0)
 
     @click.option("--per-row", type=most, metavar="K", help="Allow at most K bishops in each row.")
@@ -116,34 +132,25 @@ def rule_options(command: Callable[..., Any]) -> Callable[..., Any]:
         help="Read a number for each square from FILE, and maximise the bishops' total in place "
         "of their count.",
     )
-    @wraps(command)
-    def with_rules(
-        per_row: int | None,
-        per_column: int | None,
-        symmetry: str | None,
-        weights: Path | None,
-        **others: Any,
-    ) -> Any:
-        rules = Rules(per_row=per_row, per_column=per_column, symmetry=symmetry)
-        return command(rules=RuleOptions(rules, weights), **others)
-
-    return with_rules
-
-
-def reading_options(command: Command) -> Command:
-    command = click.option(
-        "--blocked",
-        type=click.Choice(list(BLOCKED)),
-        help="Say whether #, * and X are holes, which attacks pass over, or walls, which stop "
-        "them. With wall, the zeros of a table are walls too.",
-    )(command)
-    return click.option(
+    @click.option(
         "--format",
         type=click.Choice(list(FORMATS)),
         default="auto",
         help="The format of the board files. auto reads tables of 0 and 1, character grids and "
         "array literals; the others are the formats of two online judges.",
-    )(command)
+    )
+    @click.option(
+        "--blocked",
+        type=click.Choice(list(BLOCKED)),
+        help="Say whether #, * and X are holes, which attacks pass over, or walls, which stop "
+        "them. With wall, the zeros of a table are walls too.",
+    )
+    @wraps(command)
+    def with_inputs(format: str, blocked: str | None, weights: Path | None, **given: Any) -> Any:
+        rules = Rules(**{name: given.pop(name) for name in ("per_row", "per_column", "symmetry")})
+        return command(inputs=Inputs(format, blocked, rules, weights), **given)
+
+    return with_inputs
 
 
 def name_of(path: Path) -> str:
@@ -165,14 +172,3 @@ def opened(path: Path) -> Iterator[TextFile]:
 
 def is_typed(path: Path) -> bool:
     return path == STDIN and sys.stdin is not None and sys.stdin.isatty()
-
-
-def read_boards(path: Path, format: str, blocked: str | None) -> list[Board]:
-    if is_typed(path):
-        click.echo("Type or paste the board, then press Ctrl-D.", err=True)
-    with opened(path) as file:
-        return boards_in(file, format, blocked, name_of(path))
-
-
-def read_board(path: Path, format: str, blocked: str | None) -> Board:
-    return only_board(read_boards(path, format, blocked), name_of(path))

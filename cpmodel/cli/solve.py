@@ -21,13 +21,11 @@ from cpmodel.cli.options import (
     PICTURE_FORMATS,
     SECONDS,
     STDIN,
-    RuleOptions,
+    Inputs,
     force_option,
+    input_options,
     is_typed,
     name_of,
-    read_boards,
-    reading_options,
-    rule_options,
 )
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
@@ -87,16 +85,8 @@ from cpmodel.wording import gap
     help="Add to the picture the diagonals that prove the answer. This needs --engine matching.",
 )
 @force_option
-@rule_options  # --per-row, --per-column, --symmetry and --weights, which arrive as `rules`.
-@reading_options
-def command(
-    paths: tuple[Path, ...],
-    picture: Path | None,
-    rules: RuleOptions,
-    format: str,
-    blocked: str | None,
-    **options: Any,
-) -> int:
+@input_options
+def command(paths: tuple[Path, ...], picture: Path | None, inputs: Inputs, **options: Any) -> int:
     """Find the most bishops that fit on a board.
 
     \b
@@ -115,7 +105,7 @@ def command(
     several_files = len(paths) > 1 or paths[0].is_dir()
     if options["cover"] and not (picture and options["engine"] == "matching"):
         raise click.UsageError("--cover needs --picture and --engine matching")
-    if options["cover"] and rules:
+    if options["cover"] and inputs.rule_names:
         raise click.UsageError("under weights the proof is prices, which --cover cannot draw")
     if picture and several_files:
         raise click.UsageError("a picture takes one board")
@@ -123,25 +113,25 @@ def command(
     # Whatever can be refused is refused now, before a long solve whose result would be lost.
     if picture and _picture_format(picture) != "svg":
         import_extra("matplotlib")
-    require_not_an_input(picture, *paths, rules.weights)
+    require_not_an_input(picture, *paths, inputs.weights)
     for engine in filter(None, (options["engine"], options["check"])):
-        require_engine(engine, rules.names)
+        require_engine(engine, inputs.rule_names)
     # A board that is being typed is read first, so that no progress display runs into it.
-    typed = {path: read_boards(path, format, blocked) for path in paths if is_typed(path)}
+    typed = {path: inputs.boards(path) for path in paths if is_typed(path)}
 
     with Progress("reading") as progress:
-        prints_names = several_files and format == "auto"
-        runner = _BoardRunner(progress, prints_names, rules=rules, picture=picture, **options)
+        prints_names = several_files and inputs.format == "auto"
+        runner = _BoardRunner(progress, prints_names, inputs=inputs, picture=picture, **options)
         files = []
         for path in paths:
             with runner.reporting_errors():
                 files += board_files(path)
         if several_files:
-            files = [file for file in files if not rules.is_weights(file)]
+            files = [file for file in files if not inputs.is_weights(file)]
         for done, file in enumerate(files):
             progress.update(printable(name_of(file)), done, len(files) if several_files else None)
             with runner.reporting_errors():
-                boards = typed.get(file) or read_boards(file, format, blocked)
+                boards = typed.get(file) or inputs.boards(file)
                 if picture and len(boards) > 1:
                     raise click.UsageError("a picture takes one board")
                 for board in boards:
@@ -157,7 +147,7 @@ class _BoardRunner:
     progress: Progress
     prints_names: bool
     engine: str
-    rules: RuleOptions
+    inputs: Inputs
     time_limit: float | None
     check: str | None
     show: bool
@@ -178,8 +168,8 @@ class _BoardRunner:
 
     def solve_and_print(self, board: Board) -> None:
         with naming(board.name):  # This is quick, and reading the weights is not.
-            require_within_limits(board, self.engine, self.rules.names)
-        rules = self.rules.on(board)
+            require_within_limits(board, self.engine, self.inputs.rule_names)
+        rules = self.inputs.rules_on(board)
         if self.engine == "cpsat" and is_slow_for_cpsat(board):
             self._suggest_matching(board, "this board will be slow for cpsat")
         try:
@@ -252,7 +242,7 @@ class _BoardRunner:
             self._say(UNPROVEN, f"{name}: the check stopped before proof: {claims}")
 
     def _suggest_matching(self, board: Board, reason: str) -> None:
-        if not (self.has_suggested_matching or self.rules) and MATCHING.admits(board):
+        if not (self.has_suggested_matching or self.inputs.rule_names) and MATCHING.admits(board):
             self.has_suggested_matching = True
             self._say(DONE, f"hint: {reason}; --engine matching is exact too, and much faster")
 

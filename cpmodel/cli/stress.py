@@ -13,7 +13,7 @@ import click
 
 from cpmodel.board.arrays import Mask
 from cpmodel.cli.exits import CHECK_FAILED, DONE
-from cpmodel.cli.options import COUNT, PATH, SECONDS
+from cpmodel.cli.options import COUNT, PATH, SECONDS, memory_limit_option
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
 from cpmodel.experiments.programs.languages import language_of
@@ -96,13 +96,7 @@ class _StressCommand(click.Command):
     default=10,
     help="Count a run that takes longer than this as a failure.",
 )
-@click.option(
-    "--memory-limit",
-    type=COUNT,
-    metavar="MB",
-    help="Count a run that takes more memory than this as a failure.  [default: 80% of the free "
-    "memory, shared between the jobs]",
-)
+@memory_limit_option
 @click.option(
     "--shrink-time",
     type=SECONDS,

@@ -5,17 +5,7 @@ from pathlib import Path
 import click
 
 from cpmodel.cli.exits import CHECK_FAILED, DONE, UNPROVEN
-from cpmodel.cli.options import (
-    PATH,
-    SECONDS,
-    STDIN,
-    RuleOptions,
-    name_of,
-    opened,
-    read_board,
-    reading_options,
-    rule_options,
-)
+from cpmodel.cli.options import PATH, SECONDS, STDIN, Inputs, input_options, name_of, opened
 from cpmodel.cli.terminal import Progress
 from cpmodel.errors import LineError, naming
 
@@ -31,16 +21,9 @@ from cpmodel.errors import LineError, naming
 @click.option(
     "--time-limit", type=SECONDS, help="Give up proving the maximum after this long, and exit 3."
 )
-@rule_options
-@reading_options
+@input_options
 def command(
-    board_path: Path,
-    result_path: Path,
-    one_based: bool,
-    time_limit: float | None,
-    rules: RuleOptions,
-    format: str,
-    blocked: str | None,
+    board_path: Path, result_path: Path, one_based: bool, time_limit: float | None, inputs: Inputs
 ) -> int:
     """Check that a placement is legal, and that none is better.
 
@@ -59,8 +42,8 @@ def command(
 
     if board_path == result_path == STDIN:
         raise click.UsageError("only one of BOARD and RESULT can be standard input")
-    board = read_board(board_path, format, blocked)
-    chosen = rules.on(board) or None
+    board = inputs.board(board_path)
+    chosen = inputs.rules_on(board) or None
     with opened(result_path) as file:
         claim = read_claim(file, board)
     if one_based and claim.from_zero:
