@@ -1,6 +1,6 @@
 """How messages and captions name squares, and write counts, times and gaps."""
 
-from cpmodel.board.arrays import Ints, Square
+from cpmodel.board.arrays import Ints, Mask, Square
 
 
 def square_name(square: Square | Ints, base: int = 0) -> str:
@@ -11,6 +11,11 @@ def square_name(square: Square | Ints, base: int = 0) -> str:
 def plural(number: int, noun: str) -> str:
     """Such as "1 bishop" or "1,200 bishops"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def board_in_words(usable: Mask) -> str:
+    """Such as "3×3 board with 2 usable squares"."""
+    return f"{len(usable)}×{len(usable)} board with {plural(int(usable.sum()), 'usable square')}"
 
 
 def duration(seconds: float) -> str:

@@ -3,7 +3,7 @@
 import io
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from functools import partial
@@ -185,10 +185,11 @@ class _BoardRunner:
     def _solve(self, board: Board, engine: str, rules: Rules) -> Result:
         def show(proposal: Proposal) -> None:
             if proposal.reached is not None:
-                self.progress.describe(f"{printable(board.name)}: {_standing(board, proposal)}")
+                self.progress.label = f"{printable(board.name)}: {_standing(board, proposal)}"
 
         # CP-SAT's log is printed, and standard output is for the answers alone.
-        log = _LinePrinter(partial(self.progress.echo, err=True))
+        log: Any = io.StringIO()
+        log.write = partial(self.progress.echo, err=True, nl=False)
         watch = show if sys.stderr and sys.stderr.isatty() else None
         with naming(board.name), redirect_stdout(log):
             return solve_watched(board, engine, rules, self.time_limit, on_progress=watch)
@@ -249,21 +250,6 @@ class _BoardRunner:
     def _say(self, exit_code: int, message: str) -> None:
         self.exit_codes.add(exit_code)
         self.progress.echo(message, err=True)
-
-
-class _LinePrinter(io.StringIO):
-    """A stream that passes each printed line to a function."""
-
-    def __init__(self, print_line: Callable[[str], None]) -> None:
-        super().__init__()
-        self._print_line = print_line
-        self._unfinished = ""
-
-    def write(self, text: str) -> int:
-        *lines, self._unfinished = (self._unfinished + text).split("\n")
-        for line in lines:
-            self._print_line(line)
-        return len(text)
 
 
 def _standing(board: Board, proposal: Proposal) -> str:

@@ -17,11 +17,11 @@ from cpmodel.cli.options import COUNT, PATH, SECONDS, memory_limit_option
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
 from cpmodel.experiments.programs.languages import language_of
-from cpmodel.wording import duration, plural
+from cpmodel.wording import board_in_words, duration, plural
 
 if TYPE_CHECKING:
     from cpmodel.experiments.stress.slowest import TimedBoard
-    from cpmodel.experiments.stress.testing import Finding, Passed, StressTest
+    from cpmodel.experiments.stress.testing import Finding, StressTest
 
 LARGEST = {"boj": 10, "boj2570": 100, "algospot": 8}  # The default --max-size for each judge.
 LARGEST_PRINTED = 20  # A slow board with a longer side is described, but not printed.
@@ -137,7 +137,7 @@ def command(
     bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past a limit. The
     failing board is then shrunk, and the last line says whether it is the smallest.
     """
-    from cpmodel.experiments.stress.testing import StressSettings, StressTest
+    from cpmodel.experiments.stress.testing import StressTest
 
     max_size = max_size or LARGEST[format]
     if min_size > max_size:
@@ -148,86 +148,68 @@ def command(
     shown: list[Finding] = []
 
     def show(finding: Finding) -> None:
-        with progress.hidden():
-            is_on_show = shown and shown[-1].outcome is finding.outcome
-            if shown and not is_on_show:
-                click.echo("\n" + "-" * 40 + "\n")
-            if not is_on_show:
-                _show_board(test, finding)
-            shown.append(finding)
-            _show_extent(test, finding, out)
+        if not shown or shown[-1].outcome is not finding.outcome:
+            rule = "\n" + "-" * 40 + "\n\n" if shown else ""
+            progress.echo(rule + _failure_text(test, finding))
+        shown.append(finding)
+        if finding.extent:
+            sizes = f" from {min_size}×{min_size} up" if min_size > 1 else ""
+            progress.echo(EXTENTS[finding.extent].format(sizes))
+            save(finding.mask, finding.verdict.replace(" ", "-"))
 
-    test = StressTest(words, StressSettings(format, min_size, max_size, **options), show)
+    def save(mask: Mask, stem: str) -> None:
+        if out:
+            path = test.save(mask, out, stem)
+            progress.echo(f"Saved as {path}, with the right answer in its .out file.")
+
+    test = StressTest(words, show, format, min_size, max_size, **options)
     progress = Progress("testing")
     try:
         with closing(test), progress:
             passed = test.run(progress.update)
     finally:  # After Ctrl-C there may be findings that were not yet shrunk.
-        with progress:
-            for finding in test.unannounced():
-                show(finding)
+        for finding in test.unannounced():
+            show(finding)
         if cause := test.likely_cause():
             click.echo(f"hint: your program {cause}", err=True)
     if passed is None:
         return CHECK_FAILED
-    _show_pass(test, passed, out)
-    return DONE
 
-
-def _show_board(test: StressTest, finding: Finding) -> None:
-    from cpmodel.experiments.stress.testing import describe
-
-    result, outcome = test.solved(finding.mask), finding.outcome
-    click.echo(f"{finding.verdict.capitalize()} on a {describe(finding.mask)}:\n")
-    click.echo(result.board.to_text(test.settings.format))
-    click.echo(f"Right answer: {result.count}\nYour program: {outcome.detail}")
-    if outcome.stderr:
-        click.echo(f"Its standard error ended with:\n{indent(outcome.stderr, '    ')}")
-    click.echo(f"\nOne optimal placement:\n{drawing(result)}\n")
-    passed = plural(finding.passed_before, "board")
-    click.echo(f"After {passed} passed, it first failed on a {describe(finding.first_mask)}.")
-
-
-def _show_extent(test: StressTest, finding: Finding, out: Path | None) -> None:
-    if finding.extent:
-        least = test.settings.min_size
-        click.echo(EXTENTS[finding.extent].format(f" from {least}×{least} up" if least > 1 else ""))
-        _save(test, finding.mask, finding.verdict.replace(" ", "-"), out)
-
-
-def _show_pass(test: StressTest, passed: Passed, out: Path | None) -> None:
-    max_size = test.settings.max_size
     click.echo(
         f"Passed all {plural(passed.boards, 'board')}, up to {max_size}×{max_size}. "
         "This is no proof that the program is right."
     )
-    _show_time(test, "The slowest run", passed.slowest)
+    click.echo(f"\nThe slowest run {_time_text(test, passed.slowest)}")
     if passed.slower:
-        ratio = passed.slower.seconds / passed.slowest.seconds
-        _show_time(test, f"The search found a run {ratio:.1f}× as slow. It", passed.slower)
-        _save(test, passed.slower.mask, "slowest", out)
-    elif test.settings.slowest:
+        found = (
+            f"The search found a run {passed.slower.seconds / passed.slowest.seconds:.1f}× as slow"
+        )
+        click.echo(f"\n{found}. It {_time_text(test, passed.slower)}")
+    elif test.slowest:
         click.echo("\nThe search found no slower board.")
-        _save(test, passed.slowest.mask, "slowest", out)
+    if test.slowest:
+        save((passed.slower or passed.slowest).mask, "slowest")
+    return DONE
 
 
-def _show_time(test: StressTest, subject: str, timed: TimedBoard) -> None:
-    from cpmodel.experiments.stress.testing import describe
+def _failure_text(test: StressTest, finding: Finding) -> str:
+    result, outcome = test.solved(finding.mask), finding.outcome
+    stderr = f"Its standard error ended with:\n{indent(outcome.stderr, '    ')}\n"
+    return (
+        f"{finding.verdict.capitalize()} on a {board_in_words(finding.mask)}:\n\n"
+        f"{result.board.to_text(test.format)}\n"
+        f"Right answer: {result.count}\nYour program: {outcome.detail}\n"
+        f"{stderr if outcome.stderr else ''}\n"
+        f"One optimal placement:\n{drawing(result)}\n\n"
+        f"After {plural(finding.passed_before, 'board')} passed, "
+        f"it first failed on a {board_in_words(finding.first_mask)}."
+    )
 
-    limit = test.settings.time_limit
-    percent = float(f"{100 * timed.seconds / limit:.2g}")  # Two significant digits.
-    took = f"{duration(timed.seconds)}, {percent:g}% of the {limit:g} s limit"
-    sentence = f"\n{subject} took {took}, on a {describe(timed.mask)}"
+
+def _time_text(test: StressTest, timed: TimedBoard) -> str:
+    percent = float(f"{100 * timed.seconds / test.time_limit:.2g}")  # Two significant digits.
+    took = f"{duration(timed.seconds)}, {percent:g}% of the {test.time_limit:g} s limit"
+    text = f"took {took}, on a {board_in_words(timed.mask)}"
     if len(timed.mask) > LARGEST_PRINTED:
-        click.echo(f"{sentence}.")
-    else:
-        board = test.solved(timed.mask).board.to_text(test.settings.format)
-        click.echo(f"{sentence}:\n\n{board.rstrip()}")
-
-
-def _save(test: StressTest, mask: Mask, stem: str, out: Path | None) -> None:
-    from cpmodel.experiments.stress.testing import save_case
-
-    if out:
-        path = save_case(test.solved(mask), test.settings.format, out, stem)
-        click.echo(f"Saved as {path}, with the right answer in its .out file.")
+        return f"{text}."
+    return f"{text}:\n\n{test.solved(timed.mask).board.to_text(test.format).rstrip()}"

@@ -1,9 +1,8 @@
 """What the commands show: messages, tables, and progress on a terminal."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from threading import RLock, Timer
+from contextlib import AbstractContextManager
+from threading import Event, Lock, Thread
 from typing import Any
 
 import click
@@ -12,8 +11,8 @@ from cpmodel.cli.exits import CHECK_FAILED, DONE
 from cpmodel.formats.drawing import draw_text
 from cpmodel.result import Result
 
-# Progress appears only after this long, so that quick work need not wait for rich to be imported.
-SHOW_AFTER_SECONDS = 0.7
+# Progress first appears after this long, so that quick work need not wait for rich to be imported.
+SECONDS_BETWEEN_UPDATES = 0.5
 
 
 def complain(message: str) -> None:
@@ -59,88 +58,53 @@ class Progress(AbstractContextManager["Progress"]):
     """
 
     def __init__(self, label: str) -> None:
-        self._state: dict[str, Any] = {"description": label, "completed": 0, "total": None}
+        self.label, self._done = label, 0
+        self._total: int | None = None
         self._display: Any = None
-        self._lock = RLock()  # The timer starts the display from another thread.
-        self._timer: Timer | None = None
-        self._show_soon()
+        self._lock, self._has_ended = Lock(), Event()
+        if sys.stderr and sys.stderr.isatty():
+            Thread(target=self._keep_showing, daemon=True).start()
 
     def update(self, label: str | None = None, done: int = 0, total: int | None = None) -> None:
         """Say that `done` of `total` steps are finished, and change the label if one is given."""
+        self.label, self._done, self._total = label or self.label, done, total
+
+    def echo(self, text: str, err: bool = False, nl: bool = True) -> None:
+        """Print without running into the display, which comes back at its next update."""
         with self._lock:
-            self._state |= {"completed": done, "total": total}
-            if label:
-                self._state["description"] = label
-            if self._display is None:
-                return
-            [task] = self._display.tasks
-            if (total is None) == (task.total is None):
-                self._display.update(task.id, **self._state)
-            else:  # A spinner and a bar have different columns, so the display starts afresh.
-                self._hide()
-                self._show_soon()
-
-    def describe(self, label: str) -> None:
-        """Change the label alone."""
-        self.update(label, self._state["completed"], self._state["total"])
-
-    def echo(self, text: str, err: bool = False) -> None:
-        """Print a line, without running into the display."""
-        with self.hidden(err):
-            click.echo(text, err=err)
-
-    @contextmanager
-    def hidden(self, err: bool = False) -> Iterator[None]:
-        """Hide the display while standard output, or standard error, writes to its terminal."""
-        with self._lock:
-            in_the_way = self._display is not None and (err or sys.stdout.isatty())
-            if in_the_way:
-                self._hide()
-            yield
-            if in_the_way:
-                self._show_soon()
+            if self._display and (err or sys.stdout.isatty()):
+                self._display.stop()
+            click.echo(text, err=err, nl=nl)
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._hide()
+            self._has_ended.set()
+            if self._display:
+                self._display.stop()
 
-    def _show_soon(self) -> None:
-        if sys.stderr and sys.stderr.isatty():
-            self._timer = Timer(SHOW_AFTER_SECONDS, self._show)
-            self._timer.daemon = True
-            self._timer.start()
+    def _keep_showing(self) -> None:
+        if self._has_ended.wait(SECONDS_BETWEEN_UPDATES):
+            return
+        from rich import console, progress
 
-    def _show(self) -> None:
-        from rich import progress
-        from rich.console import Console
-
-        with self._lock:
-            was_cancelled = self._timer is None
-            if was_cancelled or self._display:
-                return
-            columns: list[Any] = [
-                progress.SpinnerColumn(),
-                progress.TextColumn("{task.description}", markup=False),
-            ]
-            if self._state["total"] is None:
-                columns.append(progress.TimeElapsedColumn())
-            else:
-                columns += [progress.BarColumn(), progress.MofNCompleteColumn()]
-                columns += [progress.TimeRemainingColumn(), "left"]
-            self._display = progress.Progress(
-                *columns,
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-                speed_estimate_period=3600,
-            )
-            self._display.add_task(**self._state)
-            self._display.start()
-
-    def _hide(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if self._display:
-            self._display.stop()
-        self._timer = None
-        self._display = None
+        spinner = progress.SpinnerColumn(), progress.TextColumn("{task.description}", markup=False)
+        elapsed = (progress.TimeElapsedColumn(),)
+        bar = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+        display = progress.Progress(
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            speed_estimate_period=3600,
+        )
+        task = display.add_task(self.label)
+        while True:
+            with self._lock:
+                if self._has_ended.is_set():
+                    return
+                display.columns = spinner + (elapsed if self._total is None else (*bar, "left"))
+                display.update(
+                    task, description=self.label, completed=self._done, total=self._total
+                )
+                display.start()
+                self._display = display
+            self._has_ended.wait(SECONDS_BETWEEN_UPDATES)

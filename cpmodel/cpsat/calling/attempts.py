@@ -148,7 +148,7 @@ class _Race:
         if message.attempt in self._held_logs:
             self._held_logs[message.attempt].append(message.text)
         else:
-            print(message.text)
+            print(message.text + "\n", end="")  # In one piece, so that no display runs into it.
         return None
 
     def _remaining_reports(self) -> list[Report]:

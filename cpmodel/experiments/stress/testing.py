@@ -29,27 +29,10 @@ from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
 from cpmodel.formats.output import write_files
 from cpmodel.result import Result
 from cpmodel.solvers.solving import solve
-from cpmodel.wording import listed, plural
+from cpmodel.wording import board_in_words, listed
 
 # It is told what is going on, how many steps are done, and their total if that is known.
 OnProgress: TypeAlias = Callable[[str, int, int | None], None]
-
-
-@dataclass(frozen=True)
-class StressSettings:
-    """The options of `cpmodel stress`, as its --help describes them."""
-
-    format: str
-    min_size: int
-    max_size: int
-    boards: int  # How many random boards to try.
-    seed: int
-    time_limit: float
-    memory_limit: int | None
-    shrink_time: float
-    slowest: float | None  # The seconds to spend searching for a slower board.
-    jobs: int
-    first: bool  # Whether to stop after one finding.
 
 
 @dataclass(frozen=True)
@@ -76,23 +59,31 @@ class _FailedWhileTimed(Exception):
     """The program failed after all, so its speed no longer matters."""
 
 
+@dataclass
 class StressTest:
     """The test of one program. `on_finding` gets a failure when it is found, and once shrunk."""
 
-    def __init__(
-        self,
-        command: Sequence[str],
-        settings: StressSettings,
-        on_finding: Callable[[Finding], None],
-    ) -> None:
-        self.command = command
-        self.settings = settings
-        self._on_finding = on_finding
+    command: Sequence[str]
+    on_finding: Callable[[Finding], None]
+    # These are the options of `cpmodel stress`, as its --help describes them.
+    format: str
+    min_size: int
+    max_size: int
+    boards: int
+    seed: int
+    time_limit: float
+    memory_limit: int | None
+    shrink_time: float
+    slowest: float | None
+    jobs: int
+    first: bool
+
+    def __post_init__(self) -> None:
         self._supervisor = Supervisor()
         self._builder = Builder(self._supervisor)
         self._source: SourceProgram | None = None
-        self._memory_mb = settings.memory_limit or default_memory_mb(settings.jobs)
-        self._threads = ThreadPoolExecutor(settings.jobs)
+        self._memory_mb = self.memory_limit or default_memory_mb(self.jobs)
+        self._threads = ThreadPoolExecutor(self.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
         self._outcomes: dict[bytes, Outcome] = {}  # For each board that has been tried.
@@ -109,7 +100,6 @@ class StressTest:
 
     def run(self, on_progress: OnProgress) -> Passed | None:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
-        settings = self.settings
         first, *arguments = self.command
         if is_source_file(first) or (os.path.isdir(first) and not shutil.which(first)):
             on_progress("compiling", 0, None)
@@ -120,14 +110,15 @@ class StressTest:
                     raise InputError(f"give one program; this folder holds {len(programs)}{found}")
                 [self._source] = programs.values()
                 self._builder.build(self._source)
-        masks = trial_boards(settings.min_size, settings.max_size, settings.boards, settings.seed)
+        masks = trial_boards(self.min_size, self.max_size, self.boards, self.seed)
         self._try_boards(masks, on_progress)
         if not self._found:
             with suppress(_FailedWhileTimed):
                 on_progress("timing", 0, None)
                 slowest = slowest_of(self._passed, self._time_once)
                 return Passed(len(masks), slowest, self._search_for_slower(slowest, on_progress))
-        self._shrink_findings(on_progress)
+        while left := self._unshrunk():  # Shrinking may turn up another kind of failure.
+            self._shrink(left[0], on_progress)
         return None
 
     def close(self) -> None:
@@ -137,14 +128,27 @@ class StressTest:
 
     def solved(self, mask: Mask) -> Result:
         """The right answer for a board."""
-        board = Board.from_array(mask, blocked="hole" if self.settings.format == "boj" else "wall")
+        board = Board.from_array(mask, blocked="hole" if self.format == "boj" else "wall")
         return solve(board, "matching")  # The quickest engine, and its answers carry a proof.
+
+    def save(self, mask: Mask, folder: Path, stem: str) -> Path:
+        """Write STEM-N.in and STEM-N.out, for the first N at which both are free."""
+        folder.mkdir(parents=True, exist_ok=True)
+        texts = case_texts(self.solved(mask), self.format)
+        for number in count(1):
+            files = {folder / f"{stem}-{number}{suffix}": text for suffix, text in texts.items()}
+            if all(path.is_file() and path.read_bytes() == text for path, text in files.items()):
+                break  # An earlier run saved this very case.
+            if not any(path.exists() or path.is_symlink() for path in files):
+                write_files(files, None, force=False)
+                break
+        return folder / f"{stem}-{number}.in"
 
     def run_on(self, mask: Mask) -> Outcome:
         """Run the program on one board, and compare what it prints with the right answer."""
         result = self.solved(mask)
-        text = result.board.to_text(self.settings.format)
-        limits = Limits(self.settings.time_limit, self._memory_mb)
+        text = result.board.to_text(self.format)
+        limits = Limits(self.time_limit, self._memory_mb)
         if self._source:
             outcome = self._builder.run(self._source, text, limits)
         else:
@@ -159,7 +163,7 @@ class StressTest:
     def _try_boards(self, masks: list[Mask], on_progress: OnProgress) -> None:
         """Outcomes are recorded in the boards' order, so the number of jobs changes no finding."""
         waiting = (index for index, mask in enumerate(masks) if self._is_worth_trying(mask))
-        while indices := list(islice(waiting, self.settings.jobs)):
+        while indices := list(islice(waiting, self.jobs)):
             verdicts = ", ".join(finding.verdict for finding in self._found.values())
             label = f"testing; so far: {verdicts}" if verdicts else "testing"
             on_progress(label, indices[0], len(masks))
@@ -185,14 +189,14 @@ class StressTest:
 
     def _unshrunk(self) -> list[RunStatus]:
         """The failures that are new, or that have since shown on a smaller board."""
-        if self.settings.first:
+        if self.first:
             return [] if self._announced else list(self._found)[:1]
         failures = (failure for failure in VERDICTS if failure in self._found)
         return [each for each in failures if self._found[each] is not self._announced.get(each)]
 
     def _is_worth_trying(self, mask: Mask) -> bool:
         """A timeout costs the whole time limit, so after one only smaller boards are tried."""
-        if mask.tobytes() in self._outcomes or (self.settings.first and self._found):
+        if mask.tobytes() in self._outcomes or (self.first and self._found):
             return False
         timeout = self._found.get(RunStatus.TIMEOUT)
         return timeout is None or len(mask) < len(timeout.mask)
@@ -206,8 +210,8 @@ class StressTest:
             self._found[failure] = Finding(
                 VERDICTS[failure], mask, outcome, first_mask=mask, passed_before=len(self._passed)
             )
-            if len(self._found) == 1 or not self.settings.first:
-                self._on_finding(replace(self._found[failure], extent=None))
+            if len(self._found) == 1 or not self.first:
+                self.on_finding(replace(self._found[failure], extent=None))
         elif size_of(mask) < size_of(self._found[failure].mask):
             self._found[failure] = replace(
                 self._found[failure], mask=mask, outcome=outcome, extent="interrupted"
@@ -221,58 +225,33 @@ class StressTest:
         return outcome.seconds
 
     def _search_for_slower(self, slowest: TimedBoard, on_progress: OnProgress) -> TimedBoard | None:
-        settings = self.settings
-        if not settings.slowest:
+        if not self.slowest:
             return None
         on_progress("searching for a slower board", 0, None)
-        largest = [board for board in self._passed if len(board.mask) == settings.max_size]
+        largest = [board for board in self._passed if len(board.mask) == self.max_size]
         start = slowest_of(largest, self._time_once)
-        found = climb(start, self._time_once, settings.slowest, settings.seed)
+        found = climb(start, self._time_once, self.slowest, self.seed)
         if is_clearly_slower(found.seconds, slowest.seconds) and found.mask is not slowest.mask:
             return found
         return None
 
-    def _shrink_findings(self, on_progress: OnProgress) -> None:
-        """Shrinking one finding may turn up another kind of failure, which is then shrunk too."""
-        while left := self._unshrunk():
-            self._shrink(left[0], on_progress)
-
     def _shrink(self, failure: RunStatus, on_progress: OnProgress) -> None:
-        deadline = perf_counter() + self.settings.shrink_time
+        deadline = perf_counter() + self.shrink_time
 
         def fails_the_same_way(mask: Mask) -> bool:
             if mask.tobytes() not in self._outcomes:
                 if perf_counter() > deadline:
                     raise OutOfTime
-                on_progress(f"shrinking: {describe(self._found[failure].mask)}", 0, None)
+                on_progress(f"shrinking: {board_in_words(self._found[failure].mask)}", 0, None)
                 self._record(mask, self.run_on(mask))
             return self._outcomes[mask.tobytes()].failure is failure
 
-        extent = shrink(self._found[failure].mask, fails_the_same_way, self.settings.min_size)
+        extent = shrink(self._found[failure].mask, fails_the_same_way, self.min_size)
         self._found[failure] = replace(self._found[failure], extent=extent)
         self._announced[failure] = self._found[failure]
-        self._on_finding(self._found[failure])
-
-
-def describe(mask: Mask) -> str:
-    """For example, "3×3 board with 2 usable squares"."""
-    return f"{len(mask)}×{len(mask)} board with {plural(int(mask.sum()), 'usable square')}"
+        self.on_finding(self._found[failure])
 
 
 def case_texts(result: Result, format: str) -> dict[str, bytes]:
     """A board and its answer, as the `.in` and `.out` files that judges' tools expect."""
     return {".in": result.board.to_text(format).encode(), ".out": f"{result.count}\n".encode()}
-
-
-def save_case(result: Result, format: str, folder: Path, stem: str) -> Path:
-    """Write STEM-N.in and STEM-N.out, for the first N at which both are free. Return the `.in`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    texts = case_texts(result, format)
-    for number in count(1):
-        files = {folder / f"{stem}-{number}{suffix}": text for suffix, text in texts.items()}
-        if all(path.is_file() and path.read_bytes() == text for path, text in files.items()):
-            break  # An earlier run saved this very case.
-        if not any(path.exists() or path.is_symlink() for path in files):
-            write_files(files, None, force=False)
-            break
-    return folder / f"{stem}-{number}.in"
