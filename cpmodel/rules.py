@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Mask, locate, row_blocks
+from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
 from cpmodel.wording import square_name
 
@@ -78,6 +78,16 @@ class Rules:
         assert self.weight_array is not None
         rows, columns = np.reshape(squares, (-1, 2)).T.astype(int)
         return list(self.weight_array[rows, columns].tolist())
+
+    def score(self, bishops: Ints) -> Exact:
+        """What is maximised: the exact total of the bishops' weights or, without any, their count."""
+        if self.weight_array is None:
+            return len(bishops)
+        weights = self.weight_array[*bishops.T]
+        if weights.dtype.kind == "i":
+            return int(sum(weights.tolist()))
+        with localcontext(UNROUNDED):
+            return Fraction(exact_decimals(weights).sum())
 
     @property
     def given(self) -> dict[str, Any]:
@@ -172,14 +182,6 @@ def exact_decimals(numbers: NDArray[Any]) -> NDArray[Any]:
     """`exact` for each number, but as a Decimal, which is ten times as fast as a Fraction."""
     distinct, index = np.unique(numbers, return_inverse=True)
     return np.fromiter(map(Decimal, map(repr, distinct.tolist())), object)[index]
-
-
-def exact_sum(numbers: NDArray[Any]) -> Exact:
-    """The sum of `exact` for each number."""
-    if numbers.dtype.kind == "i":
-        return int(sum(numbers.tolist()))
-    with localcontext(UNROUNDED):
-        return Fraction(exact_decimals(numbers).sum())
 
 
 def as_number(number: Exact) -> float:

@@ -8,7 +8,6 @@ import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
-from cpmodel.checking.faults import Fault
 from cpmodel.checking.legality import placement_fault, score
 from cpmodel.checking.prices import check_prices
 from cpmodel.checking.proofs import cover_fault
@@ -43,7 +42,7 @@ def checked_result(
         if count > bound:
             raise CheckError(f"{engine} placed {count} bishops but gave the bound {bound}")
         if rules.has_weights and not side_constraints:
-            total = score(rules, bishops)
+            total = rules.score(bishops)
             if proposal.objective not in (total, float(total)):
                 raise CheckError(f"{engine} gave the total {proposal.objective}, which is false")
             if proposal.objective_bound is None or float(total) > float(proposal.objective_bound):
@@ -92,7 +91,7 @@ def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) ->
 def _require_true_prices(board: Board, rules: Rules, proposal: Proposal, engine: str) -> None:
     assert proposal.prices is not None
     proven = check_prices(board, rules, proposal.prices)
-    if isinstance(proven, Fault):
+    if isinstance(proven, str):
         raise CheckError(f"{engine} gave a false proof: {proven}")
     if proven > proposal.prices.total:
         raise CheckError(f"{engine} gave prices that prove no better bound than {proven}")

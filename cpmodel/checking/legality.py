@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from cpmodel.board import HOLE, WALL, Board
 from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.board.attacks import first_attack
-from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.errors import ImpossibleRulesError
-from cpmodel.rules import Exact, Rules, exact_sum
+from cpmodel.rules import NO_RULES, Rules
 from cpmodel.wording import plural, square_name
 
 # How each symmetry moves an array that has the shape of the board.
@@ -22,7 +21,7 @@ _MOVES: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
 }
 
 
-def placement_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) -> Fault | None:
+def placement_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) -> str | None:
     """The first thing that makes the placement `bishops` illegal, or None if it is legal.
 
     `base` is the number that the message gives to the first row and column.
@@ -35,13 +34,6 @@ def placement_fault(board: Board, rules: Rules, bishops: Ints, base: int = 0) ->
     )
 
 
-def score(rules: Rules, bishops: Ints) -> Exact:
-    """What is maximised: the exact total of the weights or, without weights, the count."""
-    if rules.weight_array is None:
-        return len(bishops)
-    return exact_sum(rules.weight_array[*bishops.T])
-
-
 def require_possible(board: Board, rules: Rules) -> None:
     """Raise an ImpossibleRulesError unless some placement keeps the rules.
 
@@ -49,22 +41,17 @@ def require_possible(board: Board, rules: Rules) -> None:
     be kept exactly if those bishops alone keep them.
     """
     forced = forced_bishops(board, rules)
-    fault = placement_fault(board, rules, forced) if rules else None
-    if fault is None:
-        return
-    if fault.kind is FaultKind.PER_ROW:
-        rule = Rules(per_row=rules.per_row)
-    elif fault.kind is FaultKind.PER_COLUMN:
-        rule = Rules(per_column=rules.per_column)
-    else:
+    if rules.symmetry and (fault := placement_fault(board, NO_RULES, forced)):
         raise ImpossibleRulesError(
             f"the fixed bishops make {rules.symmetry} symmetry impossible: "
             f"their images need bishops too, but {fault}"
         )
     who = "they" if len(forced) == len(board.fixed_array) else "they and their images"
-    raise ImpossibleRulesError(
-        f"the fixed bishops make the rule of {rule} impossible: where {who} stand, {fault}"
-    )
+    for rule in (Rules(per_row=rules.per_row), Rules(per_column=rules.per_column)):
+        if fault := _limit_fault(rule, forced, base=0):
+            raise ImpossibleRulesError(
+                f"the fixed bishops make the rule of {rule} impossible: where {who} stand, {fault}"
+            )
 
 
 def forced_bishops(board: Board, rules: Rules) -> Ints:
@@ -90,60 +77,54 @@ def off_board(board: Board, squares: Ints) -> Mask:
     return (rows < 0) | (rows >= height) | (columns < 0) | (columns >= width)
 
 
-def _square_fault(board: Board, bishops: Ints, base: int) -> Fault | None:
+def _square_fault(board: Board, bishops: Ints, base: int) -> str | None:
     height, width = board.shape
     outside = off_board(board, bishops)
     if outside.any():
-        name = square_name(bishops[outside.argmax()], base)
-        return Fault(FaultKind.OFF_THE_BOARD, f"{name} is off the {height}×{width} board")
+        return f"{square_name(bishops[outside.argmax()], base)} is off the {height}×{width} board"
 
     codes = board.squares[bishops[:, 0], bishops[:, 1]]
     blocked = (codes == HOLE) | (codes == WALL)
     if blocked.any():
         name = square_name(bishops[blocked.argmax()], base)
         what = "hole" if codes[blocked.argmax()] == HOLE else "wall"
-        return Fault(FaultKind.BLOCKED_SQUARE, f"{name} is a {what}")
+        return f"{name} is a {what}"
 
     indices = bishops[:, 0] * width + bishops[:, 1]
     order = np.argsort(indices, kind="stable")
     repeats = order[1:][np.diff(indices[order]) == 0]
     if len(repeats):
-        name = square_name(bishops[repeats.min()], base)
-        return Fault(FaultKind.LISTED_TWICE, f"{name} is listed twice")
+        return f"{square_name(bishops[repeats.min()], base)} is listed twice"
 
     fixed = board.fixed_array
     if len(fixed):
         listed = np.isin(fixed[:, 0] * width + fixed[:, 1], indices)
         if not listed.all():
             name = square_name(fixed[listed.argmin()], base)
-            return Fault(FaultKind.FIXED_BISHOP_MISSING, f"the fixed bishop at {name} is missing")
+            return f"the fixed bishop at {name} is missing"
     return None
 
 
-def _attack_fault(board: Board, bishops: Ints, base: int) -> Fault | None:
+def _attack_fault(board: Board, bishops: Ints, base: int) -> str | None:
     pair = first_attack(bishops, board.walls if board.wall_count else None)
     if pair is None:
         return None
     first, second = (square_name(square, base) for square in pair)
-    return Fault(FaultKind.ATTACK, f"{first} and {second} attack each other")
+    return f"{first} and {second} attack each other"
 
 
-def _limit_fault(rules: Rules, bishops: Ints, base: int) -> Fault | None:
-    for kind, word, most, positions in (
-        (FaultKind.PER_ROW, "row", rules.per_row, bishops[:, 0]),
-        (FaultKind.PER_COLUMN, "column", rules.per_column, bishops[:, 1]),
-    ):
-        if most is None:
-            continue
-        counts = np.bincount(positions)
-        if counts.max(initial=0) > most:
+def _limit_fault(rules: Rules, bishops: Ints, base: int) -> str | None:
+    for word, most, axis in (("row", rules.per_row, 0), ("column", rules.per_column, 1)):
+        counts = np.bincount(bishops[:, axis])
+        if most is not None and counts.max(initial=0) > most:
             first = int((counts > most).argmax())
-            held = plural(counts[first], "bishop")
-            return Fault(kind, f"{word} {first + base} holds {held}, more than {most}")
+            return (
+                f"{word} {first + base} holds {plural(counts[first], 'bishop')}, more than {most}"
+            )
     return None
 
 
-def _symmetry_fault(board: Board, rules: Rules, bishops: Ints, base: int) -> Fault | None:
+def _symmetry_fault(board: Board, rules: Rules, bishops: Ints, base: int) -> str | None:
     if not rules.symmetry:
         return None
     holds = _as_mask(board, bishops)
@@ -151,7 +132,7 @@ def _symmetry_fault(board: Board, rules: Rules, bishops: Ints, base: int) -> Fau
     if not len(lacking):
         return None
     name = square_name(lacking[0], base)
-    return Fault(FaultKind.SYMMETRY, f"{rules.symmetry} symmetry needs a bishop at {name}")
+    return f"{rules.symmetry} symmetry needs a bishop at {name}"
 
 
 def _as_mask(board: Board, squares: Ints) -> Mask:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from cpmodel.board import WALL, Board
 from cpmodel.board.arrays import Ints, Mask, locate
-from cpmodel.checking.faults import Fault, FaultKind
-from cpmodel.checking.legality import forced_bishops, images_of, off_board, score
+from cpmodel.checking.legality import forced_bishops, images_of, off_board
 from cpmodel.result import PRICE_KINDS, Prices
 from cpmodel.rules import UNROUNDED, Exact, Rules, as_number, decimal_places, exact_decimals
 from cpmodel.wording import square_name
@@ -21,7 +20,7 @@ from cpmodel.wording import square_name
 Table: TypeAlias = tuple[NDArray[Any], Ints]
 
 
-def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> Exact | Fault:
+def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> Exact | str:
     """The bound that `prices` prove, or why they prove nothing.
 
     If the prices of each square add up to its weight, then a placement weighs no more than the
@@ -57,11 +56,7 @@ def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> E
     places = decimal_places(weights[needs_prices]) if rules.has_weights else 0
     if places is not None:
         bound = Fraction(math.floor(bound * 10**places), 10**places)
-    return score(rules, forced) + bound
-
-
-def _false(message: str) -> Fault:
-    return Fault(FaultKind.FALSE_PROOF, message)
+    return rules.score(forced) + bound
 
 
 def _widened(numbers: NDArray[Any], factor: int) -> NDArray[Any]:
@@ -70,7 +65,7 @@ def _widened(numbers: NDArray[Any], factor: int) -> NDArray[Any]:
     return numbers.astype(int if fits else object)
 
 
-def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> Fault | None:
+def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> str | None:
     """What is wrong with a price by itself."""
     outside = off_board(board, prices.squares)
     squares = np.where(outside[:, None], 0, prices.squares)
@@ -84,7 +79,7 @@ def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> Fau
         if is_wrong.any():
             first = is_wrong.argmax()
             kind, name = PRICE_KINDS[prices.kinds[first]], square_name(prices.squares[first], base)
-            return _false(f"the {kind} through {name} {problem}")
+            return f"the {kind} through {name} {problem}"
     return None
 
 
@@ -159,7 +154,7 @@ def _underpricing_fault(
     unit: Fraction,
     squares: Ints,
     base: int,
-) -> Fault | None:
+) -> str | None:
     """The exact test, which names the first of `squares` whose orbit's prices fall short."""
     rows, columns = np.broadcast_arrays(*np.indices(weights.shape, sparse=True))
     moved = zip(images_of(rows, rules), images_of(columns, rules), strict=True)
@@ -178,4 +173,4 @@ def _underpricing_fault(
     share = Fraction(len(orbit), len(images))  # A square that is its own image was counted again.
     what = square_name(squares[first], base) + (" and its images" if len(orbit) > 1 else "")
     total, weight = as_number(paid[first] * unit * share), as_number(Fraction(owed[first]) * share)
-    return _false(f"the prices of {what} add up to {total}, not {weight}")
+    return f"the prices of {what} add up to {total}, not {weight}"

@@ -5,14 +5,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cpmodel.board import WALL, Board
 from cpmodel.board.arrays import Ints, Mask, Square, row_blocks, unflatten
-from cpmodel.checking.faults import Fault, FaultKind
 from cpmodel.checking.legality import off_board
 from cpmodel.wording import plural, square_name
 
 
 def cover_fault(
     board: Board, squares: Ints, is_anti: Mask, count: int, base: int = 0
-) -> Fault | None:
+) -> str | None:
     """Why a cover fails to prove that at most `count` bishops fit, or None if it proves that.
 
     The cover has a line through each of `squares`: the anti-diagonal where `is_anti` is true, and
@@ -22,17 +21,17 @@ def cover_fault(
     fixed = board.fixed_array
     if len(squares) + len(fixed) != count:
         lines, bishops = plural(len(squares), "line"), plural(count - len(fixed), "placed bishop")
-        return _false_proof(f"the cover has {lines} for {bishops}")
+        return f"the cover has {lines} for {bishops}"
 
     outside = off_board(board, squares)
     if outside.any():
         name = square_name(squares[outside.argmax()], base)
-        return _false_proof(f"the cover's line through {name} is off the board")
+        return f"the cover's line through {name} is off the board"
 
     walled = board.squares[squares[:, 0], squares[:, 1]] == WALL
     if walled.any():
         name = square_name(squares[walled.argmax()], base)
-        return _false_proof(f"the cover's line through {name} starts in a wall")
+        return f"the cover's line through {name} starts in a wall"
 
     on_diagonals = np.concatenate([squares[~is_anti], fixed])
     on_antis = np.concatenate([squares[is_anti], fixed])
@@ -41,12 +40,8 @@ def cover_fault(
     else:
         missed = _first_missed(board, on_diagonals, on_antis)
     if missed:
-        return _false_proof(f"the cover misses the usable square {square_name(missed, base)}")
+        return f"the cover misses the usable square {square_name(missed, base)}"
     return None
-
-
-def _false_proof(message: str) -> Fault:
-    return Fault(FaultKind.FALSE_PROOF, message)
 
 
 def _first_missed(board: Board, on_diagonals: Ints, on_antis: Ints) -> Square | None:

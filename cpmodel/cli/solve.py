@@ -31,19 +31,14 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_files
-from cpmodel.limits import MATCHING
+from cpmodel.limits import CPSAT, MATCHING
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
 from cpmodel.solvers.engines import require_engine
-from cpmodel.solvers.solving import (
-    Agreement,
-    cross_check,
-    interval,
-    is_slow_for_cpsat,
-    require_within_limits,
-    solve_watched,
-)
+from cpmodel.solvers.solving import interval, require_within_limits, solve_watched
 from cpmodel.wording import gap
+
+SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
 
 @click.command("solve")
@@ -170,7 +165,7 @@ class _BoardRunner:
         with naming(board.name):  # This is quick, and reading the weights is not.
             require_within_limits(board, self.engine, self.inputs.rule_names)
         rules = self.inputs.rules_on(board)
-        if self.engine == "cpsat" and is_slow_for_cpsat(board):
+        if self.engine == "cpsat" and CPSAT.size(board) > SLOW_MODEL:
             self._suggest_matching(board, "this board will be slow for cpsat")
         try:
             result = self._solve(board, self.engine, rules)
@@ -236,10 +231,10 @@ class _BoardRunner:
     def _print_check(self, result: Result, second: Result) -> None:
         name = printable(result.board.name)
         claims = " and ".join(f"{each.engine} says {_maximum(each)}" for each in (result, second))
-        agreement = cross_check(result, second)
-        if agreement is Agreement.CONTRADICTED:
+        reached, bounds = zip(interval(result), interval(second), strict=True)
+        if max(reached) > min(bounds):
             self._say(CHECK_FAILED, f"error: {name}: the engines disagree: {claims}")
-        elif agreement is Agreement.UNDECIDED:
+        elif second.status != "optimal":
             self._say(UNPROVEN, f"{name}: the check stopped before proof: {claims}")
 
     def _suggest_matching(self, board: Board, reason: str) -> None:

@@ -24,7 +24,7 @@ from cpmodel.graph.lines import Lines, free_graph
 from cpmodel.graph.symmetry import all_images, with_images
 from cpmodel.limits import is_worth_sifting, sifted_size
 from cpmodel.result import PRICE_KINDS, Prices
-from cpmodel.rules import Exact, Rules, decimal_places, exact_sum
+from cpmodel.rules import Exact, Rules, decimal_places
 
 # Values are whole numbers, with this many digits to spare for the fractions in prices.
 SPARE_DIGITS = 6
@@ -178,7 +178,9 @@ class Packing:
     def placement(self, positions: Ints) -> tuple[Ints, Exact]:
         """These squares with the forced ones, and their exact total."""
         squares = self.squares[positions]
-        return np.concatenate([self.forced, squares]), self._forced_total + self._total(squares)
+        return np.concatenate([self.forced, squares]), self._forced_total + self.rules.score(
+            squares
+        )
 
     def proof(self, prices: Ints) -> Prices:
         """`prices` in the form that the user gets, which covers the misfits too."""
@@ -222,14 +224,9 @@ class Packing:
             values=self.values.take(kept),
         )
 
-    def _total(self, squares: Ints) -> Exact:
-        if self.rules.weight_array is None:
-            return len(squares)
-        return exact_sum(self.rules.weight_array[*squares.T])
-
     @cached_property
     def _forced_total(self) -> Exact:
-        return self._total(self.forced)
+        return self.rules.score(self.forced)
 
     @cached_property
     def _a_square_of(self) -> Ints:

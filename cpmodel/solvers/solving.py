@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from enum import Enum, auto
 from functools import partial
+from typing import NamedTuple
 
 from cpmodel.board import Board, require_board
 from cpmodel.checking import checked_result
 from cpmodel.checking.checked_run import run_checked
-from cpmodel.checking.legality import require_possible, score
+from cpmodel.checking.legality import require_possible
 from cpmodel.graph.quick_answer import completed, unaided
 from cpmodel.limits import (
-    CPSAT,
     RULES,
     allowed_cores,
     allowed_seconds,
@@ -23,8 +22,6 @@ from cpmodel.rules import Exact, Rules, exact, rules_for
 from cpmodel.solvers.engines import engine_named, parameters_in
 from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
-
-SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
 
 def solve(
@@ -121,43 +118,16 @@ def interval(result: Result) -> tuple[float, float]:
     return result.count, result.bound
 
 
-def solve_for_proof(board: Board, rules: Rules, time_limit: float | None) -> Result:
-    """Solve with the best engine for the job, in order to judge somebody else's answer."""
-    return solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
-
-
-def optimum(board: Board, rules: Rules, time_limit: float | None) -> tuple[Exact, Exact]:
+class Optimum(NamedTuple):
     """The exact ends of the interval that holds the optimum. They meet if it is proven."""
-    return exact_interval(solve_for_proof(board, rules, time_limit))
+
+    lower: Exact
+    upper: Exact
+    result: Result
 
 
-def exact_interval(result: Result) -> tuple[Exact, Exact]:
-    """As `interval`, without the rounding of floats."""
-    reached = score(result.rules, result.placement_array)
-    if result.status == "optimal":
-        return reached, reached
-    _, bound = interval(result)
-    return reached, exact(bound)
-
-
-class Agreement(Enum):
-    """What a second engine's result says about the first."""
-
-    CONFIRMED = auto()
-    CONTRADICTED = auto()
-    UNDECIDED = auto()  # The second engine ran out of time.
-
-
-def cross_check(result: Result, second: Result) -> Agreement:
-    """Two results contradict each other if either reaches more than the other's bound allows."""
-    reached, bounds = zip(interval(result), interval(second), strict=True)
-    if max(reached) > min(bounds):
-        return Agreement.CONTRADICTED
-    if second.status != "optimal":
-        return Agreement.UNDECIDED
-    return Agreement.CONFIRMED
-
-
-def is_slow_for_cpsat(board: Board) -> bool:
-    """Whether the default engine takes the board, but will need seconds or more for it."""
-    return SLOW_MODEL < CPSAT.size(board) <= CPSAT.most
+def optimum(board: Board, rules: Rules, time_limit: float | None) -> Optimum:
+    """Solve with the best engine for the job, in order to judge somebody else's answer."""
+    result = solve(board, "cpsat" if rules else "matching", rules=rules, time_limit=time_limit)
+    reached, (_, bound) = rules.score(result.placement_array), interval(result)
+    return Optimum(reached, reached if result.status == "optimal" else exact(bound), result)

@@ -9,16 +9,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cpmodel.board import Board, require_board
-from cpmodel.checking.faults import Fault, FaultKind
-from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.legality import placement_fault
 from cpmodel.checking.prices import check_prices
 from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import quote
 from cpmodel.formats.claims import Claim, as_lines, as_prices, as_squares, claim_of, require_numbers
 from cpmodel.graph.packing import most_bishops
 from cpmodel.result import LACK_OF_PRECISION, Line, Price, Result
-from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for
-from cpmodel.solvers.solving import exact_interval, optimum, solve_for_proof
+from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for, with_weights
+from cpmodel.solvers.solving import optimum
 from cpmodel.wording import plural
 
 
@@ -46,43 +45,13 @@ class Verdict:
     objective: float | None = None
     rules: Rules = NO_RULES
     side_constraints: bool = False
-    fault_kinds: tuple[FaultKind, ...] = field(default=(), compare=False, repr=False)
-    lacks_precision: bool = field(default=False, compare=False, repr=False)
-    # Whether only CP-SAT's search, and no cover or prices, showed that nothing is better.
-    rests_on_search: bool = field(default=False, compare=False, repr=False)
-    is_within_tolerance: bool = field(default=False, compare=False, repr=False)
+    sentence: str = field(default="", compare=False, repr=False)
 
     def __bool__(self) -> bool:
         return not self.faults and (self.maximum is not None or self.side_constraints)
 
     def __str__(self) -> str:
-        if FaultKind.NO_PLACEMENT in self.fault_kinds:
-            return self.faults[0]
-        if not self.legal:
-            return f"illegal: {self.faults[0]}"
-
-        has = plural(self.count, "bishop")
-        if self.objective is not None:
-            has += f" that total {self.objective}"
-        under = f" (rules: {self.rules})" if self.rules else ""
-
-        if self.maximum is not None and FaultKind.NOT_MAXIMUM not in self.fault_kinds:
-            sentence = f"legal and maximum: {has}{under}"
-            if self.side_constraints:
-                sentence += "; its own constraints were not checked"
-            if self.rests_on_search:
-                sentence += "; prices leave a gap, so that rests on cpsat's search"
-            if self.is_within_tolerance:
-                sentence += ", which rounded these weights and is right to one part in a million"
-            return "; but ".join([sentence, *self.faults])
-        if self.faults:
-            return f"legal, but {'; '.join(self.faults)}{under}"
-        if self.side_constraints:
-            unchecked = "its own constraints, and that it is the best under them"
-            return f"legal: {has}{under}; not checked: {unchecked}"
-        if self.lacks_precision:
-            return f"legal: {has}{under}; the best was not proven, since {LACK_OF_PRECISION}"
-        return f"legal: {has}{under}; time ran out before the best was proven"
+        return self.sentence
 
 
 class _BestKnown(NamedTuple):
@@ -90,9 +59,7 @@ class _BestKnown(NamedTuple):
 
     score: Exact
     is_proven: bool
-    lacks_precision: bool = False
-    rests_on_search: bool = False
-    is_within_tolerance: bool = False
+    remark: str = ""  # What the proof rests on, or why there is none.
 
 
 def verify(
@@ -156,37 +123,49 @@ def judge_claim(
     )
 
     if not len(bishops) and claim.status in ("infeasible", "unknown"):
-        message = "not checked: the result has no placement"
-        return _with_faults(verdict, [Fault(FaultKind.NO_PLACEMENT, message)])
+        sentence = "not checked: the result has no placement"
+        return replace(verdict, faults=(sentence,), sentence=sentence)
     if fault := placement_fault(board, rules, bishops, base):
-        return _with_faults(verdict, [fault])
+        return replace(verdict, faults=(fault,), sentence=f"illegal: {fault}")
 
-    reached = score(rules, bishops)
+    reached = rules.score(bishops)
     proof_fault = cover and cover_fault(board, cover[0] - base, cover[1], len(bishops), base)
     priced = prices and check_prices(board, rules, prices, base)
     if (cover and not proof_fault and not rules.has_weights) or priced == reached:
         best = _BestKnown(reached, is_proven=True)
     else:
         best = _solve_for_best(board, rules, claim, reached, time_limit)
-
-    known_to_fit = best.score
+    fit = best
     if rules.has_weights:
         fit = _solve_for_count(board, rules, claim, len(bishops), time_limit)
-        known_to_fit = fit.score
-        best = best._replace(is_proven=best.is_proven and fit.is_proven)
+        best = best if fit.is_proven else _BestKnown(best.score, False)
 
-    faults = list(_false_claims(claim, rules, len(bishops), known_to_fit, reached, best))
-    faults += [fault for fault in (proof_fault, priced) if isinstance(fault, Fault)]
+    false_claims = _false_claims(claim, rules, len(bishops), fit.score, reached, best)
     verdict = replace(
         verdict,
         legal=True,
-        lacks_precision=best.lacks_precision,
-        rests_on_search=best.rests_on_search,
-        is_within_tolerance=best.is_within_tolerance,
         maximum=as_number(best.score) if best.is_proven else None,
+        faults=(*false_claims, *(each for each in (proof_fault, priced) if isinstance(each, str))),
         objective=as_number(reached) if rules.has_weights else None,
     )
-    return _with_faults(verdict, faults)
+    is_maximum = best.is_proven and reached == best.score
+    return replace(verdict, sentence=_sentence(verdict, is_maximum, best.remark))
+
+
+def _sentence(verdict: Verdict, is_maximum: bool, remark: str) -> str:
+    """The verdict on a legal placement, in words."""
+    has = plural(verdict.count, "bishop")
+    if verdict.objective is not None:
+        has += f" that total {verdict.objective}"
+    under = f" (rules: {verdict.rules})" if verdict.rules else ""
+    if is_maximum:
+        remark = "; its own constraints were not checked" if verdict.side_constraints else remark
+        return "; but ".join([f"legal and maximum: {has}{under}{remark}", *verdict.faults])
+    if verdict.faults:
+        return f"legal, but {'; '.join(verdict.faults)}{under}"
+    if verdict.side_constraints:
+        remark = "; not checked: its own constraints, and that it is the best under them"
+    return f"legal: {has}{under}{remark or '; time ran out before the best was proven'}"
 
 
 def _solve_for_best(
@@ -195,17 +174,18 @@ def _solve_for_best(
     if claim.side_constraints is True:
         # Whatever was added by hand, no more bishops fit than on the board without it.
         counts_bishops = claim.objective is None and not rules.has_weights
-        is_proven = counts_bishops and reached == optimum(board, NO_RULES, None)[0]
+        is_proven = counts_bishops and reached == optimum(board, NO_RULES, None).lower
         return _BestKnown(reached, is_proven)
-    result = solve_for_proof(board, rules, time_limit)
-    found, upper_bound = exact_interval(result)
-    best = max(reached, found)
-    prices = result.price_arrays
-    rests_on_search = prices is not None and check_prices(board, rules, prices) != best
-    is_within_tolerance = rests_on_search and result.objective != result.objective_bound
-    return _BestKnown(
-        best, best >= upper_bound, result.lacks_precision, rests_on_search, is_within_tolerance
-    )
+
+    found, upper_bound, result = optimum(board, rules, time_limit)
+    best, prices, remark = max(reached, found), result.price_arrays, ""
+    if best < upper_bound and result.lacks_precision:
+        remark = f"; the best was not proven, since {LACK_OF_PRECISION}"
+    elif best >= upper_bound and prices and check_prices(board, rules, prices) != best:
+        remark = "; prices leave a gap, so that rests on cpsat's search"
+        if result.objective != result.objective_bound:
+            remark += ", which rounded these weights and is right to one part in a million"
+    return _BestKnown(best, best >= upper_bound, remark)
 
 
 def _solve_for_count(
@@ -215,52 +195,36 @@ def _solve_for_count(
 
     The result is proven as soon as the claimed bound is known to be true or false.
     """
-    if claim.bound is None or claim.side_constraints is True:
+    is_unchecked = claim.bound is None or claim.side_constraints is True
+    if is_unchecked or claim.bound >= most_bishops(board, rules):
         return _BestKnown(count, is_proven=True)
-    if claim.bound >= most_bishops(board, rules):
-        return _BestKnown(count, is_proven=True)
-    without_weights = Rules(
-        per_row=rules.per_row, per_column=rules.per_column, symmetry=rules.symmetry
-    )
-    found, upper_bound = optimum(board, without_weights, time_limit)
+    found, upper_bound, _ = optimum(board, with_weights(rules, None), time_limit)
     return _BestKnown(max(count, found), is_proven=not found <= claim.bound < upper_bound)
 
 
 def _false_claims(
     claim: Claim, rules: Rules, count: int, known_to_fit: Exact, reached: Exact, best: _BestKnown
-) -> Iterator[Fault]:
+) -> Iterator[str]:
     total, maximum = as_number(reached), as_number(best.score)
     if reached < best.score:
         at_least = "" if best.is_proven else "at least "
         short = as_number(best.score - reached)
-        yield Fault(
-            FaultKind.NOT_MAXIMUM,
-            f"{at_least}{short} short: it has {total} and the maximum is {at_least}{maximum}",
-        )
+        yield f"{at_least}{short} short: it has {total} and the maximum is {at_least}{maximum}"
 
     if claim.count not in (None, count):
-        yield _false_claim(f"the count says {claim.count} and the placement has {count}")
+        yield f"the count says {claim.count} and the placement has {count}"
     if claim.status not in (None, "optimal", "feasible"):
-        yield _false_claim(f"the status says {quote(str(claim.status))} of a legal placement")
+        yield f"the status says {quote(str(claim.status))} of a legal placement"
     if claim.bound is not None and claim.bound < known_to_fit:
-        yield _false_claim(f"the bound {claim.bound} is below the maximum")
+        yield f"the bound {claim.bound} is below the maximum"
 
     if claim.side_constraints is True:
         return  # Its objective may be any.
     if not rules.has_weights:
         if claim.objective is not None or claim.objective_bound is not None:
-            yield _false_claim("it gives an objective, and there are no weights")
+            yield "it gives an objective, and there are no weights"
         return
     if claim.objective not in (None, total):
-        yield _false_claim(f"the objective says {claim.objective} and the weights total {total}")
+        yield f"the objective says {claim.objective} and the weights total {total}"
     if claim.objective_bound is not None and claim.objective_bound < maximum:
-        yield _false_claim(f"the objective's bound {claim.objective_bound} is below the maximum")
-
-
-def _false_claim(message: str) -> Fault:
-    return Fault(FaultKind.FALSE_CLAIM, message)
-
-
-def _with_faults(verdict: Verdict, faults: list[Fault]) -> Verdict:
-    messages = tuple(fault.message for fault in faults)
-    return replace(verdict, faults=messages, fault_kinds=tuple(fault.kind for fault in faults))
+        yield f"the objective's bound {claim.objective_bound} is below the maximum"

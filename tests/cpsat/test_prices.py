@@ -25,7 +25,6 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve, verify
-from cpmodel.checking.faults import Fault
 from cpmodel.checking.prices import check_prices
 from cpmodel.cpsat.search import pricing, route
 from cpmodel.errors import CheckError
@@ -348,5 +347,5 @@ def test_the_checker_agrees_with_plain_fractions_at_every_magnitude(problem, dat
         for orbit in orbits
     )
     proven = check_prices(board, rules, as_prices(prices))
-    assert isinstance(proven, Fault) != is_true
+    assert isinstance(proven, str) != is_true
     assert not is_true or proven >= optimum(board, rules)

@@ -25,7 +25,7 @@ from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import Packing, build_packing
 from cpmodel.graph.symmetry import with_images
 from cpmodel.result import Request
-from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, exact_sum, with_weights
+from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, with_weights
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
@@ -88,9 +88,7 @@ class Problem:
         if self.own:
             solution = solution_for(self.squares, placement, helper_values)
             return self.objective.score(solution) if self.objective else 0
-        if self.rules.weight_array is None:
-            return len(placement)
-        return exact_sum(self.rules.weight_array[*placement.T])
+        return self.rules.score(placement)
 
     @cached_property
     def resting_helper_values(self) -> Ints:

@@ -328,7 +328,7 @@ def _require_count_or_none(what: str, value: int | None) -> None:
 def _optimum_between(board: Board, rules: Rules, time_limit: float) -> tuple[float, float]:
     """A lower and an upper bound on the optimum. They are equal if we could prove it."""
     try:
-        lower, upper = optimum(board, rules, max(PROOF_SECONDS, time_limit) if rules else None)
+        lower, upper, _ = optimum(board, rules, max(PROOF_SECONDS, time_limit) if rules else None)
     except InputError:  # The board is past our own limits, or the rules are impossible.
         return -math.inf, math.inf
     return as_number(lower), as_number(upper)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.legality import placement_fault
 from cpmodel.errors import InputError, quote, require_choice
 from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus
 from cpmodel.formats.claims import as_squares
@@ -184,5 +184,5 @@ def _judge_placement(job: Job, placement: Any) -> Run:
     fault = placement_fault(job.board, job.rules, bishops)
     if fault:
         return job.record(RunStatus.WRONG, str(fault))
-    total = as_number(score(job.rules, bishops)) if job.rules.has_weights else None
+    total = as_number(job.rules.score(bishops)) if job.rules.has_weights else None
     return replace(job.record(RunStatus.OPTIMAL), count=len(bishops), objective=total)
