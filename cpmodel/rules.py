@@ -80,7 +80,7 @@ class Rules:
         return list(self.weight_array[rows, columns].tolist())
 
     def score(self, bishops: Ints) -> Exact:
-        """What is maximised: the exact total of the bishops' weights or, without any, their count."""
+        """What is maximised: the exact total of the weights or, without weights, the count."""
         if self.weight_array is None:
             return len(bishops)
         weights = self.weight_array[*bishops.T]

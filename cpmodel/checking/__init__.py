@@ -8,7 +8,7 @@ import numpy as np
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
-from cpmodel.checking.legality import placement_fault, score
+from cpmodel.checking.legality import placement_fault
 from cpmodel.checking.prices import check_prices
 from cpmodel.checking.proofs import cover_fault
 from cpmodel.errors import CheckError

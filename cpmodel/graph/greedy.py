@@ -1,10 +1,9 @@
-"""Quick legal placements on the plain problem, for when a search runs out of time."""
+"""A quick legal placement on the plain problem, for when a search runs out of time."""
 
 import numpy as np
 
-from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask, locate
-from cpmodel.graph.lines import Graph, Lines, free_graph
+from cpmodel.board.arrays import Ints
+from cpmodel.graph.lines import Graph
 
 
 def greedy(graph: Graph) -> Ints:
@@ -34,30 +33,3 @@ def greedy(graph: Graph) -> Ints:
             diagonal_taken[diagonal[placed]] = anti_taken[anti[placed]] = True
             chosen.append(placed)
     return np.concatenate(chosen)
-
-
-def quick_placement_and_bound(board: Board) -> tuple[Ints, int]:
-    """For the plain problem, in a fraction of a second. Both leave out the fixed bishops."""
-    if board.usable_count <= 1_000_000:
-        graph = free_graph(board)
-        return graph.squares[greedy(graph)], graph.line_bound()
-    lines = Lines(board)
-    free = lines.free_squares()
-    return _sweep(lines, free), lines.line_bound(free)
-
-
-def _sweep(lines: Lines, free: Mask) -> Ints:
-    """A legal placement on the `free` squares, in one pass over even the largest board.
-
-    No two squares of a row attack each other, so each row takes every square that is still free.
-    """
-    is_tall = free.shape[0] > free.shape[1]  # Then go by columns, of which there are fewer.
-    diagonal, anti = lines.diagonal, lines.anti
-    if is_tall:
-        free, diagonal, anti = free.T, diagonal.T, anti.T
-    diagonal_is_free, anti_is_free = np.ones((2, lines.count), bool)
-    placed = np.zeros(free.shape, bool)
-    for row, here in enumerate(placed):
-        here[:] = free[row] & diagonal_is_free[diagonal[row]] & anti_is_free[anti[row]]
-        diagonal_is_free[diagonal[row][here]] = anti_is_free[anti[row][here]] = False
-    return locate(placed.T if is_tall else placed)

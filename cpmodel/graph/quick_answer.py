@@ -6,10 +6,10 @@ import numpy as np
 
 from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Ints
-from cpmodel.graph.greedy import quick_placement_and_bound
+from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.local_search import LEAST_SECONDS, greedy_placement
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
-from cpmodel.result import Proposal
+from cpmodel.result import Proposal, Request
 from cpmodel.rules import Rules, as_number
 from cpmodel.stopping.deadline import Deadline
 
@@ -49,7 +49,7 @@ def unaided(board: Board, rules: Rules, latest: Proposal | None) -> Proposal:
 
 def _quick_answer(board: Board, rules: Rules) -> Proposal:
     if not rules:
-        return Proposal(*quick_placement_and_bound(board))
+        return largest_matching(board, Request(Deadline(0)))  # Without time, it is greedy.
     deadline = Deadline(LEAST_SECONDS)
     packing = build_packing(board, rules).without_misfits()
     return _with_counted_bounds(packing, greedy_placement(packing, deadline))

@@ -120,7 +120,8 @@ def sift(
                 sieve.add(_sample(lines, free, per_line=SIFTING_DEPTH))
                 graph = lines.graph(unflatten(sieve.chosen, board.shape[1]))
             best = max(squares, graph.squares[greedy(graph)], key=len)
-            return Proposal(best, lines.line_bound(free), build_seconds)
+            bound = graph.line_bound() if takes_all else lines.line_bound(free)
+            return Proposal(best, bound, build_seconds)
         if takes_all:
             break
         diagonals, antis = lines.through(squares)
