@@ -41,7 +41,7 @@ class LiveRows:
         if len(runs) < len(self._names):
             return
         solved = [each for each in runs.values() if each.status == "optimal"]
-        best = str(_ends(solved[0])[0]) if solved else "?"
+        best = str(solved[0].interval[0]) if solved else "?"
         row = [run.instance, best, *(self._cell(runs[name]) for name in self._names)]
         headings, line, _ = aligned([self._headings, row, self._widest]).splitlines()
         self._progress.echo(line if self._has_begun else f"{headings}\n{line}", err=True)
@@ -50,15 +50,11 @@ class LiveRows:
     def _cell(self, run: Run) -> str:
         if run.status == "optimal":
             return duration((run.build_seconds or 0) + (run.solve_seconds or 0))
-        reached, bound = _ends(run)
+        reached, bound = run.interval
         has_room = len(self._names) <= MOST_LISTED_PROGRAMS
         if run.status == "timeout" and reached is not None and bound is not None and has_room:
             return f"timeout, gap {gap(reached, bound)}"
         return run.status.value
-
-
-def _ends(run: Run) -> tuple[float | None, float | None]:
-    return (run.count, run.bound) if run.objective is None else (run.objective, run.objective_bound)
 
 
 def print_findings(comparison: Comparison, rows_were_shown: bool) -> None:

@@ -19,7 +19,7 @@ from cpmodel.experiments.planning.instances import Instance, Source, read_instan
 from cpmodel.experiments.planning.submissions import Submissions
 from cpmodel.experiments.programs.failures import LARGEST_KEPT, Failure
 from cpmodel.experiments.running.cluster import run_on_cluster
-from cpmodel.experiments.running.judging import check_against_optimum, check_early_stop
+from cpmodel.experiments.running.judging import check_against_optimum
 from cpmodel.experiments.running.runner import run_locally
 from cpmodel.experiments.runs.calls import AskedBoard, AskedContestant, AskedFolder, Call, History
 from cpmodel.experiments.runs.csv_file import csv_line, csv_lines
@@ -285,14 +285,11 @@ class Comparison:
         failure = Failure.from_note(run.note)
         # A user's function or program gives no proof, so we solve the board ourselves.
         is_users = run.kind != "engine" and not run.own_model
-        has_answer = run.count is not None or run.objective is not None
-        if run.status is RunStatus.OPTIMAL and is_users:
-            lower, upper = self._optimum_of(job.board)
+        has_answer = run.interval[0] is not None
+        if is_users and has_answer and run.status in (RunStatus.OPTIMAL, RunStatus.TIMEOUT):
             run = replace(run, note=failure.cause)
-            run = check_against_optimum(run, lower, upper, by_weight=job.rules.has_weights)
+            run = check_against_optimum(run, *self._optimum_of(job.board))
             failure = failure._replace(cause=run.note)
-        elif run.status is RunStatus.TIMEOUT and is_users and has_answer:
-            run = check_early_stop(run, *self._optimum_of(job.board), job.rules.has_weights)
 
         # The report shows a program's failure from the run file alone.
         if run.kind == "program" and run.status not in SOLVED and run.solve_seconds is not None:

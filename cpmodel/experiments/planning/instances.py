@@ -25,7 +25,7 @@ class Instance(NamedTuple):
     answer: tuple[int, str] | None = None  # What a file beside it says, and words for that file.
 
 
-Source: TypeAlias = Board | Instance | str | PathLike[str]
+Source: TypeAlias = Board | str | PathLike[str]
 
 
 def read_instances(
@@ -69,14 +69,12 @@ def _instances(
             require_board(board)
             yield Instance(str(name), board)
         return
-    if isinstance(boards, str | Instance) or not isinstance(boards, Iterable):
+    if isinstance(boards, str) or not isinstance(boards, Iterable):
         boards = [boards]
 
     seen = {os.path.realpath(split_sheet(path)[0]) for path in leave_out if path}
     for position, source in enumerate(boards, 1):
-        if isinstance(source, Instance):
-            yield source
-        elif isinstance(source, str | PathLike):
+        if isinstance(source, str | PathLike):
             for path in board_files(Path(source)):
                 if os.path.realpath(path) not in seen:
                     seen.add(os.path.realpath(path))

@@ -51,35 +51,29 @@ def judge(job: Job, answer: Any, seconds: float) -> Run:
     return run
 
 
-def check_against_optimum(run: Run, lower: float, upper: float, by_weight: bool) -> Run:
+def check_against_optimum(run: Run, lower: float, upper: float) -> Run:
     """Prove or refute a user's answer, given that the optimum is between `lower` and `upper`."""
-    answer = run.objective if by_weight else run.count
+    answer, bound = run.interval
     assert answer is not None
     # The contestant may have added fractional weights with rounding errors.
     if isinstance(lower, float) and math.isclose(answer, lower, rel_tol=1e-9):
         answer = lower
 
-    if not lower <= answer <= upper:
+    if run.status is RunStatus.TIMEOUT:  # It may fall short, but not pass or deny the optimum.
+        if answer > upper and not math.isclose(answer, upper):
+            note = f"it reached {answer}, and the maximum is at most {upper}"
+        elif bound is not None and bound < lower and not math.isclose(bound, lower):
+            note = f"its bound is {bound}, and the maximum is at least {lower}"
+        else:
+            return run
+    elif not lower <= answer <= upper:
         maximum = lower if lower == upper else f"between {lower} and {upper}"
         note = f"it answered {answer}, and the maximum is {maximum}"
-        return replace(run, status=RunStatus.WRONG, note=note)
-    if lower < upper:
+    elif lower < upper:
         note = "its answer could be neither proven nor refuted"
         return replace(run, status=RunStatus.UNPROVEN, note=note)
-    if by_weight:
-        return replace(run, objective=answer, objective_bound=upper)
-    return replace(run, bound=int(upper))
-
-
-def check_early_stop(run: Run, lower: float, upper: float, by_weight: bool) -> Run:
-    """A search that stopped early is still wrong if it went past the optimum or denied it."""
-    reached, bound = (run.objective, run.objective_bound) if by_weight else (run.count, run.bound)
-    if reached is not None and reached > upper and not math.isclose(reached, upper):
-        note = f"it reached {reached}, and the maximum is at most {upper}"
-    elif bound is not None and bound < lower and not math.isclose(bound, lower):
-        note = f"its bound is {bound}, and the maximum is at least {lower}"
     else:
-        return run
+        return replace(run, objective=run.objective and answer).with_bound(upper)
     return replace(run, status=RunStatus.WRONG, note=note)
 
 
@@ -129,7 +123,7 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
         bound = None if bound is None else _number(bound)
     except (InputError, AttributeError) as error:
         return job.record(RunStatus.ERROR, f"its dict cannot be read: {error}")
-    reached = run.objective if job.rules.has_weights else run.count
+    reached, _ = run.interval
     if run.status is not RunStatus.OPTIMAL or reached is None:
         return run
     if bound is not None and bound < reached and not math.isclose(bound, reached):
@@ -137,13 +131,7 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
     has_gap = bound is not None and not math.isclose(bound, reached)
     if status == "optimal" or not (status or has_gap):
         return run
-    if bound is not None:
-        run = (
-            replace(run, objective_bound=bound)
-            if job.rules.has_weights
-            else replace(run, bound=int(bound))
-        )
-    return replace(run, status=RunStatus.TIMEOUT)
+    return replace(run if bound is None else run.with_bound(bound), status=RunStatus.TIMEOUT)
 
 
 def _with_work(run: Run, nodes: Any, statistics: Mapping[str, Any]) -> Run:

@@ -16,6 +16,8 @@ from cpmodel.rules import Rules
 
 FORMAT_VERSION = 4
 LONGEST_NOTE = 4000
+_TIMES = ("build_seconds", "solve_seconds", "cpu_seconds", "floor_seconds")
+_STORED_DIGITS = dict.fromkeys(_TIMES, 6) | {"deterministic_time": 9, "peak_memory_mb": 2}
 BUSY_SHARE = 0.6  # A run that gets less than this share of a core is held up by something else.
 
 
@@ -101,6 +103,19 @@ class Run:
         contestant = self.engine, self.engine_hash, self.code
         return self.board_hash, contestant, self.rules, self.repeat, self.memory_limit_mb
 
+    @property
+    def interval(self) -> tuple[float | None, float | None]:
+        """What it reached, and its upper bound: counts, or else values of the objective."""
+        if self.objective is None:
+            return self.count, self.bound
+        return self.objective, self.objective_bound
+
+    def with_bound(self, bound: float) -> "Run":
+        """This run with another upper end to its `interval`."""
+        if self.objective is None:
+            return replace(self, bound=int(bound))
+        return replace(self, objective_bound=bound)
+
     def under(self, time_limit: float) -> "Run | None":
         """This run as it would be under a time limit, or None if that might change it."""
         if time_limit == self.time_limit:
@@ -130,17 +145,10 @@ class Run:
 
     def as_stored(self) -> "Run":
         """This run as the run file will give it back: rounded, and with a one-line note."""
-        return replace(
-            self,
-            build_seconds=_rounded(self.build_seconds, 6),
-            solve_seconds=_rounded(self.solve_seconds, 6),
-            cpu_seconds=_rounded(self.cpu_seconds, 6),
-            floor_seconds=_rounded(self.floor_seconds, 6),
-            deterministic_time=_rounded(self.deterministic_time, 9),
-            peak_memory_mb=_rounded(self.peak_memory_mb, 2),
-            note=printable(self.note)[:LONGEST_NOTE].strip(),
-            format_version=FORMAT_VERSION,
-        )
+        cells = {name: getattr(self, name) for name in _STORED_DIGITS}
+        rounded = {name: x and round(x, _STORED_DIGITS[name]) for name, x in cells.items()}
+        note = printable(self.note)[:LONGEST_NOTE].strip()
+        return replace(self, **rounded, note=note, format_version=FORMAT_VERSION)
 
     def with_time(self, seconds: float, build_seconds: float = 0.0) -> "Run":
         """This run, having taken `seconds` in all."""
@@ -206,7 +214,3 @@ def rules_text(rules: Rules) -> str:
     if rules.has_weights:
         given["weights"] = digest(rules.weights)
     return " ".join(f"{name}={value}" for name, value in given.items())
-
-
-def _rounded(number: float | None, digits: int) -> float | None:
-    return None if number is None else round(number, digits)

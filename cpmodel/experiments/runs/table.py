@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,19 +18,6 @@ from cpmodel.formats.decoding import open_text
 from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
-
-
-class Answer(NamedTuple):
-    """What a contestant says about an optimum: it lies between these two."""
-
-    lower: float
-    upper: float
-    source: str
-
-    def __str__(self) -> str:
-        if self.lower == self.upper:
-            return f"{self.source} says {self.lower}"
-        return f"{self.source} says {self.lower} to {self.upper}"
 
 
 def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
@@ -121,20 +108,19 @@ def _disagreement(run: Run, conflicts: dict[_ProblemKey, str]) -> str:
 
 
 def _conflicts(runs: list[Run]) -> dict[_ProblemKey, str]:
-    """Describe each problem on which one source finds more than another's upper bound allows."""
-    answers: dict[_ProblemKey, list[Answer]] = defaultdict(list)
+    """Describe each problem on which one contestant finds more than another's bound allows."""
+    answers: dict[_ProblemKey, list[tuple[float, float, str]]] = defaultdict(list)
     for run in runs:
-        lower, upper = run.objective, run.objective_bound
-        if lower is None:
-            lower, upper = run.count, run.bound
+        lower, upper = run.interval
         if lower is not None and upper is not None and not run.own_model:
-            answers[_problem(run)].append(Answer(lower, upper, run.engine))
+            says = f"{run.engine} says {lower}" + ("" if lower == upper else f" to {upper}")
+            answers[_problem(run)].append((lower, upper, says))
 
     conflicts = {}
     for problem, given in answers.items():
-        highest = max(given)
-        lowest = min(given, key=lambda answer: answer.upper)
-        if highest.lower > lowest.upper:
+        reached, _, highest = max(given)
+        _, bound, lowest = min(given, key=lambda answer: answer[1])
+        if reached > bound:
             conflicts[problem] = f"{highest} but {lowest}"
     return conflicts
 
