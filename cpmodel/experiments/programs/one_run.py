@@ -13,13 +13,7 @@ from typing import IO, NamedTuple
 
 from cpmodel.errors import printable, quote
 from cpmodel.experiments.planning.contestants import cannot_run
-from cpmodel.experiments.running.processes import (
-    EXITED,
-    Child,
-    PastMemoryLimit,
-    PastTimeLimit,
-    Supervisor,
-)
+from cpmodel.experiments.running.processes import EXITED, PAST_MEMORY, PAST_TIME, Child, Supervisor
 from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
@@ -122,16 +116,12 @@ def _watch(
 ) -> Outcome:
     assert child.process.stdout and child.process.stderr
     stdout, stderr = _Stream(), _Stream()
-    limit_passed = cpu_seconds = None
     try:
         stop_waiting = partial(child.messages.put, EXITED)
         child.start_reader(partial(stdout.drain, child.process.stdout, on_flood=stop_waiting))
         child.start_reader(partial(stderr.drain, child.process.stderr))
-        child.wait(time_limit, memory_mb)
-    except PastTimeLimit:
-        limit_passed, cpu_seconds = RunStatus.TIMEOUT, child.cpu_seconds_so_far()
-    except PastMemoryLimit:
-        limit_passed = RunStatus.MEMORY
+        ending = child.wait(time_limit, memory_mb)
+        cpu_seconds = child.cpu_seconds_so_far() if ending is PAST_TIME else None
     finally:
         seconds = min(child.ended, perf_counter()) - child.started
         supervisor.kill(child)
@@ -148,18 +138,18 @@ def _watch(
         return outcome(RunStatus.SANITIZER, report, stderr="")
 
     wanted = "one number" if decimals else "one integer"
-    ended_well = limit_passed is None and child.process.returncode == 0
+    ended_well = ending is EXITED and child.process.returncode == 0
     # An answer must fit in what we kept. After a crash or a kill, only a real flood is the cause.
     if stdout.size > (KEPT_BYTES if ended_well else MOST_OUTPUT):
         return outcome(RunStatus.ERROR, f"a flood of output where {wanted} was expected")
-    if limit_passed is RunStatus.TIMEOUT:
+    if ending is PAST_TIME:
         detail = f"still running after {time_limit:g} s"
         if cpu_seconds is not None and cpu_seconds < BUSY_SHARE * time_limit:
             detail += (
                 f", with only {cpu_seconds:.2f} s of CPU time; it waited, or the machine was busy"
             )
         return outcome(RunStatus.TIMEOUT, detail)
-    if limit_passed is RunStatus.MEMORY:
+    if ending is PAST_MEMORY:
         return outcome(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
     if not ended_well:
         return outcome(RunStatus.CRASH, child.describe_exit())

@@ -27,7 +27,8 @@ from typing import Any
 import psutil
 
 TAG = "CPMODEL_PROCESS_TAG"
-EXITED = object()  # The message that a child has ended.
+# What `Child.wait` gives if the child has ended, or has passed a limit.
+EXITED, PAST_TIME, PAST_MEMORY = object(), object(), object()
 POLL_SECONDS = 0.05  # How often a child's memory is measured.
 # These make a program colour its output even into a pipe. Jupyter sets some of them.
 _FORCE_COLOUR = {"FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "PY_COLORS", "PYTHON_COLORS"}
@@ -40,18 +41,12 @@ else:
     _DETACHED: dict[str, Any] = {"start_new_session": True}
 
 
-class PastTimeLimit(Exception):
-    """A child sent no message in the time allowed."""
-
-
-class PastMemoryLimit(Exception):
-    """A child and its descendants took more memory than allowed."""
-
-
 class Supervisor:
     """Starts children, from any thread. None of them, and nothing they start, outlives it."""
 
-    def __init__(self) -> None:
+    def __init__(self, at_once: int) -> None:
+        # The memory limit of each of so many runs, if the user gave none.
+        self.memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
         self._tag = uuid.uuid4().hex
         self._leaders: dict[str, int] = {}  # The process id of each living child, by its tag.
         self._lock = Lock()
@@ -161,7 +156,7 @@ class Child:
         return not any(reader.is_alive() for reader in self._readers)
 
     def wait(self, seconds: float, memory_mb: float = math.inf, idle_mb: float = 0) -> Any:
-        """Return the next message, or raise PastTimeLimit or PastMemoryLimit.
+        """Return the next message, or else PAST_TIME or PAST_MEMORY.
 
         `memory_mb` limits how far the child and its descendants may grow beyond `idle_mb`.
         """
@@ -174,11 +169,11 @@ class Child:
             with suppress(Empty):
                 return self.messages.get(timeout=timeout)
             if left <= 0:
-                raise PastTimeLimit
+                return PAST_TIME
             if math.isfinite(memory_mb):
                 self.peak_mb = max(self.peak_mb, self.memory_mb() - idle_mb)
                 if self.peak_mb > memory_mb:
-                    raise PastMemoryLimit
+                    return PAST_MEMORY
 
     def descendants(self) -> list[psutil.Process]:
         """The processes that the child has started, and those that they have."""
@@ -231,11 +226,6 @@ class Child:
         self.ended = perf_counter()
         self.has_ended.set()
         self.messages.put(EXITED)
-
-
-def default_memory_mb(at_once: int) -> float:
-    """The memory limit of each run, if the user gave none."""
-    return 0.8 * psutil.virtual_memory().available / 2**20 / at_once
 
 
 def _kill_all(tag_prefix: str, leaders: list[int]) -> None:

@@ -30,18 +30,13 @@ from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
-from cpmodel.experiments.running.processes import (
-    EXITED,
-    PastMemoryLimit,
-    PastTimeLimit,
-    Supervisor,
-    default_memory_mb,
-)
-from cpmodel.experiments.running.worker import Reply, Step
+from cpmodel.experiments.running.processes import PAST_MEMORY, PAST_TIME, Supervisor
+from cpmodel.experiments.running.worker import Reply
 from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
 from cpmodel.limits import usable_cores
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
+LOADING_SECONDS = 2  # For the imports of a function that could not be warmed up.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # `multiprocessing` will not do: spawning would run the user's script again, and forking is unsafe.
@@ -71,8 +66,7 @@ class Runner:
     """Runs jobs from any number of threads. A kill or a crash affects no other run."""
 
     def __init__(self, at_once: int) -> None:
-        self._default_memory_mb = default_memory_mb(at_once)
-        self._supervisor = Supervisor()
+        self._supervisor = Supervisor(at_once)
         self._builder = Builder(self._supervisor)
         self._pauses = Pauses()
         self._lock = Lock()
@@ -82,7 +76,7 @@ class Runner:
 
     def run(self, job: Job) -> Run:
         """Make one run. Whatever the contestant does, there is a record of it."""
-        memory_mb = job.memory_limit or self._default_memory_mb
+        memory_mb = job.memory_limit or self._supervisor.memory_mb
         make = self._run_program if job.contestant.kind == "program" else self._run_in_worker
         for _ in range(TRIES):
             pauses = self._pauses.count()
@@ -102,19 +96,17 @@ class Runner:
         contestant = job.contestant
         worker = self._take_worker(job)
         skip_warm_up = contestant in self._failed_warm_up
-        if contestant not in worker.prepared:
-            step = Step.LOAD if skip_warm_up else Step.WARM_UP
-            calls_users_code = step is Step.WARM_UP and contestant.kind == "function"
-            seconds = WARM_UP_SECONDS if calls_users_code else START_SECONDS
-            failure = worker.ask(step, job, seconds, self._default_memory_mb).run
-            if failure and skip_warm_up:
-                return failure
-            if failure:  # Failing on the tiny board says nothing about this one, so try again.
+        if not (skip_warm_up or contestant in worker.prepared):
+            seconds = WARM_UP_SECONDS if contestant.kind == "function" else START_SECONDS
+            if worker.ask(job, seconds, self._supervisor.memory_mb, is_warm_up=True).run:
+                # Failing on the tiny board says nothing about this one, so try again.
                 self._failed_warm_up.add(contestant)
                 return self._run_in_worker(job, memory_mb)
             worker.prepared.add(contestant)
 
-        run, is_reusable = worker.ask(Step.MEASURE, job, _seconds_until_killed(job), memory_mb)
+        # It needs time to stop, be checked and send its answer, and perhaps to load its imports.
+        grace = 1 + job.board.squares.size / 10**7 + skip_warm_up * LOADING_SECONDS
+        run, is_reusable = worker.ask(job, 1.1 * job.time_limit + grace, memory_mb)
         assert run
         # The worker measures only itself. Our samples from outside include its child processes.
         peak_mb = max(run.peak_memory_mb or 0, worker.child.peak_mb)
@@ -204,39 +196,37 @@ class _WorkerProcess:
         self._supervisor = supervisor
         self.owner, self.repeat = owner, repeat  # The function that it is for, if any.
         self.boards: set[str] = set()  # The hashes of those that it has been given.
-        self.prepared: set[Contestant] = set()  # Those that it has loaded or warmed up.
+        self.prepared: set[Contestant] = set()  # Those that it has warmed up.
         command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
         self.child = supervisor.start(
             command, os.environ | ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.child.start_reader(self._read_replies)
-        with suppress(PastTimeLimit):
-            if self.child.wait(START_SECONDS) is not EXITED:  # Its first reply says it is ready.
-                # In a virtual environment on Windows, the interpreter is a launcher's child.
-                self._own_processes = self.child.descendants()
-                return
-        self.close()
-        raise InputError("a worker process could not be started")
+        if not isinstance(self.child.wait(START_SECONDS), Reply):  # The first says it is ready.
+            self.close()
+            raise InputError("a worker process could not be started")
+        # In a virtual environment on Windows, the interpreter is a launcher's child.
+        self._own_processes = self.child.descendants()
 
-    def ask(self, step: Step, job: Job, seconds: float, memory_mb: float) -> Reply:
+    def ask(self, job: Job, seconds: float, memory_mb: float, is_warm_up: bool = False) -> Reply:
         """The worker's reply. If it dies or is killed at a limit, the reply's run says so."""
         idle_mb = self.child.memory_mb(self._own_processes)
         requests = self.child.process.stdin
         assert requests
         with suppress(OSError):  # If it has died, `wait` will tell us.
-            pickle.dump((step, job), requests)
+            pickle.dump((job, is_warm_up), requests)
             requests.flush()
         started = perf_counter()
-        try:
-            reply = self.child.wait(seconds, memory_mb, idle_mb)
-            if isinstance(reply, Reply):
-                return reply
+        reply = self.child.wait(seconds, memory_mb, idle_mb)
+        if isinstance(reply, Reply):
+            return reply
+        if reply is PAST_TIME:
+            run = job.record(RunStatus.TIMEOUT, f"killed after {seconds:.3g} s")
+        elif reply is PAST_MEMORY:
+            run = job.record(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
+        else:
             code = self.child.process.returncode
             run = job.record(RunStatus.CRASH, f"the worker died with exit code {code}")
-        except PastTimeLimit:
-            run = job.record(RunStatus.TIMEOUT, f"killed after {seconds:.3g} s")
-        except PastMemoryLimit:
-            run = job.record(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
         run = run.with_time(perf_counter() - started)
         self.close()
         return Reply(replace(run, peak_memory_mb=self.child.peak_mb), is_reusable=False)
@@ -260,11 +250,6 @@ class _WorkerProcess:
 
 def is_from_this_machine(run: Run) -> bool:
     return (run.host, run.machine) == (_host(), _machine())
-
-
-def _seconds_until_killed(job: Job) -> float:
-    """The time limit, plus time for the contestant to stop, be checked and send its answer."""
-    return 1.1 * job.time_limit + 1 + job.board.squares.size / 10**7
 
 
 def _host() -> str:

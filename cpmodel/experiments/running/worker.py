@@ -12,8 +12,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
-from enum import Enum, auto
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import perf_counter, process_time, sleep
@@ -30,18 +29,10 @@ from cpmodel.solvers.engines import LOADED_UNDER_RULES
 from cpmodel.solvers.solving import solve
 
 
-class Step(Enum):
-    """What the runner asks a worker to do with a job."""
-
-    LOAD = auto()  # Only unpickle the contestant.
-    WARM_UP = auto()  # Also call it on a tiny board, so that its imports are done.
-    MEASURE = auto()
-
-
 class Reply(NamedTuple):
     """A worker's answer to a request."""
 
-    run: Run | None = None  # None if the worker was only being prepared, and all went well.
+    run: Run | None = None  # None if the worker was only warming up, and all went well.
     is_reusable: bool = True
 
 
@@ -64,27 +55,26 @@ def serve() -> None:
             sys.stdout.flush()
             pickle.dump(reply, replies)
             replies.flush()
-            step, job = pickle.load(requests)
+            job, is_warm_up = pickle.load(requests)
             os.chdir(folder)  # The last function may have changed folder.
-            if step is Step.MEASURE:
+            if is_warm_up:
+                _warm_up(job)
+                reply = Reply()
+            else:
                 threads_before = worker.num_threads()
                 run = _measure(job)
                 reply = Reply(run, is_reusable=_left_no_thread(worker, threads_before))
-            else:
-                _prepare(job, step)
-                reply = Reply()
     os._exit(0)
 
 
-def _prepare(job: Job, step: Step) -> None:
-    with suppress(BaseException):  # The timed run will meet the same error, and report it.
+def _warm_up(job: Job) -> None:
+    """Call the contestant on a tiny board, so that its imports are done."""
+    # The timed run will meet any error again, and report it. CP-SAT's log is not wanted here.
+    with suppress(BaseException), redirect_stdout(io.StringIO()):
+        for module in LOADED_UNDER_RULES if job.rules else ():
+            import_module(module)
         weights = [[1, 2], [3, 4]] if job.rules.has_weights else None
-        function = _load(job, with_weights(job.rules, weights))
-        if step is Step.WARM_UP:
-            for module in LOADED_UNDER_RULES if job.rules else ():
-                import_module(module)
-            with redirect_stdout(io.StringIO()):  # Such as CP-SAT's log.
-                function(Board([[1, 1], [1, 1]]))
+        _load(job, with_weights(job.rules, weights))(Board([[1, 1], [1, 1]]))
 
 
 def _load(job: Job, rules: Rules) -> Callable[[Board], Any]:
@@ -170,17 +160,12 @@ def _reset_peak_memory() -> float:
     if sys.platform != "linux":
         return 0
     with suppress(AttributeError):  # Memory that an earlier run freed would hide this run's needs.
-        _libc().malloc_trim(0)
+        ctypes.CDLL(None).malloc_trim(0)
     try:
         Path("/proc/self/clear_refs").write_bytes(b"5")
     except OSError:
         return 0
     return _memory_mb("VmRSS")
-
-
-@cache
-def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
 
 
 def _memory_mb(field: str) -> float:

@@ -21,7 +21,7 @@ from cpmodel.experiments.programs.compiling import Builder
 from cpmodel.experiments.programs.failures import Trial, likely_cause
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.programs.sources import SourceProgram, is_source_file, programs_of
-from cpmodel.experiments.running.processes import Supervisor, default_memory_mb
+from cpmodel.experiments.running.processes import Supervisor
 from cpmodel.experiments.runs.records import VERDICTS, RunStatus
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
@@ -79,10 +79,9 @@ class StressTest:
     first: bool
 
     def __post_init__(self) -> None:
-        self._supervisor = Supervisor()
+        self._supervisor = Supervisor(self.jobs)
         self._builder = Builder(self._supervisor)
         self._source: SourceProgram | None = None
-        self._memory_mb = self.memory_limit or default_memory_mb(self.jobs)
         self._threads = ThreadPoolExecutor(self.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
@@ -148,7 +147,7 @@ class StressTest:
         """Run the program on one board, and compare what it prints with the right answer."""
         result = self.solved(mask)
         text = result.board.to_text(self.format)
-        limits = Limits(self.time_limit, self._memory_mb)
+        limits = Limits(self.time_limit, self.memory_limit or self._supervisor.memory_mb)
         if self._source:
             outcome = self._builder.run(self._source, text, limits)
         else:
