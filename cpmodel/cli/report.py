@@ -6,6 +6,7 @@ import click
 
 from cpmodel.cli.options import PATH, PICTURE_FORMATS, force_option
 from cpmodel.cli.terminal import Progress, announce_disagreements
+from cpmodel.errors import import_extra
 from cpmodel.formats.output import require_not_an_input, write_files
 
 
@@ -33,6 +34,7 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: 
 
     RUNS is the CSV file that compare --out wrote. This command needs matplotlib.
     """
+    import_extra("matplotlib")
     from cpmodel.experiments.findings.assessment import assess
     from cpmodel.plotting.boards import figure_bytes
     from cpmodel.plotting.figures import draw_figures

@@ -1,22 +1,17 @@
 """Which plots the report draws."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from cpmodel.errors import import_extra
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
 from cpmodel.experiments.findings.assessment import Findings
 from cpmodel.experiments.findings.summary import by_board
 from cpmodel.plotting import plots
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
 from cpmodel.plotting.winner_map import plot_winner_map
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_PLOTTED = 7  # Contestants. Nobody could tell more lines apart, and the tables have them all.
 MOST_SHARE_PLOTS = 3
@@ -30,8 +25,7 @@ def draw_figures(
 
     Several head-to-head plots share one figure. With `each_pair`, each also gets one of its own.
     """
-    options = FIGURE_OPTIONS | ({"figsize": PHONE_SIZE} if for_a_phone else {})
-    figure_module = import_extra("matplotlib.figure")
+    options = {**FIGURE_OPTIONS, "figsize": PHONE_SIZE} if for_a_phone else FIGURE_OPTIONS
     ranked, runs = findings.ranking[:MOST_PLOTTED], findings.runs
     if not ranked:
         return {}
@@ -61,10 +55,10 @@ def draw_figures(
 
     figures = {}
     for name, plot in wanted.items():
-        figures[name] = figure_module.Figure(**options)
+        figures[name] = Figure(**options)
         plot(runs, ax=figures[name].subplots())
     if len(others) > 1:
-        figures["head-to-head"] = figure_module.Figure(**options)
+        figures["head-to-head"] = Figure(**options)
         plots.draw_all_head_to_heads(runs, ranked, figures["head-to-head"], 1 if for_a_phone else 3)
     return figures
 

@@ -29,26 +29,13 @@ ENGINE_COLOURS = dict(
     zip(ENGINES, cycle(["#0072b2", "#d55e00", "#332288", "#009e73", "#cc79a7", "#56b4e9"]))
 )
 OTHER_COLOURS = [
-    "#aa4499",
-    "#999933",
-    "#e69f00",
-    "#cc6677",
-    "#117733",
-    "#882255",
-    "#44aa99",
-    "#6699cc",
-    "#997700",
-    "#888888",
-    "#ee3377",
-    "#004488",
-    "#000000",
+    *("#aa4499", "#999933", "#e69f00", "#cc6677", "#117733", "#882255", "#44aa99"),
+    *("#6699cc", "#997700", "#888888", "#ee3377", "#004488", "#000000"),
 ]
 MARKERS = ["o", "s", "D", "v", "P", "p", "h", "<", "*", ">", "d", "X", "1"]
 DASHES = ["-"] * 5 + [(0, (4, 1.5))] * 4 + [(0, (5, 1, 1, 1))] * 5
-TIMEOUT_MARKER = "^"
-FAILURE_MARKER = "x"
 GREY = "#555555"
-FIGURE_OPTIONS = {"figsize": (7.5, 4.4), "layout": "constrained"}
+FIGURE_OPTIONS: dict[str, Any] = {"figsize": (7.5, 4.4), "layout": "constrained"}
 MOST_ENTRIES_BESIDE = 14  # A longer legend would be taller than the axes.
 SHORTEST_TIME = 1e-6  # The resolution of a stored time. A log scale has no place for 0.
 

@@ -10,19 +10,17 @@ import math
 from collections.abc import Callable
 from functools import partial
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError, require_choice
-from cpmodel.experiments.findings.summary import BOARD_KEY, by_board
+from cpmodel.experiments.findings.summary import by_board
 from cpmodel.experiments.findings.verdicts import LEVEL, LOSS, UNCLEAR, WIN, is_timed, verdicts
 from cpmodel.plotting.plot_style import (
-    FAILURE_MARKER,
     GREY,
     SHORTEST_TIME,
-    TIMEOUT_MARKER,
     LegendEntry,
     LineStyle,
     draw_legend,
@@ -45,7 +43,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-SOLVED_MARKER = "o"
+TIMEOUT_MARKER, FAILURE_MARKER = "^", "x"
 UNSOLVED_MARKERS = {TIMEOUT_MARKER: "timeout", FAILURE_MARKER: "failed"}
 
 
@@ -158,10 +156,11 @@ def _plot_times(
             ax.plot(marked[x_column], heights, str(marker), color=style["color"], fillstyle="none")
             markers_used.add(marker)
 
-    for marker, meaning in UNSOLVED_MARKERS.items():
-        if marker in markers_used:
-            entries.append(grey_entry(ax, marker, meaning))
-    return entries + set_up_time_axis(ax, boards, styles)
+    return entries + _unsolved_entries(ax, markers_used) + set_up_time_axis(ax, boards, styles)
+
+
+def _unsolved_entries(ax: Axes, used: set[Any]) -> list[LegendEntry]:
+    return [grey_entry(ax, *each) for each in UNSOLVED_MARKERS.items() if each[0] in used]
 
 
 def plot_nodes_by_size(runs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -255,14 +254,26 @@ def plot_head_to_head(
     boards = by_board(runs)
     pair = choose_pair(boards, first, second)
     styles = line_styles(boards)
-    tables = [boards[boards["label"] == label].set_index(BOARD_KEY) for label in pair]
+    tables = [boards[boards["label"] == label] for label in pair]
     limits = [float(table["time_limit"].max()) for table in tables]
     startup_times = [float(table["startup"].dropna().median()) for table in tables]
     unsolved_time = 2 * max(limits)
-    points = _pair_up(tables[0], tables[1], unsolved_time)
 
-    ax = prepare_axes(ax)
-    entries = _draw_points(ax, points, verdicts(boards, *pair)["verdict"], pair, styles)
+    points = verdicts(boards, *pair)
+    is_solved = np.isfinite(points["first"] + points["second"])
+    points["marker"] = np.select(
+        [is_solved, points["is_timed"]], ["o", TIMEOUT_MARKER], FAILURE_MARKER
+    )
+    points[["x", "y"]] = points[["first", "second"]].clip(SHORTEST_TIME, unsolved_time)
+
+    ax, entries = prepare_axes(ax), []
+    for verdict, (text, colour) in verdict_styles(pair, styles).items():
+        chosen = points[points["verdict"] == verdict]
+        for marker, shown in chosen.groupby("marker"):
+            ax.plot(shown["x"], shown["y"], str(marker), color=colour, fillstyle="none")
+        if len(chosen) or verdict in (WIN, LOSS):
+            entries.append((ax.plot([], [], "s", color=colour)[0], f"{text} ({len(chosen)})"))
+    entries += _unsolved_entries(ax, set(points["marker"]))
 
     shortest = np.nanmin([*points["x"], *points["y"], *limits, *startup_times])
     span = (shortest / 2, unsolved_time * 1.5)
@@ -323,41 +334,6 @@ def choose_pair(boards: pd.DataFrame, first: str | None, second: str | None) -> 
         )
     require_choice("engine", second, labels)
     return first, second
-
-
-def _pair_up(first: pd.DataFrame, second: pd.DataFrame, unsolved_time: float) -> pd.DataFrame:
-    """A row for each board that both ran: their times `x` and `y`, and the `marker` to draw."""
-    first, second = first.align(second, join="inner", axis=0)
-    failures = pd.concat(
-        [table["failure"].where(np.isinf(table["time"])) for table in (first, second)], axis=1
-    )
-    is_unsolved = failures.notna()
-    has_failed = is_unsolved & (failures != "timeout")
-    markers = pd.Series(SOLVED_MARKER, index=first.index)
-    markers[is_unsolved.any(axis=1)] = TIMEOUT_MARKER
-    markers[has_failed.any(axis=1)] = FAILURE_MARKER
-    x = first["time"].clip(SHORTEST_TIME, unsolved_time)
-    y = second["time"].clip(SHORTEST_TIME, unsolved_time)
-    return pd.DataFrame({"x": x, "y": y, "marker": markers})
-
-
-def _draw_points(
-    ax: Axes,
-    points: pd.DataFrame,
-    verdict_of: pd.Series[str],
-    pair: tuple[str, str],
-    styles: dict[str, LineStyle],
-) -> list[LegendEntry]:
-    """Draw each board in the colour of its verdict."""
-    entries = []
-    for verdict, (text, colour) in verdict_styles(pair, styles).items():
-        chosen = points[verdict_of == verdict]
-        for marker, shown in chosen.groupby("marker"):
-            ax.plot(shown["x"], shown["y"], str(marker), color=colour, fillstyle="none")
-        if len(chosen) or verdict in (WIN, LOSS):
-            entries.append((ax.plot([], [], "s", color=colour)[0], f"{text} ({len(chosen)})"))
-    used = set(points["marker"])
-    return entries + [grey_entry(ax, *each) for each in UNSOLVED_MARKERS.items() if each[0] in used]
 
 
 def verdict_styles(

@@ -1,35 +1,19 @@
 """One self-contained HTML page about a set of runs."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable
 from html import escape
-from typing import TYPE_CHECKING
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from cpmodel.experiments.findings.assessment import Findings
 from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.runs.records import SOLVED
+from cpmodel.plotting import text_tables
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.figures import MOST_PLOTTED, draw_figures
-from cpmodel.plotting.text_tables import (
-    FLOOR_NOTE,
-    NO_FAILURE,
-    SUMMARY_NOTE,
-    Table,
-    board_table,
-    gap_table,
-    grade_table,
-    how_many_passed,
-    rules_heading,
-    summary_table,
-)
 from cpmodel.wording import plural
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_BOARDS_UNFOLDED = 40  # A longer table of boards starts folded away.
 MOST_LINES_UNFOLDED = 10
@@ -65,7 +49,7 @@ METHOD = """A worker process made one run at a time, and was warmed up before th
 run's time is the wall time to build and to solve; imports, reading and checking are left out.
 Engines had one thread, bar cpsat-textbook and any that were given num_workers. A run that passed
 its limit is a timeout, whatever it had found by then."""
-TABLE_NOTE = f"""{SUMMARY_NOTE}
+TABLE_NOTE = f"""{text_tables.SUMMARY_NOTE}
 A failed run crashed, raised an error, ran out of memory, was refused or was wrong."""
 DIFFERENCE_NOTE = (
     "These contestants solved models of their own, so neither answer is held to be wrong."
@@ -101,7 +85,9 @@ def report_html(sections: list[tuple[Findings, dict[str, Figure]]]) -> str:
     for findings, figures in sections:
         runs, board_count = findings.runs, findings.runs["board_hash"].nunique()
         if findings.rules or len(sections) > 1:
-            parts.append(f'<h2 class="rules">{escape(rules_heading(findings.rules))}</h2>')
+            parts.append(
+                f'<h2 class="rules">{escape(text_tables.rules_heading(findings.rules))}</h2>'
+            )
         limits = ", ".join(f"{limit:g} s" for limit in sorted(runs["time_limit"].unique()))
         extent = f"{plural(len(runs), 'run')} on {plural(board_count, 'board')}"
         parts += [
@@ -137,15 +123,18 @@ def _alerts(findings: Findings) -> list[str]:
 def _grades(findings: Findings) -> list[str]:
     if not findings.grades:
         return []
-    table = _table(grade_table(findings.grades), is_failing=lambda row: row[-1] != NO_FAILURE)
-    heading = f"<h2>Programs: {how_many_passed(findings.grades)}</h2>"
-    return [heading, f'<div class="grades">{table}</div>', f"<p>{FLOOR_NOTE}</p>"]
+    table = _table(
+        text_tables.grade_table(findings.grades),
+        is_failing=lambda row: row[-1] != text_tables.NO_FAILURE,
+    )
+    heading = f"<h2>Programs: {text_tables.how_many_passed(findings.grades)}</h2>"
+    return [heading, f'<div class="grades">{table}</div>', f"<p>{text_tables.FLOOR_NOTE}</p>"]
 
 
 def _summary(findings: Findings) -> list[str]:
     parts = ['<h2 class="verdict">Summary</h2>']
     parts += [f"<p>{escape(text)}</p>" for text in findings.winners]
-    table = _table(summary_table(findings.runs))
+    table = _table(text_tables.summary_table(findings.runs))
     parts += [f'<div class="summary">{table}</div>', f"<p>{TABLE_NOTE}</p>"]
     if findings.differences:
         parts.append(f"<h2>Answers that differ</h2><p>{DIFFERENCE_NOTE}</p>")
@@ -201,10 +190,10 @@ def _each_board(runs: pd.DataFrame, board_count: int) -> list[str]:
     parts = [
         "<h2>Each board</h2>",
         f"{details}<summary>Median of the repeats</summary>",
-        f'<div class="boards">{_table(board_table(runs))}</div>',
+        f'<div class="boards">{_table(text_tables.board_table(runs))}</div>',
         "</details>",
     ]
-    gaps = gap_table(runs)
+    gaps = text_tables.gap_table(runs)
     if len(gaps) > 1:
         summary = "<summary>Runs that timed out with a placement</summary>"
         parts += [f'{details}{summary}<div class="boards">{_table(gaps)}</div></details>']
@@ -254,7 +243,9 @@ def _list(lines: list[str]) -> str:
     return f"<details><summary>Show all {len(lines):,}</summary>{items}</details>"
 
 
-def _table(table: Table, is_failing: Callable[[list[str]], bool] = lambda row: False) -> str:
+def _table(
+    table: text_tables.Table, is_failing: Callable[[list[str]], bool] = lambda row: False
+) -> str:
     headings, *rows = table
     lines = [f"<tr>{_cells(headings, 'th')}</tr>"]
     for row in rows:

@@ -9,22 +9,8 @@ import numpy as np
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, locate
 from cpmodel.errors import InputError
-from cpmodel.plotting.board_style import (
-    CELL,
-    DARK,
-    EDGE,
-    INK,
-    LIGHT,
-    RED,
-    SHADES,
-    SHAPES,
-    SQUARE,
-    board_caption,
-    is_drawn_in_full,
-    line_ends,
-    result_caption,
-    squares_by_kind,
-)
+from cpmodel.plotting import board_style as style
+from cpmodel.plotting.board_style import CELL, DARK, EDGE, INK, LIGHT, RED, SHADES, SHAPES, SQUARE
 from cpmodel.result import Line, Result
 from cpmodel.wording import plural
 
@@ -42,10 +28,8 @@ def draw_result(result: Result, cover: bool) -> str:
     """An SVG picture of a result's placement, and with `cover` of the lines that prove it."""
     if cover and result.cover_arrays is None:
         raise InputError("this result has no cover; the matching engine gives one")
-    lines = None
-    if cover and is_drawn_in_full(result.board):
-        lines = result.cover
-    return draw_svg(result.board, result.placement_array, result_caption(result), lines)
+    lines = result.cover if cover and style.is_drawn_in_full(result.board) else None
+    return draw_svg(result.board, result.placement_array, style.result_caption(result), lines)
 
 
 def draw_svg(
@@ -59,10 +43,10 @@ def draw_svg(
 
     `marks` gives the squares on which to draw further `SHAPES`.
     """
-    caption = caption or board_caption(board)
+    caption = caption or style.board_caption(board)
     if bishops is None:
         bishops = board.fixed_array
-    if is_drawn_in_full(board):
+    if style.is_drawn_in_full(board):
         return _draw_every_square(board, bishops, caption, list(cover or ()), marks or {})
     return _draw_overview(board, bishops, caption)
 
@@ -76,7 +60,7 @@ def _draw_every_square(
     board: Board, bishops: Ints, caption: str, cover: list[Line], marks: Mapping[str, Ints]
 ) -> str:
     rows, columns = board.shape
-    squares = {**squares_by_kind(board, bishops), **marks}
+    squares = {**style.squares_by_kind(board, bishops), **marks}
     dark_squares = locate(np.indices(board.shape).sum(axis=0) % 2 == 1)
     layers = [  # From the bottom up.
         f'<rect width="{columns * CELL}" height="{rows * CELL}" fill="{LIGHT}"/>',
@@ -109,13 +93,13 @@ def _draw_kind(kind: str, squares: Ints) -> str:
     """Draw one of the `SHAPES`, such as "bishop" or "hole", on each of the squares."""
     paths = []
     for shape in SHAPES[kind]:
-        style = f'fill="{shape.fill}"'
+        attributes = f'fill="{shape.fill}"'
         if shape.width:
-            style += f' stroke="{shape.stroke}" stroke-width="{shape.width}"'
+            attributes += f' stroke="{shape.stroke}" stroke-width="{shape.width}"'
         if shape.dashes:
             dash, gap = shape.dashes
-            style += f' stroke-dasharray="{dash} {gap}"'
-        paths.append(_path_on_squares(squares, shape.outline, style))
+            attributes += f' stroke-dasharray="{dash} {gap}"'
+        paths.append(_path_on_squares(squares, shape.outline, attributes))
     return "".join(paths)
 
 
@@ -124,16 +108,16 @@ def _draw_cover(board: Board, cover: list[Line]) -> str:
         return ""
     segments = []
     for line in cover:
-        (x1, y1), (x2, y2) = line_ends(board, line) * CELL
+        (x1, y1), (x2, y2) = style.line_ends(board, line) * CELL
         segments.append(f"M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}")
     return f'<path d="{"".join(segments)}" {COVER_STYLE}/>'
 
 
-def _path_on_squares(squares: Ints, outline: str, style: str) -> str:
+def _path_on_squares(squares: Ints, outline: str, attributes: str) -> str:
     """One element that draws the outline on all the squares, which keeps the file small."""
     if len(squares) == 0:
         return ""
-    return f'<path d="{_repeat_outline(outline, squares * CELL)}" {style}/>'
+    return f'<path d="{_repeat_outline(outline, squares * CELL)}" {attributes}/>'
 
 
 def _repeat_outline(outline: str, corners: Ints) -> str:

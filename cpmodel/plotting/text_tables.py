@@ -63,7 +63,8 @@ def board_table(runs: pd.DataFrame) -> Table:
     """A row for each board: its optimum, and each contestant's median time."""
     # A contestant with a model of its own may have solved a different problem.
     proven = labelled(runs).query("status == 'optimal' and own_model == 0")
-    optima = _optima_by_hash(proven)
+    answers = proven["objective"].fillna(proven["count"]).map("{:.15g}".format)
+    optima = answers.groupby(proven["board_hash"]).unique()  # Several mean that answers disagree.
 
     boards = by_board(runs)
     times: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -75,7 +76,7 @@ def board_table(runs: pd.DataFrame) -> Table:
     has_weights = proven["objective"].notna().any()
     table = [["instance", "best" if has_weights else "bishops", *labels]]
     for (instance, board_hash), time_of in times.items():
-        optimum = ", ".join(optima[board_hash]) or "?"
+        optimum = ", ".join(optima.get(board_hash, ["?"]))
         table.append([instance, optimum, *(time_of.get(label, "not run") for label in labels)])
     return table
 
@@ -91,17 +92,6 @@ def gap_table(runs: pd.DataFrame) -> Table:
         if not any(map(pd.isna, ends)):
             table.append([run["instance"], run["label"], *map("{:.15g}".format, ends), gap(*ends)])
     return table
-
-
-def _optima_by_hash(proven: pd.DataFrame) -> dict[str, list[str]]:
-    """Each board's optimum as text. A board has several only if answers disagree."""
-    optima: dict[str, list[str]] = defaultdict(list)
-    answers = proven[["board_hash", "count", "objective"]]
-    for board_hash, count, objective in answers.itertuples(index=False):
-        text = str(count) if math.isnan(objective) else f"{objective:.15g}"
-        if text not in optima[board_hash]:
-            optima[board_hash].append(text)
-    return optima
 
 
 def _time_text(seconds: float, otherwise: str = "unsolved") -> str:
