@@ -79,15 +79,6 @@ class Objective:
         maximises = self.factor == 1 or not squares  # OR-Tools minimises an empty sum.
         return maximises and not self.constant and self.scores_the_count(squares)
 
-    def require_tie(self, model: cp_model.CpModel, solution: Ints) -> None:
-        """Replace the objective of `model` with the constraint that it ties with `solution`."""
-        model.proto.clear_objective()
-        variables = np.flatnonzero(self.gains)
-        linear = model.proto.constraints.add().linear
-        linear.vars.extend(variables.tolist())
-        linear.coeffs.extend(self.gains[variables].tolist())
-        linear.domain.extend([self.whole_score(solution)] * 2)
-
 
 def take_objective(model: cp_model.CpModel, deadline: Deadline = NO_DEADLINE) -> Objective | None:
     """Read the objective of `model`, if any, and leave it there in whole numbers."""

@@ -25,10 +25,6 @@ def constraint_count(model: cp_model.CpModel) -> int:
     return len(model.proto.constraints)
 
 
-def constraint_name(model: cp_model.CpModel, index: int) -> str:
-    return str(model.proto.constraints[index].name)
-
-
 def remove_constraint(model: cp_model.CpModel, index: int) -> None:
     """Make a constraint always hold. It keeps its place, so that the others keep their indices."""
     constraint = model.proto.constraints[index]
@@ -47,11 +43,8 @@ def make_constraints_explicit(model: cp_model.CpModel) -> None:
         proto.constraints.add().bool_and.literals.append(literal)
     proto.assumptions.clear()
     if proto.has_objective() and len(proto.objective.domain):
-        constraint = proto.constraints.add()
-        constraint.name = "the domain of the objective"
-        constraint.linear.vars.extend(list(proto.objective.vars))
-        constraint.linear.coeffs.extend(list(proto.objective.coeffs))
-        constraint.linear.domain.extend(list(proto.objective.domain))
+        parts = proto.objective.vars, proto.objective.coeffs, proto.objective.domain
+        add_linear(model, "the domain of the objective", *map(list, parts))
         proto.objective.domain.clear()
 
 
@@ -98,6 +91,18 @@ def with_safe_reservoirs(model: cp_model.CpModel) -> cp_model.CpModel:
                 literals[position] = copy.new_bool_var("").index
                 add_exactly_one(copy, [literals[position], ~literal])
     return copy
+
+
+def add_linear(
+    model: cp_model.CpModel, name: str, variables: list[int], factors: list[int], domain: list[int]
+) -> None:
+    """Require the total of the variables, each times its factor, to lie in `domain`."""
+    constraint = model.proto.constraints.add()
+    constraint.name = name
+    linear = constraint.linear
+    linear.vars.extend(variables)
+    linear.coeffs.extend(factors)
+    linear.domain.extend(domain)
 
 
 def add_clause(model: cp_model.CpModel, literals: list[int]) -> None:

@@ -10,6 +10,7 @@ from ortools.sat.python import cp_model
 from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat.objective import divide_objective, scale_to_whole_numbers
+from cpmodel.cpsat.protos import add_linear
 from cpmodel.graph.lines import Graph
 from cpmodel.graph.symmetry import image_of
 from cpmodel.rules import Rules
@@ -81,18 +82,6 @@ def _add_symmetry(
             add_linear(model, "symmetry", [variable, image], [1, -1], [0, 0])
         elif image < variable:
             add_linear(model, "symmetry", [image, variable], [-1, 1], [0, 0])
-
-
-def add_linear(
-    model: cp_model.CpModel, name: str, variables: list[int], factors: list[int], domain: list[int]
-) -> None:
-    """Require the total of the variables, each times its factor, to lie in `domain`."""
-    constraint = model.proto.constraints.add()
-    constraint.name = name
-    linear = constraint.linear
-    linear.vars.extend(variables)
-    linear.coeffs.extend(factors)
-    linear.domain.extend(domain)
 
 
 def _maximize(model: cp_model.CpModel, variables: list[int], weights: list[float]) -> None:

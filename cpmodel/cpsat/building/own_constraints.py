@@ -18,7 +18,6 @@ from ortools.sat.python import cp_model
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
-from cpmodel.cpsat.building.bulk import add_linear
 from cpmodel.cpsat.building.other_constraints import OtherConstraint, add_others, read_other
 from cpmodel.cpsat.constraints import (
     LinearRow,
@@ -118,7 +117,7 @@ class OwnConstraints:
         upper = np.maximum(lower, upper)  # If they cross, some row will be found impossible.
         is_narrowed = (lower > self.lower[columns]) | (upper < self.upper[columns])
         for index in np.flatnonzero(is_narrowed).tolist():
-            add_linear(model, "", [index], [1], [lower[index], upper[index]])
+            protos.add_linear(model, "", [index], [1], [lower[index], upper[index]])
         _add_rows_that_can_fail(model, *rows_on(columns), lower, upper)
         if len(kept_others):
             others = [self.others[index] for index in kept_others - len(self.low)]
@@ -222,7 +221,7 @@ def _add_rows_that_can_fail(
     limits = np.column_stack([low, high]).tolist()
     for row in np.flatnonzero((least < low) | (most > high)).tolist():
         terms = slice(ends[row], ends[row + 1])
-        add_linear(model, "", variables[terms], factors[terms], limits[row])
+        protos.add_linear(model, "", variables[terms], factors[terms], limits[row])
 
 
 def _narrowed(rows: Any, low: Ints, high: Ints, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:

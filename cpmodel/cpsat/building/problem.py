@@ -13,7 +13,7 @@ from cpmodel.board.arrays import Ints, positions_in
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.own_constraints import OwnConstraints, read_own_constraints
-from cpmodel.cpsat.calling.attempts import propagated_domains
+from cpmodel.cpsat.calling.attempts import narrow_the_helpers
 from cpmodel.cpsat.objective import (
     LARGEST_TOTAL,
     Objective,
@@ -130,10 +130,8 @@ def read_changed_model(written: BoardModel, deadline: Deadline) -> Problem:
     model, squares = written.model, len(written.graph)
     protos.make_constraints_explicit(model)
     # Fractions must be scaled into 64 bits, and a helper's wide domain would use up digits.
-    if has_fractional_objective(model) and protos.variable_count(model) > squares:
-        domains = propagated_domains(model, deadline)
-        for index in range(squares, len(domains)):
-            protos.narrow(model, index, *domains[index])
+    if has_fractional_objective(model):
+        narrow_the_helpers(model, squares, deadline)
     # No placement can be scored without the objective, so it gets a second more. A legal hint must
     # never be lost, so with one it gets all the time that it needs.
     later = NO_DEADLINE if protos.has_hint(model) else deadline.ending_in(deadline.remaining() + 1)

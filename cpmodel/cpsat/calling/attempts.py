@@ -35,6 +35,10 @@ class Attempt:
     is_enough: Callable[[Ints], bool] | None = None
     allows_tuning: bool = True  # Whether the model has only `parameters.TUNED_KINDS`.
 
+    def new_solver(self, request: Request) -> cp_model.CpSolver:
+        ours = self.parameters if self.allows_tuning else parameters.without_tuning(self.parameters)
+        return parameters.new_solver(ours, request.parameters)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -94,7 +98,7 @@ class _Race:
     def __init__(self, attempts: Sequence[Attempt], request: Request, at_once: int) -> None:
         self._request = request
         self._at_once = at_once
-        self._solvers = {attempt: _new_solver(attempt, request) for attempt in attempts}
+        self._solvers = {attempt: attempt.new_solver(request) for attempt in attempts}
         self._pool = ThreadPoolExecutor(at_once, thread_name_prefix="cpmodel-cpsat")
         self._futures: list[Future[Report]] = []
         self._messages: SimpleQueue[Message] = SimpleQueue()
@@ -240,11 +244,11 @@ def propagated_domains(model: cp_model.CpModel, deadline: Deadline) -> list[tupl
     return domains[: protos.variable_count(model)]
 
 
-def _new_solver(attempt: Attempt, request: Request) -> cp_model.CpSolver:
-    ours = attempt.parameters
-    if not attempt.allows_tuning:
-        ours = parameters.without_tuning(ours)
-    return parameters.new_solver(ours, request.parameters)
+def narrow_the_helpers(model: cp_model.CpModel, squares: int, deadline: Deadline) -> None:
+    """Shrink the domain of each variable after the first `squares` to what propagation leaves."""
+    if protos.variable_count(model) > squares:
+        for index, domain in enumerate(propagated_domains(model, deadline)[squares:], squares):
+            protos.narrow(model, index, *domain)
 
 
 class _SolutionCallback(cp_model.CpSolverSolutionCallback):

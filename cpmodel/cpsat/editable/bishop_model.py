@@ -72,9 +72,7 @@ class BishopModel:
         built = build_board_model(board, rules)
         self._imprint, squares = protos.Imprint(built.model), built.graph.squares
         self.model: cp_model.CpModel = GuardedModel(built.model, lineage.of_squares(squares))
-        self._built = replace(
-            built, model=self.model
-        )  # `_copy` gives one that a search may change.
+        self._built = replace(built, model=self.model)  # A search gets only a `_copy` of it.
         self.has_bishop: Mapping[Square, cp_model.IntVar]
         self.has_bishop = SquareVariables(self.model, board, squares)
         self._build_seconds = perf_counter() - started

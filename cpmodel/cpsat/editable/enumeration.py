@@ -41,8 +41,10 @@ def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
         return
     first = solution_for(squares, best.placement, best.helper_values)
     objective = take_objective(model)
-    if objective:
-        objective.require_tie(model, first)
+    if objective:  # In its place, every placement must tie with the first.
+        used, tie = np.flatnonzero(objective.gains), [objective.whole_score(first)] * 2
+        protos.add_linear(model, "", used.tolist(), objective.gains[used].tolist(), tie)
+        protos.clear_objective(model)
     model.clear_hints()  # type: ignore[no-untyped-call]
     same_count = objective is not None and objective.counts_bishops(len(squares))
     seconds = deadline.remaining()

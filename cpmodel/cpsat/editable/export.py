@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
-from cpmodel.cpsat.calling.attempts import propagated_domains
+from cpmodel.cpsat.calling.attempts import narrow_the_helpers
 from cpmodel.cpsat.constraints import (
     LinearRow,
     as_row,
@@ -50,7 +50,7 @@ def model_text(written: BoardModel, format: str) -> str:
 def _lp_text(written: BoardModel) -> str:
     model = written.model
     protos.make_constraints_explicit(model)
-    _tighten_domains(written)
+    narrow_the_helpers(model, len(written.graph), Deadline(10))  # A big M comes from the domains.
     sense, title, goal = _goal(written)
     rows = list(_rows(written))
     if not protos.variable_count(model):
@@ -67,15 +67,6 @@ def _lp_text(written: BoardModel) -> str:
     for label, (_, row) in zip(labels, rows, strict=True):
         lines += [f" {label}: {_sum(row.terms, names)} {sign} {end}" for sign, end in row.sides()]
     return "\n".join([*lines, *_declarations(model, names), "End", ""])
-
-
-def _tighten_domains(written: BoardModel) -> None:
-    """A big M comes from the domains, so shrink those of the user's variables first."""
-    model = written.model
-    if protos.variable_count(model) > len(written.graph):
-        domains = propagated_domains(model, Deadline(10))
-        for index in range(len(written.graph), len(domains)):
-            protos.narrow(model, index, *domains[index])
 
 
 def _goal(written: BoardModel) -> tuple[str, str, dict[int, Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from cpmodel.cpsat import protos
-from cpmodel.cpsat.editable.lineage import MARK, are_same, belongs_to, branched, lineage_of
+from cpmodel.cpsat.editable.lineage import MARK, belongs_to, branched, lineage_of
 from cpmodel.cpsat.editable.variables import flattened
 from cpmodel.errors import InputError, quote
 
@@ -136,7 +136,7 @@ def _guarded_comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
             on_the_right = {variable.index: variable for variable in flattened(right).vars}
             for variable in flattened(left).vars:
                 twin = on_the_right.get(variable.index)
-                if twin is not None and not are_same(variable, twin):
+                if twin is not None and not belongs_to(lineage_of(variable.model_proto), twin):
                     raise _foreign(f"{variable} or {twin}")
         return compare(left, right)
 

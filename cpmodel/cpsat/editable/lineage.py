@@ -40,11 +40,6 @@ def belongs_to(lineage: str, variable: cp_model.IntVar) -> bool:
     return _maker(lineage_of(variable.model_proto), index) == _maker(lineage, index)
 
 
-def are_same(variable: cp_model.IntVar, twin: cp_model.IntVar) -> bool:
-    """Whether two variables of one index have one maker. All plain `CpModel`s count as one."""
-    return belongs_to(lineage_of(variable.model_proto), twin)
-
-
 def _maker(lineage: str, index: int) -> str:
     ranges = (part.split(":") for part in reversed(lineage.split(",")))
     return next(maker for start, maker in ranges if int(start) <= index)

@@ -60,7 +60,7 @@ def _with_exact_count(part: Part, bishops: int) -> cp_model.CpModel:
     protos.clear_objective(model)
     # The new constraints imply these rules, and CP-SAT is slower if it has both.
     for index in range(part.built_constraint_count):
-        if protos.constraint_name(model, index) in ("per_row", "per_column"):
+        if model.proto.constraints[index].name in ("per_row", "per_column"):
             protos.remove_constraint(model, index)
 
     for groups in (list(part.graph.rows()), list(part.graph.columns())):

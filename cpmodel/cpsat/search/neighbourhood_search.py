@@ -76,14 +76,18 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
     quiet = {**request.parameters, "log_search_progress": False}
     request = replace(request.unwatched(), parameters=quiet)
     workers = min(request.threads, usable_cores())
+
+    def try_out(tactic: Tactic, start: Solution, luck: Generator) -> Rearrangement:
+        scene = Scene(problem, start.placement, ranking)
+        squares = tactic.neighbourhood(scene, round(tactic.size), luck)
+        return _rearrange(squares, start, problem, own, tactic.work)
+
     running: dict[Future[Rearrangement], Tactic] = {}
     with ThreadPoolExecutor(workers, "cpmodel-search") as pool, request.for_other_threads() as own:
         while not (best.should_stop(request) or _has_stalled(since_a_gain, problem, request)):
             while len(running) < workers:
                 tactic = untried.pop() if untried else _choose(tactics, running.values(), random)
-                (own_random,) = random.spawn(1)
-                future = pool.submit(_try, tactic, own_random, current, ranking, problem, own)
-                running[future] = tactic
+                running[pool.submit(try_out, tactic, current, *random.spawn(1))] = tactic
             # An endless wait would ignore Ctrl-C on Windows.
             for future in wait(running, 0.05, FIRST_COMPLETED).done:
                 move = future.result()
@@ -92,9 +96,8 @@ def search_neighbourhoods(problem: Problem, request: Request, best: Incumbent) -
                 tactic = running.pop(future)
                 tactic.learn(move, len(ranking))
                 if move.before is not current and move.gain > 0:  # Another worker was quicker.
-                    move = _rearrange(
-                        _changed_squares(move, problem), current, problem, request, tactic.work
-                    )
+                    changed = _changed_squares(move, problem)
+                    move = _rearrange(changed, current, problem, request, tactic.work)
                 if move.before is current and move.gain >= 0:  # A tie may make room for a gain.
                     current = move.after
                 since_a_gain = 0 if move.gain > 0 else since_a_gain + 1
@@ -106,15 +109,8 @@ def _tactics(problem: Problem, best: Incumbent) -> list[Tactic]:
     """The first is tried first. With short lines a tile can be large, and little else gains."""
     if problem.own is None and problem.packing.has_short_lines():
         return [Tactic(neighbourhoods.tile, MOST_LIFTED)]
-    lifting: list[Neighbourhood] = [
-        neighbourhoods.tile,
-        neighbourhoods.two_tiles,
-        neighbourhoods.some_rows,
-        neighbourhoods.some_columns,
-        neighbourhoods.scattered,
-    ]
     size = max(FEWEST_LIFTED, min(best.most_bishops // 20, MOST_LIFTED))
-    tactics = [Tactic(neighbourhood, size) for neighbourhood in lifting]
+    tactics = [Tactic(neighbourhood, size) for neighbourhood in neighbourhoods.LIFTING]
     # With few squares for each bishop, the favourites would be most of the whole model.
     if best.guide and 12 * best.most_bishops < len(best.guide.ranking):
         tactics.insert(0, Tactic(neighbourhoods.favourites, 0.75 * best.most_bishops, work=0.3))
@@ -148,20 +144,6 @@ def _choose(tactics: list[Tactic], running: Collection[Tactic], random: Generato
     shares = 0.8 * rewards / rewards.sum() + 0.2 / len(tactics)
     chances = shares / [max(tactic.effort, tactic.work) for tactic in tactics]
     return tactics[random.choice(len(tactics), p=chances / chances.sum())]
-
-
-def _try(
-    tactic: Tactic,
-    random: Generator,
-    current: Solution,
-    ranking: Ints,
-    problem: Problem,
-    request: Request,
-) -> Rearrangement:
-    squares = tactic.neighbourhood(
-        Scene(problem, current.placement, ranking), round(tactic.size), random
-    )
-    return _rearrange(squares, current, problem, request, tactic.work)
 
 
 def _rearrange(

@@ -61,6 +61,9 @@ def scattered(scene: Scene, size: int, random: Generator) -> Ints:
     return _lift(scene, size, lambda squares: random.random(len(squares)))
 
 
+LIFTING: list[Neighbourhood] = [tile, two_tiles, some_rows, some_columns, scattered]
+
+
 def movable(squares: Ints, problem: Problem) -> Mask:
     """These squares and their images, except those that must keep their bishops."""
     is_movable = np.zeros(problem.board.shape, bool)
