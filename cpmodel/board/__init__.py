@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmodel.board.arrays import Ints, Mask, Square, as_tuples, locate, true_indices
+from cpmodel.board.arrays import Ints, Mask, Square, as_tuples, locate
 from cpmodel.board.attacks import first_attack
 from cpmodel.errors import InputError, TooLargeError, require_choice
 
@@ -150,16 +150,6 @@ class Board:
     def usable_count(self) -> int:
         """The number of usable squares."""
         return int(np.count_nonzero(self.usable))
-
-    @cached_property
-    def few_usable(self) -> Ints | None:
-        """The flat indices of the usable squares if under 2% are usable, and otherwise None.
-
-        On so sparse a board, working from this list is quicker than a pass over every square.
-        """
-        if 50 * self.usable_count >= self.squares.size:
-            return None
-        return true_indices(self.usable)
 
     @cached_property
     def wall_count(self) -> int:

@@ -12,22 +12,7 @@ Square: TypeAlias = tuple[int, int]
 
 def locate(mask: Mask) -> Ints:
     """The (row, column) of each true square in reading order; much faster than `np.argwhere`."""
-    return unflatten(true_indices(mask), mask.shape[1])
-
-
-def true_indices(mask: Mask) -> Ints:
-    """`np.flatnonzero`, but twice as fast on a sparse mask, which it reads 8 squares at a time."""
-    flat = mask.ravel()
-    whole_words = len(flat) - len(flat) % 8
-    words = flat[:whole_words].view(np.uint64)
-    is_occupied = words != 0
-    if 20 * np.count_nonzero(is_occupied) >= len(words):
-        return np.flatnonzero(flat)
-    occupied = np.flatnonzero(is_occupied)
-    found = np.flatnonzero(words[occupied].view(bool))
-    word, offset = found >> 3, found & 7
-    left_over = np.flatnonzero(flat[whole_words:]) + whole_words
-    return np.concatenate([occupied[word] * 8 + offset, left_over])
+    return unflatten(np.flatnonzero(mask), mask.shape[1])
 
 
 def unflatten(indices: Ints, width: int) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cpmodel.board import WALL, Board
-from cpmodel.board.arrays import Ints, Mask, Square, row_blocks, unflatten
+from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
 from cpmodel.checking.legality import off_board
 from cpmodel.wording import plural, square_name
 
@@ -33,52 +33,32 @@ def cover_fault(
         name = square_name(squares[walled.argmax()], base)
         return f"the cover's line through {name} starts in a wall"
 
-    on_diagonals = np.concatenate([squares[~is_anti], fixed])
-    on_antis = np.concatenate([squares[is_anti], fixed])
-    if board.wall_count:
-        missed = _first_missed_among_walls(board, on_diagonals, on_antis)
-    else:
-        missed = _first_missed(board, on_diagonals, on_antis)
-    if missed:
-        return f"the cover misses the usable square {square_name(missed, base)}"
-    return None
-
-
-def _first_missed(board: Board, on_diagonals: Ints, on_antis: Ints) -> Square | None:
-    """Without walls a line crosses the whole board, so one flag says whether it is covered."""
-    height, width = board.shape
-    uncovered = np.ones((2, height + width - 1), bool)
-    uncovered[0, on_diagonals[:, 1] - on_diagonals[:, 0] + height - 1] = False
-    uncovered[1, on_antis[:, 1] + on_antis[:, 0]] = False
-    if board.few_usable is None:
-        # Each row of the board sees the same flags, shifted by one.
-        off_diagonals, off_antis = sliding_window_view(uncovered, width, axis=1)
-        return _first_usable(board, off_diagonals[::-1], off_antis)
-
-    rows, columns = unflatten(board.few_usable, width).T
-    missed = uncovered[0].take(columns - rows + (height - 1)) & uncovered[1].take(columns + rows)
-    if not missed.any():
-        return None
-    return int(rows[missed.argmax()]), int(columns[missed.argmax()])
-
-
-def _first_missed_among_walls(board: Board, on_diagonals: Ints, on_antis: Ints) -> Square | None:
-    passable = ~board.walls
-    off_diagonals = ~_walk_diagonals(on_diagonals, passable)
-    # The anti-diagonals are the diagonals of the board's mirror image.
-    mirrored = on_antis * (1, -1) + (0, board.shape[1] - 1)
-    off_antis = ~_walk_diagonals(mirrored, passable[:, ::-1])[:, ::-1]
-    return _first_usable(board, off_diagonals, off_antis)
-
-
-def _first_usable(board: Board, off_diagonals: Mask, off_antis: Mask) -> Square | None:
+    starts = [np.concatenate([squares[is_anti == flag], fixed]) for flag in (False, True)]
+    off_diagonals, off_antis = _off_the_lines(board, *starts)
     usable = board.usable
     for block in row_blocks(board.shape):
         missed = usable[block] & off_diagonals[block] & off_antis[block]
         if missed.any():
-            row, column = divmod(int(missed.argmax()), board.shape[1])
-            return block.start + row, column
+            square = locate(missed)[0] + (block.start, 0)
+            return f"the cover misses the usable square {square_name(square, base)}"
     return None
+
+
+def _off_the_lines(board: Board, on_diagonals: Ints, on_antis: Ints) -> tuple[Mask, Mask]:
+    """The squares that share no diagonal with the first, and no anti-diagonal with the second."""
+    height, width = board.shape
+    if board.wall_count:
+        passable = ~board.walls
+        # The anti-diagonals are the diagonals of the board's mirror image.
+        mirrored = _walk_diagonals(on_antis * (1, -1) + (0, width - 1), passable[:, ::-1])
+        return ~_walk_diagonals(on_diagonals, passable), ~mirrored[:, ::-1]
+
+    # A line then crosses the whole board, so each row sees the same flags, shifted by one.
+    uncovered = np.ones((2, height + width - 1), bool)
+    uncovered[0, on_diagonals[:, 1] - on_diagonals[:, 0] + height - 1] = False
+    uncovered[1, on_antis[:, 1] + on_antis[:, 0]] = False
+    off_diagonals, off_antis = sliding_window_view(uncovered, width, axis=1)
+    return off_diagonals[::-1], off_antis
 
 
 def _walk_diagonals(starts: Ints, passable: Mask) -> Mask:

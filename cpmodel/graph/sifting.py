@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask, true_indices, unflatten
+from cpmodel.board.arrays import Ints, Mask, unflatten
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, Lines
 from cpmodel.graph.packing import Kind
@@ -95,7 +95,7 @@ def sift(
     build_seconds = request.deadline.elapsed()
     takes_all = not is_worth_sifting(board, sifted_size(board))
     if takes_all:
-        sieve = Sieve(_all_free_squares(board, free))
+        sieve = Sieve(np.flatnonzero(free))
     elif board.wall_count:
         sieve = Sieve(
             _outline(free, SIFTING_DEPTH), _sample(lines, free, per_line=SIFTING_DEPTH - 1)
@@ -133,18 +133,12 @@ def sift(
         # Once the rounds have cost about as much as the whole board would, take the whole board.
         takes_all = not is_worth_sifting(board, sieve.squares_solved // 2)
         if takes_all:
-            sieve.add(_all_free_squares(board, free))
+            sieve.add(np.flatnonzero(free))
         else:
             sample = _sample(lines, missed, per_line=sieve.per_line - 1)
             first_missed = np.array([missed.argmax()])  # So that a round always adds a square.
             sieve.add(_outline(free, sieve.per_line), sample, first_missed)
     return Proposal(squares, len(squares), build_seconds, covers_anti=found.covers_anti)
-
-
-def _all_free_squares(board: Board, free: Mask) -> Ints:
-    if board.few_usable is None or len(board.fixed_array):
-        return true_indices(free)
-    return board.few_usable
 
 
 def _union(*sets: Ints) -> Ints:
@@ -205,7 +199,7 @@ def _sample(lines: Lines, mask: Mask, per_line: int) -> Ints:
         drawn = random.integers(mask.size, size=enough * mask.size // count)
         squares = np.sort(drawn[mask.ravel()[drawn]])
     else:
-        squares = true_indices(mask)
+        squares = np.flatnonzero(mask)
     diagonal, anti = lines.through(unflatten(squares, mask.shape[1]))
     shorter_line = np.minimum(np.bincount(diagonal)[diagonal], np.bincount(anti)[anti])
     return squares.compress(random.random(len(squares)) * shorter_line < per_line)
