@@ -22,17 +22,17 @@ RECTANGLE = re.compile(r"(?P<rows>\d{1,9})[x×](?P<columns>\d{1,9})")
 RANGE = re.compile(r"(?P<first>\d{1,6})(?:-(?P<last>\d{1,6})(?::(?P<step>[1-9]\d{0,5}))?)?")
 
 
-def _parse_sizes(context: Any, option: Any, values: tuple[str, ...]) -> list[Size]:
-    sizes: list[Size] = []
-    for item in _split_at_commas(values):
-        sizes += _sizes_in(item.replace(" ", ""))
-    return sizes
+def _listed(parse: Callable[[str], list[Any]]) -> Callable[..., list[Any]]:
+    """The callback of an option that may be repeated, and may list its values with commas."""
+    return lambda context, option, values: [
+        each for value in values for item in value.split(",") for each in parse(item)
+    ]
 
 
 def _sizes_in(text: str) -> list[Size]:
     """The sizes that "8", "6x9", "4-14" or "10-100:10" stands for."""
-    rectangle = RECTANGLE.fullmatch(text)
-    if rectangle:
+    text = text.replace(" ", "")
+    if rectangle := RECTANGLE.fullmatch(text):
         return [(int(rectangle["rows"]), int(rectangle["columns"]))]
     sides = RANGE.fullmatch(text)
     if not sides:
@@ -44,12 +44,7 @@ def _sizes_in(text: str) -> list[Size]:
     return list(range(first, last + 1, int(sides["step"] or 1)))
 
 
-def _parse_shares(context: Any, option: Any, values: tuple[str, ...]) -> list[float]:
-    return [click.FLOAT(item, option, context) for item in _split_at_commas(values)]
-
-
-def _split_at_commas(values: tuple[str, ...]) -> list[str]:
-    return [item for value in values for item in value.split(",")]
+_SHARES = _listed(lambda text: [click.FLOAT(text)])
 
 
 @click.command("generate")
@@ -57,7 +52,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
     "--size",
     "sizes",
     multiple=True,
-    callback=_parse_sizes,
+    callback=_listed(_sizes_in),
     metavar="SIZES",
     help="The sizes to make: a side such as 8, a rectangle such as 6x9, a range such as 4-14"
     " or 10-100:10 (in steps of 10), or a list of those with commas.",
@@ -65,7 +60,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
 @click.option(
     "--usable",
     multiple=True,
-    callback=_parse_shares,
+    callback=_SHARES,
     metavar="SHARES",
     help="The share of the squares that are usable, from 0 to 1, or a list with commas.  "
     "[default: 0.5; with --walls, every square that is not a wall]",
@@ -73,7 +68,7 @@ def _split_at_commas(values: tuple[str, ...]) -> list[str]:
 @click.option(
     "--walls",
     multiple=True,
-    callback=_parse_shares,
+    callback=_SHARES,
     metavar="SHARES",
     help="The share of the squares that are walls, from 0 to 1, or a list with commas.",
 )
@@ -136,7 +131,10 @@ def command(
             raise click.UsageError(
                 "--test-set takes --out, and only --seed and one --size up to 100"
             )
-        _generate_test_set(largest, seed, out, force)
+        from cpmodel.experiments.stress.grading import save_test_set
+
+        saved = save_test_set(largest, seed, out, force)
+        click.echo(f"{plural(saved, 'board')} in {out}", err=True)
         return
 
     if not sizes:
@@ -156,33 +154,17 @@ def command(
             for size, usable_share, wall_share, board_seed in combinations
         ]
 
-    if out is not None:
-        _generate_files(makers, out, force)
-    elif len(makers) == 1:
-        click.echo(_file_contents(makers[0]()), nl=False)
-    else:
+    if out is None and len(makers) > 1:
         raise click.UsageError(f"{len(makers)} boards need a folder: give --out DIR")
 
-
-def _generate_files(makers: list[Callable[[], Board]], out: Path, force: bool) -> None:
     with Progress("generating") as progress:
         for done, make in enumerate(makers):
             progress.update(done=done, total=len(makers))
             board = make()
+            text = board.to_text("grid" if board.wall_count else "boj")  # A table has no walls.
+            if out is None:
+                progress.echo(text.encode(), nl=False)
+                return
             out.mkdir(parents=True, exist_ok=True)
-            write_files({out / f"{board.name}.txt": _file_contents(board)}, None, force)
+            write_files({out / f"{board.name}.txt": text.encode()}, None, force)
     click.echo(f"{plural(len(makers), 'board')} in {out}", err=True)
-
-
-def _generate_test_set(size: int, seed: int, out: Path, force: bool) -> None:
-    from cpmodel.experiments.stress.grading import grading_set, save_grading_set
-
-    with Progress("choosing boards"):
-        results = grading_set(size, seed)
-    save_grading_set(results, out, force)
-    click.echo(f"{plural(len(results), 'board')} in {out}", err=True)
-
-
-def _file_contents(board: Board) -> bytes:
-    format = "grid" if board.wall_count else "boj"  # A BOJ table cannot hold walls.
-    return board.to_text(format).encode()

@@ -69,7 +69,7 @@ class Progress(AbstractContextManager["Progress"]):
         """Say that `done` of `total` steps are finished, and change the label if one is given."""
         self.label, self._done, self._total = label or self.label, done, total
 
-    def echo(self, text: str, err: bool = False, nl: bool = True) -> None:
+    def echo(self, text: str | bytes, err: bool = False, nl: bool = True) -> None:
         """Print without running into the display, which comes back at its next update."""
         with self._lock:
             if self._display and (err or sys.stdout.isatty()):

@@ -1,30 +1,20 @@
 """The boards that `stress` tries, and their order. Each is a square mask of usable squares."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, count, takewhile, zip_longest
+from pathlib import Path
 
 import numpy as np
 
 from cpmodel.board.arrays import Mask
 from cpmodel.board.generators import random_board
+from cpmodel.formats import read_all
 
 EXHAUSTIVE_UP_TO = 3  # Up to this side, every possible board is tried.
 EVERY_SIZE_UP_TO = 17  # Up to this side, no side is skipped.
 DENSITIES = (0.5, 0.2, 0.7, 0.35, 0.9, 0.1, 0.6, 0.8, 0.05)  # Shares of usable squares.
 
-# The traps that traps.py finds for 10×10 from seed 0, which takes it seconds. Each row of a board
-# is a binary number, written in hexadecimal.
-TRAP_SIDE = 10
-TRAPS = [
-    "382 2d7 3a3 30e 203 116 289 1dd 129 0bf",
-    "130 2b8 142 001 200 301 161 062 089 0c3",
-    "0be 193 1a2 190 220 174 288 3c1 315 13e",
-    "0d8 057 28f 3ce 006 155 2ac 006 192 1cc",
-    "316 2eb 007 12a 1de 05b 047 121 29e 360",
-    "048 004 300 005 000 081 329 008 200 168",
-    "3c5 0fe 0be 36a 25d 072 33c 28c 3e7 16d",
-    "1c3 207 2a7 202 096 209 002 189 399 1c6",
-]
+TRAP_SIDE = 10  # Larger traps are no better, and far slower to find.
 
 
 def size_of(mask: Mask) -> tuple[int, int]:
@@ -37,7 +27,9 @@ def smallest_first(least: int) -> Iterator[Mask]:
     for size in count(least):
         for usable_count in range(size * size + 1):
             for squares in combinations(range(size * size), usable_count):
-                yield _mask_of(size, squares)
+                mask = np.zeros((size, size), bool)
+                mask.put(squares, True)
+                yield mask
 
 
 def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[Mask]:
@@ -63,18 +55,20 @@ def trial_boards(min_size: int, max_size: int, randoms: int, seed: int) -> list[
         [mask for mask in random if len(mask) == max_size],
     )
     smaller = [mask for mask in tiny + edges + random if len(mask) < max_size]
-    traps = _traps(max(min_size, TRAP_SIDE)) if max_size >= TRAP_SIDE else []
-    ordered = _interleave(smaller[0::2], smaller[1::2], largest, traps)
+    trapping = traps(max(min_size, TRAP_SIDE)) if max_size >= TRAP_SIDE else []
+    ordered = _interleave(smaller[0::2], smaller[1::2], largest, trapping)
     distinct = {mask.tobytes(): mask for mask in ordered}
     return list(distinct.values())
 
 
-def _traps(size: int) -> list[Mask]:
-    """Each trap in the corner of a board of this size, and then those boards rotated."""
-    masks = []
-    for trap in TRAPS:
-        rows = [[bit == "1" for bit in f"{int(row, 16):010b}"] for row in trap.split()]
-        masks.append(np.pad(rows, (0, size - TRAP_SIDE)))
+def traps(size: int) -> list[Mask]:
+    """Boards on which a greedy algorithm places too few bishops, and then those boards rotated.
+
+    Finding them takes seconds, so notebooks/find_traps.py has stored them. A board of over
+    `TRAP_SIDE` gets a trap in its corner.
+    """
+    stored, side = read_all(Path(__file__).with_name("traps.txt")), min(size, TRAP_SIDE)
+    masks = [np.pad(each.usable, (0, size - side)) for each in stored if len(each.usable) == side]
     return [np.rot90(mask, quarter_turns) for quarter_turns in range(4) for mask in masks]
 
 
@@ -124,13 +118,6 @@ def edge_cases(size: int) -> dict[str, Mask]:
         "last-column": column == last,
         "inside": ~(outer_rows | outer_columns),
     }
-
-
-def _mask_of(size: int, squares: Iterable[int]) -> Mask:
-    """The board on which just these squares, numbered in reading order, are usable."""
-    mask = np.zeros(size * size, bool)
-    mask[list(squares)] = True
-    return mask.reshape(size, size)
 
 
 def _interleave(*lists: list[Mask]) -> list[Mask]:

@@ -1,6 +1,9 @@
 """Finds traps: boards on which a greedy algorithm places too few bishops, however it breaks ties.
 
 A good greedy algorithm is right on nearly every random board, so traps have to be searched for.
+This script writes the boards that `cpmodel stress` and `cpmodel generate --test-set` use:
+
+    python notebooks/find_traps.py > cpmodel/experiments/stress/traps.txt
 """
 
 from collections import Counter
@@ -10,9 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpmodel.board import Board
+from cpmodel import Board, solve
 from cpmodel.board.arrays import Mask, Square
-from cpmodel.solvers.solving import solve
 
 TIE_BREAKS = 8  # A trap is good enough once this many random tie-breaks all fall into it.
 IMPROVING_STEPS = 100  # The most changes that are tried on one trap.
@@ -41,7 +43,7 @@ GREEDIES = [
 
 
 def traps(size: int, seed: int) -> list[Mask]:
-    """For each greedy algorithm, a board with a trap on each colour; then those boards rotated.
+    """For each greedy algorithm, a board with a trap on each colour.
 
     A small board may have no trap for some algorithms, which then get no board.
     """
@@ -54,13 +56,11 @@ def traps(size: int, seed: int) -> list[Mask]:
         usable = _find_trap(size, light, greedy, random) + _find_trap(size, dark, greedy, random)
         if usable:
             boards.append(_as_mask(size, usable))
-    return [np.rot90(mask, quarter_turns) for quarter_turns in range(4) for mask in boards]
+    return boards
 
 
 def _find_trap(size: int, colour: list[Square], greedy: Greedy, random: Random) -> list[Square]:
     """Choose usable squares among those of one colour that trap `greedy`, or return none."""
-    if size <= 2:
-        return []
 
     def count_failures(usable: list[Square], tie_breaks: int) -> int:
         shuffles = [random.sample(usable, len(usable)) for _ in range(tie_breaks)]
@@ -152,3 +152,10 @@ def _as_mask(size: int, squares: list[Square]) -> Mask:
     for square in squares:
         mask[square] = True
     return mask
+
+
+if __name__ == "__main__":
+    print("# Traps for greedy algorithms, written by notebooks/find_traps.py")
+    for side in range(3, 11):
+        for trap in traps(side, seed=0):
+            print(Board(trap).to_text())
