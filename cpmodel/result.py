@@ -1,5 +1,6 @@
 """What an engine is asked, what it proposes, and the result once that has been checked."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -8,10 +9,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from cpmodel.board import Board
+from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.limits import usable_cores
-from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal
+from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal, as_number
 from cpmodel.stopping.deadline import Deadline
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
@@ -99,6 +100,16 @@ class Proposal:
         if self.squares is None:
             return None
         return len(self.squares) if self.objective is None else self.objective
+
+
+def propose(board: Board, rules: Rules, bishops: Ints, bound: Exact, most: int) -> Proposal:
+    """From every bishop of a placement, a `bound` on the score, and the `most` bishops that fit."""
+    squares, fixed = bishops[board.squares[*bishops.T] != FIXED], len(board.fixed_array)
+    if not rules.has_weights:
+        return Proposal(squares, math.floor(bound) - fixed)
+    total = rules.score(bishops)
+    proposal = Proposal(squares, most - fixed, is_optimal=total == bound)
+    return replace(proposal, objective=as_number(total), objective_bound=as_number(bound))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -175,12 +175,9 @@ class Packing:
             return False
         return prices.total == value or prices.total < value + self.step * self.unit
 
-    def placement(self, positions: Ints) -> tuple[Ints, Exact]:
-        """These squares with the forced ones, and their exact total."""
-        squares = self.squares[positions]
-        return np.concatenate([self.forced, squares]), self._forced_total + self.rules.score(
-            squares
-        )
+    def placement(self, positions: Ints) -> Ints:
+        """These squares, with the forced ones."""
+        return np.concatenate([self.forced, self.squares[positions]])
 
     def proof(self, prices: Ints) -> Prices:
         """`prices` in the form that the user gets, which covers the misfits too."""

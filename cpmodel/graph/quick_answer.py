@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpmodel.board import FIXED, Board
+from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
 from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.local_search import LEAST_SECONDS, greedy_placement
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
-from cpmodel.result import Proposal, Request
-from cpmodel.rules import Rules, as_number
+from cpmodel.result import Proposal, Request, propose
+from cpmodel.rules import Rules
 from cpmodel.stopping.deadline import Deadline
 
 
@@ -56,18 +56,7 @@ def _quick_answer(board: Board, rules: Rules) -> Proposal:
 
 
 def _with_counted_bounds(packing: Packing, placed: Ints) -> Proposal:
-    board, rules = packing.board, packing.rules
-    bishops, total = packing.placement(placed)
-    squares = bishops[board.squares[*bishops.T] != FIXED]
-    counted = packing.by_counting().prices
-    bound, prices = packing.bound(packing.cost(counted)), packing.proof(counted)
-    if not rules.has_weights:
-        return Proposal(squares, int(bound) - len(board.fixed_array), prices=prices)
-    return Proposal(
-        squares,
-        most_bishops(board, rules) - len(board.fixed_array),
-        is_optimal=total == bound,
-        objective=as_number(total),
-        objective_bound=as_number(bound),
-        prices=prices,
-    )
+    board, rules, counted = packing.board, packing.rules, packing.by_counting().prices
+    bishops, bound = packing.placement(placed), packing.bound(packing.cost(counted))
+    most = most_bishops(board, rules) if rules.has_weights else 0  # Otherwise the bound says it.
+    return replace(propose(board, rules, bishops, bound, most), prices=packing.proof(counted))

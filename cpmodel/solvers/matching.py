@@ -1,6 +1,7 @@
 """The polynomial engine: a maximum matching between lines, proven by a cover or by prices."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints
@@ -8,8 +9,7 @@ from cpmodel.graph.covers import largest_matching
 from cpmodel.graph.line_prices import make_exact, price_lines
 from cpmodel.graph.local_search import LEAST_BISHOPS, local_search
 from cpmodel.graph.packing import Packing, build_packing, most_bishops
-from cpmodel.result import Prices, Proposal, Request
-from cpmodel.rules import Exact, as_number
+from cpmodel.result import Prices, Proposal, Request, propose
 from cpmodel.stopping.deadline import Deadline
 
 
@@ -22,23 +22,13 @@ def match_lines(board: Board, request: Request) -> Proposal:
 
 def _match_by_weight(board: Board, request: Request) -> Proposal:
     """A heaviest matching by min-cost flow, with prices as its proof."""
-    packing = build_packing(board, request.rules)
-    bound = most_bishops(board, request.rules) - len(board.fixed_array)
-    build_seconds = request.deadline.elapsed()
-    best_total: Exact | None = None
+    rules = request.rules
+    packing, most = build_packing(board, rules), most_bishops(board, rules)
+    build_seconds, best = request.deadline.elapsed(), packing.forced
     for placed, prices in _placements_and_prices(packing, request.deadline):
-        _, total = packing.placement(placed)
-        if best_total is None or total >= best_total:
-            best_total, squares = total, packing.squares[placed]
-        latest = Proposal(
-            squares,
-            bound,
-            build_seconds,
-            is_optimal=best_total == prices.total,
-            objective=as_number(best_total),
-            objective_bound=as_number(prices.total),
-            prices=prices,
-        )
+        best = max(packing.placement(placed), best, key=rules.score)
+        latest = propose(board, rules, best, prices.total, most)
+        latest = replace(latest, build_seconds=build_seconds, prices=prices)
         request.on_progress(latest)
     return latest
 

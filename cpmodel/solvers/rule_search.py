@@ -8,18 +8,19 @@ line, or a row or a column that has a limit, and each group has room for so many
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from cpmodel.board import FIXED, Board
+from cpmodel.board import Board
 from cpmodel.board.arrays import Square, as_tuples, locate
 from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import most_bishops
 from cpmodel.graph.symmetry import image_of, with_images
-from cpmodel.result import Proposal, Request
-from cpmodel.rules import Exact, Rules, as_number, exact
+from cpmodel.result import Proposal, Request, propose
+from cpmodel.rules import Exact, Rules, exact
 
 
 class Move(NamedTuple):
@@ -91,20 +92,9 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
 
     def so_far() -> Proposal:
         bishops = forced + [at for _, made in found for move in made for at in move.squares]
-        squares = np.array([at for at in bishops if board.squares[at] != FIXED], int).reshape(-1, 2)
-        total, bound = _weigh(bishops, rules), _weigh(forced, rules) + sum(bounds) * unit
-        fixed = len(board.fixed_array)
-        if not rules.has_weights:
-            return Proposal(squares, math.floor(bound) - fixed, build_seconds, nodes)
-        return Proposal(
-            squares,
-            most - fixed,
-            build_seconds,
-            nodes,
-            is_optimal=total == bound,
-            objective=as_number(total),
-            objective_bound=as_number(bound),
-        )
+        bound = _weigh(forced, rules) + sum(bounds) * unit
+        proposal = propose(board, rules, np.array(bishops, int).reshape(-1, 2), bound, most)
+        return replace(proposal, build_seconds=build_seconds, nodes=nodes)
 
     try:
         for number, part in enumerate(parts):

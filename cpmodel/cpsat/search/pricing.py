@@ -48,7 +48,7 @@ def place_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None
     """Local search on the squares that the LP prefers."""
     assert best.relaxation is not None
     found = local_search(problem.packing, request.deadline, best.relaxation.support)
-    best.offer_placement(problem.packing.placement(found)[0])
+    best.offer_placement(problem.packing.placement(found))
 
 
 def finish_the_prices(
@@ -89,14 +89,14 @@ def _run_the_flow(packing: Packing, request: Request, best: Incumbent, may_place
     for relaxation in price_lines(packing, request.deadline):
         best.offer_relaxation(packing, relaxation)
         if is_matching and may_place:
-            best.offer_placement(packing.placement(relaxation.support)[0])
+            best.offer_placement(packing.placement(relaxation.support))
 
     if relaxation and is_matching and packing.is_rounded:
         proven = make_exact(packing, relaxation, request.deadline)
         if proven:
             placed, prices = proven
             if may_place:
-                best.offer_placement(packing.placement(placed)[0])
+                best.offer_placement(packing.placement(placed))
             best.offer_prices(prices)
 
 

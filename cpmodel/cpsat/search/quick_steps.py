@@ -58,8 +58,8 @@ def best_score_of_helpers(problem: Problem) -> Exact:
 def place_by_local_search(problem: Problem, request: Request, best: Incumbent) -> None:
     """A good placement under the named rules, without any proof."""
     if not (best.is_final or best.is_exhausted):
-        placement, _ = problem.packing.placement(local_search(problem.packing, request.deadline))
-        best.offer_placement(placement)
+        placed = local_search(problem.packing, request.deadline)
+        best.offer_placement(problem.packing.placement(placed))
 
 
 def offer_the_hint(problem: Problem, request: Request, best: Incumbent) -> None:
