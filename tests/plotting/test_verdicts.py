@@ -168,7 +168,7 @@ def test_the_report_of_a_class(report):
         (True, "z", "0 of 12", "compile error: no such name"),
     ]
     assert page.count("compile error") == 1 and "in this way is random-4-" in page
-    assert "<h2>Failed runs</h2>\n<details>" in page
+    assert re.search(r"<h2>Failed runs</h2>\s*<details>", page)
 
 
 def test_a_lone_program_is_incomplete_after_an_interrupted_regrade(report):
