@@ -30,7 +30,7 @@ def check_prices(board: Board, rules: Rules, prices: Prices, base: int = 0) -> E
     if fault := _listing_fault(board, rules, prices, base):
         return fault
     forced = forced_bishops(board, rules)
-    group_at = _number_groups(board)
+    group_at = number_groups(board)
     needs_prices = _could_take_a_bishop(board, rules, forced, group_at)
 
     # The table of each kind holds the price of each of its lines, rows or columns.
@@ -83,7 +83,7 @@ def _listing_fault(board: Board, rules: Rules, prices: Prices, base: int) -> str
     return None
 
 
-def _number_groups(board: Board) -> list[Ints]:
+def number_groups(board: Board) -> list[Ints]:
     """For each kind of price, an array in the board's shape that numbers the groups."""
     passable = ~board.walls
     rows, columns = np.broadcast_arrays(*np.indices(board.shape, sparse=True))

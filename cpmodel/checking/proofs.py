@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from cpmodel.board import WALL, Board
 from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
 from cpmodel.checking.legality import off_board
+from cpmodel.checking.prices import number_groups
 from cpmodel.wording import plural, square_name
 
 
@@ -44,31 +45,16 @@ def cover_fault(
     return None
 
 
-def _off_the_lines(board: Board, on_diagonals: Ints, on_antis: Ints) -> tuple[Mask, Mask]:
+def _off_the_lines(board: Board, on_diagonals: Ints, on_antis: Ints) -> list[Mask]:
     """The squares that share no diagonal with the first, and no anti-diagonal with the second."""
     height, width = board.shape
     if board.wall_count:
-        passable = ~board.walls
-        # The anti-diagonals are the diagonals of the board's mirror image.
-        mirrored = _walk_diagonals(on_antis * (1, -1) + (0, width - 1), passable[:, ::-1])
-        return ~_walk_diagonals(on_diagonals, passable), ~mirrored[:, ::-1]
+        pairs = zip(number_groups(board), (on_diagonals, on_antis), strict=False)
+        return [~np.isin(line_at, line_at[*starts.T]) for line_at, starts in pairs]
 
     # A line then crosses the whole board, so each row sees the same flags, shifted by one.
     uncovered = np.ones((2, height + width - 1), bool)
     uncovered[0, on_diagonals[:, 1] - on_diagonals[:, 0] + height - 1] = False
     uncovered[1, on_antis[:, 1] + on_antis[:, 0]] = False
     off_diagonals, off_antis = sliding_window_view(uncovered, width, axis=1)
-    return off_diagonals[::-1], off_antis
-
-
-def _walk_diagonals(starts: Ints, passable: Mask) -> Mask:
-    """The squares that bishops reach from `starts`, down to the right and up to the left."""
-    if passable.shape[0] > passable.shape[1]:  # The loops take a step a row, so have fewer rows.
-        return _walk_diagonals(starts[:, ::-1], passable.T).T
-    reached = np.zeros(passable.shape, bool)
-    reached[starts[:, 0], starts[:, 1]] = True
-    for row in range(1, len(reached)):
-        reached[row, 1:] |= reached[row - 1, :-1] & passable[row, 1:]
-    for row in range(len(reached) - 1, 0, -1):
-        reached[row - 1, :-1] |= reached[row, 1:] & passable[row - 1, :-1]
-    return reached
+    return [off_diagonals[::-1], off_antis]
