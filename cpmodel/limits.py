@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from numbers import Real
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,10 +59,6 @@ def usable_cores() -> int:
     return cores
 
 
-def _usable_squares(board: Board) -> int:
-    return board.usable_count
-
-
 def _most_lines(board: Board) -> int:
     """An upper bound on the number of lines that hold a usable square."""
     return 2 * min(sum(board.shape) - 1 + board.wall_count, board.usable_count)
@@ -96,7 +93,7 @@ class Limit(NamedTuple):
 
     most: int
     unit: str = "usable squares"
-    size: Callable[[Board], int] = _usable_squares
+    size: Callable[[Board], int] = attrgetter("usable_count")
 
     def admits(self, board: Board) -> bool:
         """Whether `board` is within the limit."""

@@ -1,5 +1,7 @@
 """How messages and captions name squares, and write counts, times and gaps."""
 
+from collections.abc import Iterable
+
 from cpmodel.board.arrays import Ints, Mask, Square
 
 
@@ -31,6 +33,18 @@ def gap(reached: float, bound: float) -> str:
     """How far a value is from its bound, such as "4.17%"."""
     share = abs(bound - reached) / max(abs(bound), abs(reached)) if bound != reached else 0
     return f"{100 * share:.3g}%"
+
+
+def distinct(names: Iterable[str], pattern: str) -> list[str]:
+    """With the pattern "{} ({})", three names "a" become "a", "a (2)" and "a (3)"."""
+    uses: dict[str, int] = {}
+    for stem in names:
+        name = stem
+        while name in uses:
+            uses[stem] += 1
+            name = pattern.format(stem, uses[stem])
+        uses[name] = 1
+    return list(uses)
 
 
 def listed(names: list[str], most: int = 5) -> str:

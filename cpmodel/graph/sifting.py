@@ -96,14 +96,10 @@ def sift(
     takes_all = not is_worth_sifting(board, sifted_size(board))
     if takes_all:
         sieve = Sieve(np.flatnonzero(free))
-    elif board.wall_count:
-        sieve = Sieve(
-            _outline(free, SIFTING_DEPTH), _sample(lines, free, per_line=SIFTING_DEPTH - 1)
-        )
-    elif oversample_first_round:  # The outline alone is not enough for a disc.
-        sieve = Sieve(_outline(free, SIFTING_DEPTH), _sample(lines, free, per_line=2))
     else:
         sieve = Sieve(_outline(free, SIFTING_DEPTH))
+        if board.wall_count or oversample_first_round:  # The outline is not enough for a disc.
+            sieve.add(_sample(lines, free, per_line=SIFTING_DEPTH - 1 if board.wall_count else 2))
 
     for chosen in sieve:
         graph = lines.graph(unflatten(chosen, board.shape[1]))

@@ -25,6 +25,7 @@ from cpmodel.cpsat.constraints import (
 from cpmodel.cpsat.objective import take_objective
 from cpmodel.errors import InputError
 from cpmodel.stopping.deadline import Deadline
+from cpmodel.wording import distinct
 
 LONGEST_NAME = 80  # CBC refuses a name of over 100 characters, and we may add a suffix.
 # Solvers take 0.00001 for 0. Times a big M of this size, that is enough to break a constraint.
@@ -142,17 +143,8 @@ def _declarations(model: cp_model.CpModel, names: list[str]) -> list[str]:
 
 def _lp_names(names: list[str]) -> list[str]:
     """Users' names in letters, digits and underscores alone, and each different from the rest."""
-    uses: dict[str, int] = {}
-    for given in names:
-        stem = re.sub(r"\W", "_", given[:LONGEST_NAME], flags=re.ASCII)
-        if _RESERVED.match(stem):
-            stem = f"_{stem}"
-        name = stem
-        while name in uses:
-            uses[stem] += 1
-            name = f"{stem}__{uses[stem]}"
-        uses[name] = 1
-    return list(uses)
+    stems = (re.sub(r"\W", "_", name[:LONGEST_NAME], flags=re.ASCII) for name in names)
+    return distinct((f"_{stem}" if _RESERVED.match(stem) else stem for stem in stems), "{}__{}")
 
 
 def _sum(terms: dict[int, Any], names: list[str]) -> str:

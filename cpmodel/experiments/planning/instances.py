@@ -1,7 +1,6 @@
 """The boards of a comparison, each under a name of its own."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -14,6 +13,7 @@ from cpmodel.experiments.planning.contestants import stored_name
 from cpmodel.formats import read_all
 from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import board_files, known_answers
+from cpmodel.wording import distinct
 
 
 class Instance(NamedTuple):
@@ -44,7 +44,8 @@ def read_instances(
         instances = list(_instances(boards, format, blocked, leave_out=[out]))
     if not instances:
         raise InputError("there is no board to run")
-    return _with_distinct_names(instances)
+    names = distinct((stored_name(each.name) for each in instances), "{} ({})")
+    return [each._replace(name=name) for each, name in zip(instances, names, strict=True)]
 
 
 def board_for_weights(instances: list[Instance]) -> Board:
@@ -89,17 +90,3 @@ def _instances_in_file(path: Path, format: str, blocked: str | None) -> Iterator
     answers = known_answers(path, len(boards))
     for index, board in enumerate(boards):
         yield Instance(board.name, board, path, answers[index] if answers else None)
-
-
-def _with_distinct_names(instances: Iterable[Instance]) -> list[Instance]:
-    """Three boards named "a" become "a", "a (2)" and "a (3)"."""
-    uses: Counter[str] = Counter()
-    named = []
-    for instance in instances:
-        name = base = stored_name(instance.name)
-        while uses[name]:
-            uses[base] += 1
-            name = f"{base} ({uses[base]})"
-        uses[name] += 1
-        named.append(instance._replace(name=name))
-    return named

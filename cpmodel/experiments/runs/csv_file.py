@@ -94,7 +94,7 @@ def is_whole_line(line: bytes) -> bool:
 
 def parse_history(file: TextFile) -> History:
     """Every call and run in a file, but for a last line that was cut off while being written."""
-    lines = _numbered_lines(file)
+    lines = ((number, line.rstrip("\n\x1a"), line.endswith("\n")) for number, line in file)
     header, delimiter = _find_header(lines)
     runs: list[Run] = []
     calls: dict[tuple[Any, ...], Call] = {}
@@ -147,12 +147,6 @@ def _require_columns(number: int, names: list[str]) -> None:
     for name in COLUMNS:
         if name not in names and name not in too_new:
             raise LineError(number, f"the column {name!r} is missing")
-
-
-def _numbered_lines(file: TextFile) -> Iterator[tuple[int, str, bool]]:
-    """Each line's number, its text, and whether it has a line end."""
-    for number, line in file:
-        yield number, line.rstrip("\n\x1a"), line.endswith("\n")
 
 
 def _heading(cell: str) -> str:
