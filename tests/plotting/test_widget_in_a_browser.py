@@ -130,10 +130,14 @@ def check_that_plain_keys_are_the_widgets_and_the_others_are_jupyterlabs(page, t
     small.get_by_label("row 0, column 1").focus()
     press(page, "Shift+Enter")
     page.wait_for_function(f"{NOTEBOOK}.activeCellIndex == 1")
+    expect(small.get_by_label("row 1, column 1: usable")).to_be_attached()
+    # A new widget may scroll itself into view a moment later. This timer ends after that one.
+    page.evaluate("new Promise((done) => setTimeout(done, 1500))")
 
 
 def check_that_the_board_answers_on_the_screen(page):
     large = page.locator(".cpmodel").last
+    large.evaluate("(board) => board.scrollIntoView({block: 'end'})")  # To reach its menu.
     large.locator(".kind").select_option("fixed bishop")
     for square in ("row 1, column 1:", "row 5, column 5:"):
         large.get_by_label(square).click()
