@@ -217,8 +217,7 @@ class Result:
 
         return draw_result(self, cover)
 
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
+    _repr_svg_ = to_svg
 
     def _repr_png_(self) -> bytes | None:
         from cpmodel.plotting.boards import notebook_png

@@ -128,10 +128,6 @@ def narrow(model: cp_model.CpModel, index: int, low: int, high: int) -> None:
     domain.extend(after.flattened_intervals())
 
 
-def has_hint(model: cp_model.CpModel) -> bool:
-    return model.proto.has_solution_hint()
-
-
 def hinted_true(model: cp_model.CpModel, count: int) -> Ints:
     """Those of the first `count` variables whose hint is 1. The model must have a hint."""
     hint = model.proto.solution_hint
@@ -201,7 +197,7 @@ def _as_bytes(model: cp_model.CpModel) -> bytes:
 
 def has_advice(model: cp_model.CpModel) -> bool:
     """Whether the model has a hint or a search strategy."""
-    return has_hint(model) or len(model.proto.search_strategy) > 0
+    return model.proto.has_solution_hint() or len(model.proto.search_strategy) > 0
 
 
 def constraints_not_of(model: cp_model.CpModel, kinds: set[str]) -> list[int]:

@@ -134,7 +134,11 @@ def read_changed_model(written: BoardModel, deadline: Deadline) -> Problem:
         narrow_the_helpers(model, squares, deadline)
     # No placement can be scored without the objective, so it gets a second more. A legal hint must
     # never be lost, so with one it gets all the time that it needs.
-    later = NO_DEADLINE if protos.has_hint(model) else deadline.ending_in(deadline.remaining() + 1)
+    later = (
+        NO_DEADLINE
+        if model.proto.has_solution_hint()
+        else deadline.ending_in(deadline.remaining() + 1)
+    )
     objective = take_objective(model, later)
     own = read_own_constraints(written, objective, deadline)
     rules = with_weights(written.rules, None)

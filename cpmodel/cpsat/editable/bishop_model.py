@@ -269,7 +269,7 @@ def _as_problem(
     model, squares = written.model, written.graph.squares
     if hinted is not None:
         protos.set_hint(model, solution_for(squares, hinted))
-    elif protos.has_hint(model):
+    elif model.proto.has_solution_hint():
         hinted = squares[protos.hinted_true(model, len(squares))]
     problem = Problem(written.board, written.rules, written=written)
     if is_changed:

@@ -19,7 +19,6 @@ from cpmodel.experiments.runs.csv_file import (
     is_whole_line,
     parse_history,
 )
-from cpmodel.experiments.runs.records import Run
 from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.output import replace_file
 
@@ -44,7 +43,7 @@ def open_store(path: Path | None) -> Iterator[tuple[History, Callable[[bytes], N
             file = _open_locked(path, files)
             data = file.readall()
             if any(_has_header(data, header) for header in OLD_HEADERS):
-                _upgrade(Path(os.path.realpath(path)), file, _parsed(data).runs)
+                _upgrade(Path(os.path.realpath(path)), file, data)
                 file = _open_locked(path, files)
                 data = file.readall()
             history = _resume(file, data)
@@ -68,8 +67,9 @@ def _open_locked(path: Path, files: ExitStack) -> FileIO:
     return file
 
 
-def _upgrade(path: Path, old: FileIO, runs: list[Run]) -> None:
+def _upgrade(path: Path, old: FileIO, data: bytes) -> None:
     """Rewrite a file of an earlier version. If that fails, the old file stays as it was."""
+    runs = parse_history(TextFile(BytesIO(data))).runs
     if sys.platform == "win32":  # Windows cannot replace a file that is open.
         old.close()
     replace_file(path, HEADER + b"".join(csv_line(run.as_stored()) for run in runs))
@@ -91,17 +91,13 @@ def _resume(file: FileIO, data: bytes) -> History:
             "this is not a run file as `cpmodel compare` wrote it, so it is left alone; "
             "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
         )
-    history = _parsed(data)  # Before any repair, so that a damaged file stays as it is.
+    history = parse_history(TextFile(BytesIO(data)))  # A damaged file fails before any repair.
     last_line_start = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
     if is_whole_line(data[last_line_start:]):
         _append(file, b"\n")
     else:
         file.truncate(last_line_start)
     return history
-
-
-def _parsed(data: bytes) -> History:
-    return parse_history(TextFile(BytesIO(data)))
 
 
 def _append(file: FileIO, data: bytes) -> None:
