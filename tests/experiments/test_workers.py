@@ -127,6 +127,16 @@ def test_a_function_that_crashes_while_warming_up_is_still_run():
     assert list(runs.loc[0, ["status", "note"]]) == ["optimal", "the warm-up call failed"]
 
 
+def test_imports_are_not_charged_to_a_run_whose_warm_up_failed(tmp_path, monkeypatch):
+    code = "import os\ntable = b'x' * 200 * 2**20\n"
+    code += "def mine(board): return 4 if board.shape[0] == 3 else os.abort()"
+    (tmp_path / "large_import.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    from large_import import mine
+
+    assert list(compare(empty(3), mine, memory_limit=50)["status"]) == ["optimal"]
+
+
 def test_repeats_share_no_state():
     calls = []
 

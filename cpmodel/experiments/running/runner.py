@@ -31,12 +31,11 @@ from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
 from cpmodel.experiments.running.processes import PAST_MEMORY, PAST_TIME, Supervisor
-from cpmodel.experiments.running.worker import Reply
+from cpmodel.experiments.running.worker import Reply, Step
 from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
 from cpmodel.limits import usable_cores
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
-LOADING_SECONDS = 2  # For the imports of a function that could not be warmed up.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # `multiprocessing` will not do: spawning would run the user's script again, and forking is unsafe.
@@ -96,17 +95,21 @@ class Runner:
         contestant = job.contestant
         worker = self._take_worker(job)
         skip_warm_up = contestant in self._failed_warm_up
-        if not (skip_warm_up or contestant in worker.prepared):
-            seconds = WARM_UP_SECONDS if contestant.kind == "function" else START_SECONDS
-            if worker.ask(job, seconds, self._supervisor.memory_mb, is_warm_up=True).run:
-                # Failing on the tiny board says nothing about this one, so try again.
+        if contestant not in worker.prepared:
+            step: Step = "load" if skip_warm_up else "warm up"
+            calls_users_code = contestant.kind == "function" and not skip_warm_up
+            seconds = WARM_UP_SECONDS if calls_users_code else START_SECONDS
+            failure = worker.ask(step, job, seconds, self._supervisor.memory_mb).run
+            if failure and skip_warm_up:
+                return failure
+            if failure:  # Failing on the tiny board says nothing about this one, so try again.
                 self._failed_warm_up.add(contestant)
                 return self._run_in_worker(job, memory_mb)
             worker.prepared.add(contestant)
 
-        # It needs time to stop, be checked and send its answer, and perhaps to load its imports.
-        grace = 1 + job.board.squares.size / 10**7 + skip_warm_up * LOADING_SECONDS
-        run, is_reusable = worker.ask(job, 1.1 * job.time_limit + grace, memory_mb)
+        # Beyond the limit, it needs time to stop, be checked and send its answer.
+        until_killed = 1.1 * job.time_limit + 1 + job.board.squares.size / 10**7
+        run, is_reusable = worker.ask("measure", job, until_killed, memory_mb)
         assert run
         # The worker measures only itself. Our samples from outside include its child processes.
         peak_mb = max(run.peak_memory_mb or 0, worker.child.peak_mb)
@@ -196,7 +199,7 @@ class _WorkerProcess:
         self._supervisor = supervisor
         self.owner, self.repeat = owner, repeat  # The function that it is for, if any.
         self.boards: set[str] = set()  # The hashes of those that it has been given.
-        self.prepared: set[Contestant] = set()  # Those that it has warmed up.
+        self.prepared: set[Contestant] = set()  # Those that it has loaded or warmed up.
         command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
         self.child = supervisor.start(
             command, os.environ | ONE_THREAD, stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -208,13 +211,13 @@ class _WorkerProcess:
         # In a virtual environment on Windows, the interpreter is a launcher's child.
         self._own_processes = self.child.descendants()
 
-    def ask(self, job: Job, seconds: float, memory_mb: float, is_warm_up: bool = False) -> Reply:
+    def ask(self, step: Step, job: Job, seconds: float, memory_mb: float) -> Reply:
         """The worker's reply. If it dies or is killed at a limit, the reply's run says so."""
         idle_mb = self.child.memory_mb(self._own_processes)
         requests = self.child.process.stdin
         assert requests
         with suppress(OSError):  # If it has died, `wait` will tell us.
-            pickle.dump((job, is_warm_up), requests)
+            pickle.dump((step, job), requests)
             requests.flush()
         started = perf_counter()
         reply = self.child.wait(seconds, memory_mb, idle_mb)

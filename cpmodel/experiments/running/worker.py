@@ -16,7 +16,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import perf_counter, process_time, sleep
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import psutil
 
@@ -28,11 +28,13 @@ from cpmodel.rules import Rules, with_weights
 from cpmodel.solvers.engines import LOADED_UNDER_RULES
 from cpmodel.solvers.solving import solve
 
+Step = Literal["load", "warm up", "measure"]  # What the runner asks a worker to do with a job.
+
 
 class Reply(NamedTuple):
     """A worker's answer to a request."""
 
-    run: Run | None = None  # None if the worker was only warming up, and all went well.
+    run: Run | None = None  # None if the worker was only being prepared, and all went well.
     is_reusable: bool = True
 
 
@@ -55,10 +57,10 @@ def serve() -> None:
             sys.stdout.flush()
             pickle.dump(reply, replies)
             replies.flush()
-            job, is_warm_up = pickle.load(requests)
+            step, job = pickle.load(requests)
             os.chdir(folder)  # The last function may have changed folder.
-            if is_warm_up:
-                _warm_up(job)
+            if step != "measure":
+                _prepare(job, step)
                 reply = Reply()
             else:
                 threads_before = worker.num_threads()
@@ -67,14 +69,16 @@ def serve() -> None:
     os._exit(0)
 
 
-def _warm_up(job: Job) -> None:
-    """Call the contestant on a tiny board, so that its imports are done."""
+def _prepare(job: Job, step: Step) -> None:
+    """Load the contestant, and warm it up on a tiny board, so that its imports are done."""
     # The timed run will meet any error again, and report it. CP-SAT's log is not wanted here.
     with suppress(BaseException), redirect_stdout(io.StringIO()):
         for module in LOADED_UNDER_RULES if job.rules else ():
             import_module(module)
         weights = [[1, 2], [3, 4]] if job.rules.has_weights else None
-        _load(job, with_weights(job.rules, weights))(Board([[1, 1], [1, 1]]))
+        function = _load(job, with_weights(job.rules, weights))
+        if step == "warm up":
+            function(Board([[1, 1], [1, 1]]))
 
 
 def _load(job: Job, rules: Rules) -> Callable[[Board], Any]:
