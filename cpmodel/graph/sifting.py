@@ -93,7 +93,9 @@ def sift(
     free = lines.free_squares()
     bishops = np.empty(0, int)
     build_seconds = request.deadline.elapsed()
-    takes_all = not is_worth_sifting(board, sifted_size(board))
+    # With no time for a round, a greedy placement is better on all the squares, if that is quick.
+    is_greedy = request.deadline.has_passed() and board.usable_count <= 1_000_000
+    takes_all = is_greedy or not is_worth_sifting(board, sifted_size(board))
     if takes_all:
         sieve = Sieve(np.flatnonzero(free))
     else:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import ENGINES, empty, eventually
 
-from cpmodel import BishopModel, Board, Rules, checking, random_board, solve
+from cpmodel import BishopModel, Board, Rules, checking, family_board, random_board, solve
 from cpmodel.cpsat.calling import attempts, lp_solvers
 from cpmodel.cpsat.editable import bishop_model
 from cpmodel.result import Request
@@ -162,3 +162,13 @@ def test_a_stopped_baseline_keeps_just_the_placement_that_it_last_found(engine, 
     except KeyboardInterrupt as interrupt:
         result = interrupt.result
     assert result.placement == seen[-1].placement
+
+
+def test_ctrl_c_before_any_search_still_places_bishops_on_the_whole_board(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cpmodel.solvers.solving.start_the_clock", interrupt)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        solve(family_board("full", 300))
+    assert raised.value.result.count == raised.value.result.bound == 598
