@@ -3,6 +3,7 @@
 Only `cli/` turns an error into an exit code.
 """
 
+import reprlib
 import shlex
 import subprocess
 import sys
@@ -86,7 +87,7 @@ def import_extra(module: str) -> ModuleType:
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     """Raise an InputError that lists the choices, unless `value` is one of them."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+        raise InputError(f"unknown {what} {reprlib.repr(value)}; choose from {', '.join(choices)}")
 
 
 def require_whole(what: str, value: object, least: int) -> None:

@@ -97,7 +97,7 @@ class Progress(AbstractContextManager["Progress"]):
             speed_estimate_period=3600,
         )
         task = display.add_task(self.label)
-        while True:
+        while display.console.is_interactive:  # A dumb terminal cannot redraw a line.
             with self._lock:
                 if self._has_ended.is_set():
                     return

@@ -66,7 +66,7 @@ def as_lines(cover: Any) -> tuple[Ints, Mask]:
     """A cover as a square on each of its lines, and whether that line is an anti-diagonal."""
     lines = [_items(line, "a [direction, row, column] line", 3) for line in _items(cover, "a list")]
     for direction, _, _ in lines:
-        require_choice("direction of a line", direction, DIRECTIONS)
+        require_choice("direction", direction, DIRECTIONS)
     is_anti = np.array([line[0] == ANTI_DIAGONAL for line in lines], bool)
     return as_squares([line[1:] for line in lines]), is_anti
 
