@@ -55,7 +55,11 @@ def checked_result(
         if is_optimal and proposal.objective is None and count < bound:
             raise CheckError(f"{engine} called {count} bishops optimal under the bound {bound}")
         if proposal.prices is not None:
-            _require_true_prices(board, rules, proposal, engine)
+            proven = check_prices(board, rules, proposal.prices)
+            if isinstance(proven, str):
+                raise CheckError(f"{engine} gave a false proof: {proven}")
+            if proven > proposal.prices.total:
+                raise CheckError(f"{engine} gave prices that prove no better bound than {proven}")
         status = "optimal" if is_optimal else "feasible"
 
     return Result(
@@ -86,12 +90,3 @@ def checked_placement(board: Board, rules: Rules, bishops: Ints, engine: str) ->
     if fault := placement_fault(board, rules, ordered):
         raise CheckError(f"{engine} gave an illegal placement: {fault}")
     return ordered
-
-
-def _require_true_prices(board: Board, rules: Rules, proposal: Proposal, engine: str) -> None:
-    assert proposal.prices is not None
-    proven = check_prices(board, rules, proposal.prices)
-    if isinstance(proven, str):
-        raise CheckError(f"{engine} gave a false proof: {proven}")
-    if proven > proposal.prices.total:
-        raise CheckError(f"{engine} gave prices that prove no better bound than {proven}")

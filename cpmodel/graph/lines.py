@@ -43,13 +43,9 @@ class Graph:
         """The positions of each diagonal's squares, and then of each anti-diagonal's."""
         return chain(members(self.diagonal), members(self.anti))
 
-    def rows(self) -> Iterator[list[int]]:
-        """The positions of the squares of each row that has any."""
-        return members(renumber(self.squares[:, 0]))
-
-    def columns(self) -> Iterator[list[int]]:
-        """The positions of the squares of each column that has any."""
-        return members(renumber(self.squares[:, 1]))
+    def along(self, axis: int) -> list[list[int]]:
+        """The positions of the squares of each row (axis 0) or column (axis 1) that has any."""
+        return list(members(renumber(self.squares[:, axis])))
 
     def crowding(self) -> Ints:
         """For each square, the lengths of its two lines added together."""

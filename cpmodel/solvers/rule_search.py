@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Square, as_tuples, locate
+from cpmodel.board.arrays import Ints, Square, as_tuples, locate
 from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import most_bishops
 from cpmodel.graph.symmetry import image_of, with_images
 from cpmodel.result import Proposal, Request, propose
-from cpmodel.rules import Exact, Rules, exact
+from cpmodel.rules import Rules
 
 
 class Move(NamedTuple):
@@ -83,7 +83,7 @@ def split_by_colour(moves: list[Move], rules: Rules) -> list[list[Move]]:
 def solve_under_rules(board: Board, request: Request) -> Proposal:
     """Search each part in turn, until the deadline."""
     rules = request.rules
-    forced = list(as_tuples(with_images(board.fixed_array, rules.symmetry, board.shape)))
+    forced = with_images(board.fixed_array, rules.symmetry, board.shape)
     moves, room, unit = _list_moves(board, rules, forced)
     parts = split_by_colour(moves, rules)
     found: list[tuple[int, list[Move]]] = [(0, [])] * len(parts)
@@ -91,9 +91,9 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
     most, build_seconds, nodes = most_bishops(board, rules), request.deadline.elapsed(), 0
 
     def so_far() -> Proposal:
-        bishops = forced + [at for _, made in found for move in made for at in move.squares]
-        bound = _weigh(forced, rules) + sum(bounds) * unit
-        proposal = propose(board, rules, np.array(bishops, int).reshape(-1, 2), bound, most)
+        bishops = np.vstack([forced, *(move.squares for _, made in found for move in made)])
+        bound = rules.score(forced) + sum(bounds) * unit
+        proposal = propose(board, rules, bishops, bound, most)
         return replace(proposal, build_seconds=build_seconds, nodes=nodes)
 
     try:
@@ -112,9 +112,7 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
     return so_far()
 
 
-def _list_moves(
-    board: Board, rules: Rules, forced: list[Square]
-) -> tuple[list[Move], list[int], Fraction]:
+def _list_moves(board: Board, rules: Rules, forced: Ints) -> tuple[list[Move], list[int], Fraction]:
     """The moves worth making, the room beside the forced bishops, and the weights' unit."""
     lines, squares = Lines(board), locate(board.open_squares)
     room: list[int] = []
@@ -125,13 +123,13 @@ def _list_moves(
             numbered.append((numbers + len(room)).tolist())
             room += [most] * (numbers.max(initial=0) + 1)
     groups_of = dict(zip(as_tuples(squares), zip(*numbered, strict=True), strict=True))
-    for square in forced:
+    for square in as_tuples(forced):
         for group in groups_of.pop(square):
             room[group] -= 1
 
     orbits = [orbit for at in groups_of if (orbit := _orbit(at, board, rules))[0] == at]
     orbits = [orbit for orbit in orbits if all(at in groups_of for at in orbit)]
-    means = [Fraction(_weigh(orbit, rules), len(orbit)) for orbit in orbits]
+    means = [Fraction(rules.score(np.array(orbit)), len(orbit)) for orbit in orbits]
     unit = Fraction(1, math.lcm(*(mean.denominator for mean in means)))
     moves = []
     for orbit, mean in zip(orbits, means, strict=True):
@@ -152,9 +150,3 @@ def _orbit(square: Square, board: Board, rules: Rules) -> list[Square]:
     while rules.symmetry and (image := image_of(*orbit[-1], rules.symmetry, board.shape)) != square:
         orbit.append(image)
     return sorted(orbit)
-
-
-def _weigh(squares: list[Square], rules: Rules) -> Exact:
-    if rules.weight_array is None:
-        return len(squares)
-    return sum(exact(rules.weight_array.item(square)) for square in squares)

@@ -38,7 +38,7 @@ def build_in_bulk(
     for name, most, axis in (("per_row", rules.per_row, 0), ("per_column", rules.per_column, 1)):
         if most is not None:
             taken = np.bincount(held[:, axis], minlength=board.shape[axis]).tolist()
-            for group in deadline.guard(graph.columns() if axis else graph.rows()):
+            for group in deadline.guard(graph.along(axis)):
                 room = most - taken[graph.squares[group[0], axis]]
                 domain = [cp_model.INT_MIN, min(room, len(group))]
                 add_linear(model, name, group, [1] * len(group), domain)

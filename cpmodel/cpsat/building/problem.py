@@ -3,6 +3,7 @@
 The score is the number of bishops, the total of their weights, or that of a user's objective.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -134,12 +135,8 @@ def read_changed_model(written: BoardModel, deadline: Deadline) -> Problem:
         narrow_the_helpers(model, squares, deadline)
     # No placement can be scored without the objective, so it gets a second more. A legal hint must
     # never be lost, so with one it gets all the time that it needs.
-    later = (
-        NO_DEADLINE
-        if model.proto.has_solution_hint()
-        else deadline.ending_in(deadline.remaining() + 1)
-    )
-    objective = take_objective(model, later)
+    seconds = math.inf if model.proto.has_solution_hint() else deadline.remaining() + 1
+    objective = take_objective(model, deadline.ending_in(seconds))
     own = read_own_constraints(written, objective, deadline)
     rules = with_weights(written.rules, None)
     problem = Problem(written.board, rules, None, written, True, objective, own)

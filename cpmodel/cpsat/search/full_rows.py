@@ -26,7 +26,7 @@ def fill_every_row(problem: Problem, request: Request, best: Incumbent) -> None:
     if not (part and part.suits_an_lp and problem.scores_the_count):
         return
     graph = part.graph
-    most = min(graph.line_bound(), len(list(graph.rows())), len(list(graph.columns())))
+    most = min(graph.line_bound(), len(graph.along(0)), len(graph.along(1)))
     best.offer_bound(part.bound_for_the_whole(-most))
     for bishops in range(most, max(1, most - MOST_EMPTY_ROWS) - 1, -1):
         if best.bound == bishops + len(part.held) and not best.should_stop(request):
@@ -63,7 +63,7 @@ def _with_exact_count(part: Part, bishops: int) -> cp_model.CpModel:
         if model.proto.constraints[index].name in ("per_row", "per_column"):
             protos.remove_constraint(model, index)
 
-    for groups in (list(part.graph.rows()), list(part.graph.columns())):
+    for groups in (part.graph.along(0), part.graph.along(1)):
         if len(groups) > bishops:  # Each group is a list of variable indices.
             is_empty = [model.new_bool_var("") for _ in groups]
             groups = [[*group, flag.index] for group, flag in zip(groups, is_empty, strict=True)]
