@@ -76,6 +76,7 @@ def test_a_program_that_cannot_start_fails_alone():
     )
     assert done.returncode == 2 and "error: gone: cannot run './gone'" in done.stderr
     assert re.search(r"seven +1 of 1 ", done.stdout) and re.search(r"gone +0 of 1 ", done.stdout)
+    assert re.search(r"sample.txt +7 ", done.stdout)  # The maximum, though no engine ran.
     with pytest.warns(RuntimeWarning, match="cannot run"):
         assert list(compare(SAMPLE, [["./gone"], seven])["status"]) == ["error", "optimal"]
 
