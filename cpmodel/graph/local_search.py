@@ -41,7 +41,8 @@ def _scarcest(packing: Packing) -> Kind:
 def greedy_placement(packing: Packing, deadline: Deadline, first: Ints | None = None) -> Ints:
     """Take the best square that still fits, until none does. Only a few of each row are sorted."""
     # Where lines are what there is too little of, a square on short lines rules out fewer others.
-    priority = packing.promise() if _scarcest(packing).name in DIRECTIONS else packing.values
+    are_scarce = _scarcest(packing).name in DIRECTIONS or packing.has_short_lines()
+    priority = packing.promise() if are_scarce else packing.values
     room, is_placed = packing.room.copy(), np.zeros(len(packing), bool)
     is_tried = is_placed.copy()
 

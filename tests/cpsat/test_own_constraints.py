@@ -121,7 +121,7 @@ def test_another_way_to_write_a_model_takes_the_same_steps(build, rewrite, steps
     assert search() == usual
 
 
-def test_minimising_a_cost_is_maximising_its_negative(steps):
+def test_minimising_a_cost_is_maximising_its_negative(steps, everything_is_large):
     m = BishopModel(random_board(50))
     m.model.add(sum(m.has_bishop.values()) == 80)
     m.model.minimize(costs(m))
@@ -165,7 +165,7 @@ def test_named_rules_keep_their_strength_beside_a_constraint(rules, steps):
     assert "bound_by_the_lp" not in steps()
 
 
-def test_the_lp_can_prove_a_large_model_infeasible(steps):
+def test_the_lp_can_prove_a_large_model_infeasible(steps, everything_is_large):
     m = BishopModel(random_board(50))
     for half in (range(25), range(25, 50)):
         m.model.add(sum(x for (row, _), x in m.has_bishop.items() if row in half) >= 50)

@@ -34,7 +34,7 @@ PDLP_FROM = 2_000
 # about a third of a second if its iterations times the matrix's entries come to this much.
 SLICE = 20_000_000
 FEWEST_ITERATIONS = 128  # A shorter slice would be mostly set-up.
-SECONDS_FOR_AN_ENTRY = 1e-6  # To hand the matrix over, which cannot be interrupted.
+SECONDS_FOR_AN_ENTRY = 5e-7  # To hand the matrix over, which cannot be interrupted.
 
 
 @dataclass(frozen=True)
@@ -122,8 +122,8 @@ def _solve(
     hints: list[dict[str, Any]],
 ) -> Iterate | None:
     """The solver works on another thread, and hands over what it has when it is interrupted."""
-    deadline = request.deadline
-    if deadline.remaining() <= program.matrix.nnz * SECONDS_FOR_AN_ENTRY:
+    deadline, to_hand_over = request.deadline, program.matrix.nnz * SECONDS_FOR_AN_ENTRY
+    if deadline.remaining() <= to_hand_over:
         return None
     interrupter, thread = PySolveInterrupter(), ThreadPoolExecutor(1)
     try:
@@ -145,7 +145,7 @@ def _solve(
         interrupter.interrupt()
         thread.shutdown(wait=False)
     # MathOpt raises an error for numbers that the solver cannot take. The search can do without it.
-    if not wait([solving], SECONDS_TO_STOP).done or solving.exception():
+    if not wait([solving], SECONDS_TO_STOP + to_hand_over).done or solving.exception():
         return None
     return _as_iterate(solving.result(), program, accuracy)
 

@@ -122,7 +122,7 @@ def _large_under_named_rules(problem: Problem) -> Route:
     # A flow prices only the lines. The LP does better under a limit on rows or columns, and under
     # a symmetry that the walls do not share.
     needs_the_lp = problem.packing.needs_the_lp()
-    the_lp: list[Step] = [(pricing.price_by_the_lp, 1 / 2), pricing.place_by_the_lp]
+    the_lp: list[Step] = [(pricing.price_by_the_lp, 2 / 3), pricing.place_by_the_lp]
     main: list[Step]
     if not needs_the_lp:
         main = [pricing.price_the_lines]
@@ -140,14 +140,14 @@ def _large_with_own_constraints(problem: Problem) -> Route:
     main: list[Step] = [
         quick_steps.bound_by_the_plain_maximum,
         (start_from_the_named_rules, 1 / 4),
-        (own_steps.offer_the_plain_maximum, 1 / 2),
-        (own_steps.bound_by_the_lp, 2 / 5),  # The other cores search neighbourhoods meanwhile.
-        (own_steps.round_the_lp, 1 / 4),
         whole_model.build_the_whole_model,
     ]
     if problem.board.usable_count <= QUICK_TO_LOAD:
-        main.append((whole_model.search_briefly, 1 / 3))
+        main += [(whole_model.try_the_root_lp, 1 / 8), (whole_model.search_briefly, 1 / 4)]
     main += [
+        (own_steps.offer_the_plain_maximum, 1 / 2),
+        (own_steps.bound_by_the_lp, 2 / 5),  # The other cores search neighbourhoods meanwhile.
+        (own_steps.round_the_lp, 1 / 4),
         (own_steps.find_a_first_placement, 1 / 2),  # It does nothing if there is one.
         search_neighbourhoods,
         *_search_the_model(problem),
