@@ -63,7 +63,7 @@ def board_table(runs: pd.DataFrame) -> Table:
     """A row for each board: its optimum, and each contestant's median time."""
     # A contestant with a model of its own may have solved a different problem.
     proven = runs[(runs["status"] == "optimal") & (runs["own_model"].fillna(0) == 0)]
-    answers = proven["objective"].fillna(proven["count"]).map("{:.15g}".format)
+    answers = proven["objective"].fillna(proven["count"].astype(float)).map("{:.15g}".format)
     optima = answers.groupby(proven["board_hash"]).unique()  # Several mean that answers disagree.
 
     boards = by_board(runs)
