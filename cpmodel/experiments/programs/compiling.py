@@ -68,7 +68,10 @@ class Builder:
         with tempfile.TemporaryDirectory(
             dir=self._supervisor.folder, ignore_cleanup_errors=True
         ) as folder:
-            shutil.copytree(built.folder, folder, symlinks=True, dirs_exist_ok=True)
+            # The default way to copy a file calls a function that Wine lacks.
+            shutil.copytree(
+                built.folder, folder, symlinks=True, copy_function=shutil.copy, dirs_exist_ok=True
+            )
             # Windows would look for "./program" in our own folder.
             command = [str(Path(folder, built.command[0])), *built.command[1:]]
             return self._run_confined(command, text, limits, folder, built.tools)
