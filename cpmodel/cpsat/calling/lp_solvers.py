@@ -98,6 +98,9 @@ def continue_lp(
     is_packing: bool = False,
 ) -> Iterate | None:
     """Where one slice of PDLP gets to from `start`; None if it fails or time runs out first."""
+    # PDLP rejects such numbers, and MathOpt can crash on Windows as it raises that error.
+    if not (abs(np.concatenate([program.values, start.primal, start.dual])) < 1e50).all():
+        return None
     fewest = 4 * FEWEST_ITERATIONS if is_packing else FEWEST_ITERATIONS  # Restarts slow it down.
     iterations = max(fewest, SLICE // max(program.matrix.nnz, PDLP_FROM))
     tolerances = {"eps_optimal_absolute": accuracy, "eps_optimal_relative": accuracy}
