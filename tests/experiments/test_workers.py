@@ -137,6 +137,16 @@ def test_imports_are_not_charged_to_a_run_whose_warm_up_failed(tmp_path, monkeyp
     assert list(compare(empty(3), mine, memory_limit=50)["status"]) == ["optimal"]
 
 
+def test_a_module_that_keeps_standard_output_can_still_print(tmp_path, monkeypatch, capfd):
+    code = "from sys import stdout\ndef mine(board): print(board.shape, file=stdout); return 4"
+    (tmp_path / "talkative.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    from talkative import mine
+
+    compare(empty(3), mine)
+    assert "(3, 3)" in capfd.readouterr().err
+
+
 def test_repeats_share_no_state():
     calls = []
 

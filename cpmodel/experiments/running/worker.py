@@ -71,14 +71,14 @@ def serve() -> None:
 
 def _prepare(job: Job, step: Step) -> None:
     """Load the contestant, and warm it up on a tiny board, so that its imports are done."""
-    # The timed run will meet any error again, and report it. CP-SAT's log is not wanted here.
-    with suppress(BaseException), redirect_stdout(io.StringIO()):
+    with suppress(BaseException):  # The timed run will meet the same error, and report it.
         for module in LOADED_UNDER_RULES if job.rules else ():
             import_module(module)
         weights = [[1, 2], [3, 4]] if job.rules.has_weights else None
         function = _load(job, with_weights(job.rules, weights))
         if step == "warm up":
-            function(Board([[1, 1], [1, 1]]))
+            with redirect_stdout(io.StringIO()):  # Such as CP-SAT's log.
+                function(Board([[1, 1], [1, 1]]))
 
 
 def _load(job: Job, rules: Rules) -> Callable[[Board], Any]:
@@ -164,7 +164,7 @@ def _reset_peak_memory() -> float:
     if sys.platform != "linux":
         return 0
     with suppress(AttributeError):  # Memory that an earlier run freed would hide this run's needs.
-        ctypes.CDLL(None).malloc_trim(0)
+        ctypes.pythonapi.malloc_trim(0)
     try:
         Path("/proc/self/clear_refs").write_bytes(b"5")
     except OSError:
