@@ -29,7 +29,7 @@ from cpmodel.checking.prices import check_prices
 from cpmodel.cpsat.search import pricing, route
 from cpmodel.errors import CheckError
 from cpmodel.formats.claims import as_prices
-from cpmodel.graph import packing
+from cpmodel.graph import line_prices, packing
 
 QUEENS = Rules(per_row=1, per_column=1)
 
@@ -107,8 +107,9 @@ def optimum(board, rules):
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
-    """Small boards take the route of large ones."""
+    """Small boards take the route of large ones, with several rounds of sifting."""
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
+    monkeypatch.setattr(line_prices, "SIFTING_DEPTH", 1)
     return monkeypatch
 
 
