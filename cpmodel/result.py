@@ -102,12 +102,13 @@ class Proposal:
         return len(self.squares) if self.objective is None else self.objective
 
 
-def propose(board: Board, rules: Rules, bishops: Ints, bound: Exact, most: int) -> Proposal:
-    """From every bishop of a placement, a `bound` on the score, and the `most` bishops that fit."""
+def propose(
+    board: Board, rules: Rules, bishops: Ints, total: Exact, bound: Exact, most: int
+) -> Proposal:
+    """From all the bishops, their score, a `bound` on any score, and the `most` that fit."""
     squares, fixed = bishops[board.squares[*bishops.T] != FIXED], len(board.fixed_array)
     if not rules.has_weights:
         return Proposal(squares, math.floor(bound) - fixed)
-    total = rules.score(bishops)
     proposal = Proposal(squares, most - fixed, is_optimal=total == bound)
     return replace(proposal, objective=as_number(total), objective_bound=as_number(bound))
 

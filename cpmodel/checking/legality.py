@@ -115,12 +115,13 @@ def _attack_fault(board: Board, bishops: Ints, base: int) -> str | None:
 
 def _limit_fault(rules: Rules, bishops: Ints, base: int) -> str | None:
     for word, most, axis in (("row", rules.per_row, 0), ("column", rules.per_column, 1)):
+        if most is None:
+            continue
         counts = np.bincount(bishops[:, axis])
-        if most is not None and counts.max(initial=0) > most:
+        if counts.max(initial=0) > most:
             first = int((counts > most).argmax())
-            return (
-                f"{word} {first + base} holds {plural(counts[first], 'bishop')}, more than {most}"
-            )
+            held = plural(counts[first], "bishop")
+            return f"{word} {first + base} holds {held}, more than {most}"
     return None
 
 

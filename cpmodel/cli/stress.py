@@ -181,10 +181,9 @@ def command(
     )
     click.echo(f"\nThe slowest run {_time_text(test, passed.slowest)}")
     if passed.slower:
-        found = (
-            f"The search found a run {passed.slower.seconds / passed.slowest.seconds:.1f}× as slow"
-        )
-        click.echo(f"\n{found}. It {_time_text(test, passed.slower)}")
+        ratio = passed.slower.seconds / passed.slowest.seconds
+        took = _time_text(test, passed.slower)
+        click.echo(f"\nThe search found a run {ratio:.1f}× as slow. It {took}")
     elif test.slowest:
         click.echo("\nThe search found no slower board.")
     if test.slowest:

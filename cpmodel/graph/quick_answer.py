@@ -59,4 +59,5 @@ def _with_counted_bounds(packing: Packing, placed: Ints) -> Proposal:
     board, rules, counted = packing.board, packing.rules, packing.by_counting().prices
     bishops, bound = packing.placement(placed), packing.bound(packing.cost(counted))
     most = most_bishops(board, rules) if rules.has_weights else 0  # Otherwise the bound says it.
-    return replace(propose(board, rules, bishops, bound, most), prices=packing.proof(counted))
+    proposal = propose(board, rules, bishops, rules.score(bishops), bound, most)
+    return replace(proposal, prices=packing.proof(counted))

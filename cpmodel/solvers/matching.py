@@ -24,10 +24,13 @@ def _match_by_weight(board: Board, request: Request) -> Proposal:
     """A heaviest matching by min-cost flow, with prices as its proof."""
     rules = request.rules
     packing, most = build_packing(board, rules), most_bishops(board, rules)
-    build_seconds, best = request.deadline.elapsed(), packing.forced
+    build_seconds = request.deadline.elapsed()
+    best, best_total = packing.forced, rules.score(packing.forced)
     for placed, prices in _placements_and_prices(packing, request.deadline):
-        best = max(packing.placement(placed), best, key=rules.score)
-        latest = propose(board, rules, best, prices.total, most)
+        bishops = packing.placement(placed)
+        if (total := rules.score(bishops)) >= best_total:
+            best, best_total = bishops, total
+        latest = propose(board, rules, best, best_total, prices.total, most)
         latest = replace(latest, build_seconds=build_seconds, prices=prices)
         request.on_progress(latest)
     return latest

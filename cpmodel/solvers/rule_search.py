@@ -93,7 +93,7 @@ def solve_under_rules(board: Board, request: Request) -> Proposal:
     def so_far() -> Proposal:
         bishops = np.vstack([forced, *(move.squares for _, made in found for move in made)])
         bound = rules.score(forced) + sum(bounds) * unit
-        proposal = propose(board, rules, bishops, bound, most)
+        proposal = propose(board, rules, bishops, rules.score(bishops), bound, most)
         return replace(proposal, build_seconds=build_seconds, nodes=nodes)
 
     try:

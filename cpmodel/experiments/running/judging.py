@@ -169,8 +169,7 @@ def _judge_placement(job: Job, placement: Any) -> Run:
     except InputError as error:
         note = f"it must return a count, a placement or a Result: {error}"
         return job.record(RunStatus.ERROR, note)
-    fault = placement_fault(job.board, job.rules, bishops)
-    if fault:
-        return job.record(RunStatus.WRONG, str(fault))
+    if fault := placement_fault(job.board, job.rules, bishops):
+        return job.record(RunStatus.WRONG, fault)
     total = as_number(job.rules.score(bishops)) if job.rules.has_weights else None
     return replace(job.record(RunStatus.OPTIMAL), count=len(bishops), objective=total)
