@@ -20,7 +20,7 @@ from cpmodel.graph.lines import Lines
 from cpmodel.graph.packing import most_bishops
 from cpmodel.graph.symmetry import image_of, with_images
 from cpmodel.result import Proposal, Request, propose
-from cpmodel.rules import Rules
+from cpmodel.rules import Rules, exact
 
 
 class Move(NamedTuple):
@@ -127,17 +127,20 @@ def _list_moves(board: Board, rules: Rules, forced: Ints) -> tuple[list[Move], l
         for group in groups_of.pop(square):
             room[group] -= 1
 
-    orbits = [orbit for at in groups_of if (orbit := _orbit(at, board, rules))[0] == at]
-    orbits = [orbit for orbit in orbits if all(at in groups_of for at in orbit)]
-    means = [Fraction(rules.score(np.array(orbit)), len(orbit)) for orbit in orbits]
-    unit = Fraction(1, math.lcm(*(mean.denominator for mean in means)))
+    weights = [*map(exact, rules.weights_at(squares))] if rules.has_weights else [1] * len(squares)
+    scale = 4 * math.lcm(*{weight.denominator for weight in weights})  # A move has up to 4 squares.
+    whole = (weight.numerator * scale // weight.denominator for weight in weights)
+    weight_of = dict(zip(as_tuples(squares), whole, strict=True))
     moves = []
-    for orbit, mean in zip(orbits, means, strict=True):
-        groups = [groups_of[at] for at in orbit]
-        needs = Counter(group for own in groups for group in own)
-        moves.append(Move(orbit, groups, list(needs.items()), int(mean / unit)))
+    for square in groups_of:
+        orbit = _orbit(square, board, rules)
+        if orbit[0] == square and all(at in groups_of for at in orbit):
+            groups = [groups_of[at] for at in orbit]
+            needs = Counter(group for own in groups for group in own)
+            mean = sum(weight_of[at] for at in orbit) // len(orbit)
+            moves.append(Move(orbit, groups, list(needs.items()), mean))
     moves = [move for move in moves if move.weight > 0 and _fits(move, room)]
-    return sorted(moves, key=lambda move: -move.weight), room, unit
+    return sorted(moves, key=lambda move: -move.weight), room, Fraction(1, scale)
 
 
 def _fits(move: Move, room: list[int]) -> bool:
