@@ -53,7 +53,7 @@ def read_boards(
         one = "a {}×{} board {}".format(*boards[0].shape, tables[0])
         return Reading((boards, tables[0]), plural(len(boards), "board") if tables[1:] else one)
 
-    splits = [list(map(_spread, rows)) for rows in file.splits()]
+    splits = [_with_typos_spread(list(map(_spread, rows))) for rows in file.splits()]
     ways = [way for rows in splits for way in _ways_to_read(rows, file.literal_size, is_counted)]
     advice = "a size line at the top, such as '3 4' for 3 rows and 4 columns, settles it"
     attempts = [partial(read, way) for way in ways]
@@ -71,8 +71,23 @@ def _spread(row: Row) -> Row:
     if len(cells) != 1 or len(cell := cells[0]) == 1:
         return row
     if is_compact(cell):
-        return Row(row.line, cell, "", "", 0, len(cell), len(cell))
+        return _in_characters(row.line, cell)
     return split_line(row.line, cell) if " " in cell and not is_title(row) else row
+
+
+def _with_typos_spread(rows: list[Row]) -> list[Row]:
+    """A row such as "..Q" is as long as the other rows, so the error can name its bad character."""
+    lengths = {row.width for row in rows if row.is_unseparated}
+    return [
+        _in_characters(row.line, str(row))
+        if row.stop - row.start == 1 and len(str(row)) in lengths and not is_title(row)
+        else row
+        for row in rows
+    ]
+
+
+def _in_characters(line: int, text: str) -> Row:
+    return Row(line, text, "", "", 0, len(text), len(text))
 
 
 def _ways_to_read(
@@ -102,7 +117,11 @@ def _ways_to_read(
 
 
 def _takes_squares_for_labels(table: Table) -> bool:
-    """Zeros and ones between spaces are the judge's own format, and are read as they stand."""
+    """Squares side by side, or zeros and ones between spaces, are read as they stand."""
+    if table.header and table.header.is_unseparated:
+        return True
+    if table.has_row_labels and table.rows[0].is_unseparated:
+        return True
     if table.header and table.header.other and table.has_row_labels:
         return False  # The header is indented, as in a printed DataFrame.
     header = [table.header] if table.header and not is_title(table.header) else []

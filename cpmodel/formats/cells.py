@@ -44,6 +44,11 @@ class Row(NamedTuple):
     def is_empty(self) -> bool:
         return not self.stop
 
+    @property
+    def is_unseparated(self) -> bool:
+        """Whether the file has the cells side by side, as in "0110" or "..H"."""
+        return not (self.joiner or self.separator)
+
     def cells(self, start: int = 0, stop: int | None = None) -> Sequence[str]:
         """Some of the cells. Asking for the first few is quick."""
         if not self.joiner:

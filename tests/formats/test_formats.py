@@ -241,6 +241,21 @@ def test_faults_name_the_file_the_line_and_the_cause(text, message, read_text):
         read_text(text)
 
 
+@pytest.mark.parametrize("size_line", ["", "3\n"])
+@pytest.mark.parametrize(("rows", "typo"), [("101 110 011", "O"), ("..H .W. H..", "F")])
+@pytest.mark.parametrize("at", [0, 1, 6, 9])
+def test_a_typo_in_a_row_without_separators_is_named(size_line, rows, typo, at):
+    text = size_line + (rows[:at] + typo + rows[at + 1 :]).replace(" ", "\n")
+    line = text[: text.index(typo)].count("\n") + 1
+    with pytest.raises(InputError, match=f"line {line}: '{typo}' "):
+        Board.parse(text)
+
+
+@pytest.mark.parametrize("text", ["01\n11", "01\n11\n10", "0111\n1101"])
+def test_digits_without_separators_are_never_labels(text):
+    assert Board.parse(text) == Board([list(map(int, row)) for row in text.split()])
+
+
 @pytest.mark.parametrize("between", [" ", ",", ""])
 @pytest.mark.parametrize("spelling", [{}, {"one": ".", "zero": "H"}])
 def test_a_first_row_with_a_typo_is_never_dropped(between, spelling):
