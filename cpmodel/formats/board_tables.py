@@ -22,7 +22,7 @@ from cpmodel.formats.layout import (
 )
 from cpmodel.formats.rows import Rows
 from cpmodel.formats.sizes import counted_tables, sized_tables, streams
-from cpmodel.formats.values import JUDGE_SYMBOLS, NO_SYMBOL, is_compact, is_value, symbol
+from cpmodel.formats.values import JUDGE_SYMBOLS, NO_SYMBOL, is_compact, is_value, is_word, symbol
 from cpmodel.wording import plural
 
 _NO_CODE = 255
@@ -161,7 +161,14 @@ def _require_no_doubt(table: Table, all_rows: list[Row], height: int, width: int
     if padded and all(len(seen) < 2 for seen in accumulate(kinds, lambda a, b: a | b)):
         cause = "empty cells here may stand for zeros; write every square, or add a size line"
         raise LineError(padded.line, cause)
-    if table.size or (table.header and table.has_row_labels):
+    if table.size:
+        return
+    top = table.header or first
+    if table.has_labels and 1 in (height, width) and top.start == first.start:
+        strays = [cell for cell in top.filled() if symbol(cell) == NO_SYMBOL]
+        if len(strays) == 1 and not (strays[0].isdigit() or is_word(strays[0])):
+            raise doubt(top, f"{quote(strays[0])} could be a mistyped square; if it is a label")
+    if table.header and table.has_row_labels:
         return
     if height == 1 and size_on(first) and not str(first).startswith("0"):
         raise doubt(first, f"{quote(str(first))} could be a size line; if it is a row")

@@ -251,6 +251,16 @@ def test_a_typo_in_a_row_without_separators_is_named(size_line, rows, typo, at):
         Board.parse(text)
 
 
+@pytest.mark.parametrize("text", ["O 1\n1 1", "0,Q\n0,1\n1,1", "l 0 1 1", "o . H", "O\n0\n1"])
+def test_a_typo_in_a_narrow_board_is_not_taken_for_a_label(text):
+    with pytest.raises(InputError, match=r"line 1: '[OQlo]' could be a mistyped square"):
+        Board.parse(text)
+
+
+def test_a_size_line_settles_that_a_letter_is_a_label():
+    assert Board.parse("1 3\nl 0 1 1") == Board([[0, 1, 1]])
+
+
 @pytest.mark.parametrize("text", ["01\n11", "01\n11\n10", "0111\n1101"])
 def test_digits_without_separators_are_never_labels(text):
     assert Board.parse(text) == Board([list(map(int, row)) for row in text.split()])
