@@ -173,7 +173,12 @@ def test_bad_parameters_are_explained(parameters):
 
 @pytest.mark.parametrize(
     ("square", "why"),
-    [((0, 1), "a hole"), ((0, 2), "a wall"), ((0, -1), "off the 1×3"), (0, "row")],
+    [
+        ((0, 1), r"a hole; .*\.get\(square, 0\)"),
+        ((0, 2), "a wall"),
+        ((0, -1), "off the 1×3"),
+        (0, "row"),
+    ],
 )
 def test_a_square_without_a_variable_says_why(square, why):
     has_bishop = BishopModel(Board.parse(".HW")).has_bishop

@@ -62,10 +62,11 @@ class SquareVariables(Mapping[Square, cp_model.IntVar]):
         if not (is_pair and all(isinstance(number, int | np.integer) for number in square)):
             return f"expected a square as [row, column], not {square!r}"
         (row, column), (rows, columns) = square, self._board.shape
-        if not (0 <= row < rows and 0 <= column < columns):
-            reason = f"off the {rows}×{columns} board, whose rows and columns count from 0"
+        if 0 <= row < rows and 0 <= column < columns:
+            kind = "hole" if self._board.squares[row, column] == HOLE else "wall"
+            reason = f"a {kind}; in a sum, write has_bishop.get(square, 0)"
         else:
-            reason = "a hole" if self._board.squares[row, column] == HOLE else "a wall"
+            reason = f"off the {rows}×{columns} board, whose rows and columns count from 0"
         return f"({row}, {column}) has no variable: it is {reason}"
 
 
