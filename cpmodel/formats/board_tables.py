@@ -53,7 +53,9 @@ def read_boards(
         one = "a {}×{} board {}".format(*boards[0].shape, tables[0])
         return Reading((boards, tables[0]), plural(len(boards), "board") if tables[1:] else one)
 
-    splits = [_with_typos_spread(list(map(_spread, rows))) for rows in file.splits()]
+    texts = (row.text.strip() for row in file.rows[:200])
+    lengths = {len(text) for text in texts if is_compact(text)}
+    splits = [[_spread(row, lengths) for row in rows] for rows in file.splits()]
     ways = [way for rows in splits for way in _ways_to_read(rows, file.literal_size, is_counted)]
     advice = "a size line at the top, such as '3 4' for 3 rows and 4 columns, settles it"
     attempts = [partial(read, way) for way in ways]
@@ -63,31 +65,19 @@ def read_boards(
     return list(boards)
 
 
-def _spread(row: Row) -> Row:
-    """A row whose one cell holds several squares, such as "0110", with a cell for each."""
+def _spread(row: Row, lengths: set[int]) -> Row:
+    """A row whose one cell holds several squares, such as "0110", with a cell for each.
+
+    A row with a typo is known by having the `lengths` of such rows, so its error names the typo.
+    """
     cells = row.filled() if row.stop - row.start < 3 else []
     if len(cells) == 2 and cells[0].isdigit() and is_compact(cells[1]) and not cells[1].isdigit():
         return split_line(row.line, " ".join([cells[0], *cells[1]]))  # A numbered row of a grid.
     if len(cells) != 1 or len(cell := cells[0]) == 1:
         return row
-    if is_compact(cell):
-        return _in_characters(row.line, cell)
+    if is_compact(cell) or (len(cell) in lengths and not is_title(row)):
+        return Row(row.line, cell, "", "", 0, len(cell), len(cell))
     return split_line(row.line, cell) if " " in cell and not is_title(row) else row
-
-
-def _with_typos_spread(rows: list[Row]) -> list[Row]:
-    """A row such as "..Q" is as long as the other rows, so the error can name its bad character."""
-    lengths = {row.width for row in rows if row.is_unseparated}
-    return [
-        _in_characters(row.line, str(row))
-        if row.stop - row.start == 1 and len(str(row)) in lengths and not is_title(row)
-        else row
-        for row in rows
-    ]
-
-
-def _in_characters(line: int, text: str) -> Row:
-    return Row(line, text, "", "", 0, len(text), len(text))
 
 
 def _ways_to_read(
