@@ -1,6 +1,8 @@
 import os
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,11 @@ from hypothesis import settings
 from cpmodel.experiments.programs.confinement import can_confine
 
 os.environ["MPLBACKEND"] = "Agg"
+
+# A background job ignores SIGINT, and nohup ignores SIGHUP. The tests send both.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if os.name != "nt":
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,6 +35,13 @@ def our_own_programs_are_trusted(monkeypatch, request):
     if not can_confine() and "needs_trust" not in request.node.name:
         for module in ("planning.contestants", "running.runner"):
             monkeypatch.setattr(f"cpmodel.experiments.{module}.can_confine", lambda: True)
+
+
+@pytest.fixture(autouse=True)
+def figures_are_closed():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture
