@@ -25,7 +25,7 @@ from cpmodel.cli.options import (
 from cpmodel.cli.terminal import Progress, complain
 from cpmodel.errors import printable, shell_command
 from cpmodel.experiments.programs.languages import language_of
-from cpmodel.experiments.programs.sources import is_source_file
+from cpmodel.experiments.programs.sources import is_source
 from cpmodel.wording import plural
 
 # What only a shell understands: an operator, a variable, a leading ~, or a first word like A=1.
@@ -42,9 +42,7 @@ def _parse_programs(
         if os.path.exists(value):  # noqa: PTH110 (pathlib raises on a name that is too long)
             programs.append((value, Path(value)))
             continue
-        if name and (
-            is_source_file(command) or (os.path.isdir(command) and not shutil.which(command))
-        ):
+        if name and is_source(command):
             programs.append((name, Path(command)))
             continue
         try:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 from contextlib import closing
 from pathlib import Path
 from textwrap import indent
@@ -17,6 +15,7 @@ from cpmodel.cli.options import COUNT, PATH, SECONDS, memory_limit_option
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
 from cpmodel.experiments.programs.languages import language_of
+from cpmodel.experiments.programs.sources import is_source
 from cpmodel.wording import board_in_words, duration, plural
 
 if TYPE_CHECKING:
@@ -43,9 +42,8 @@ class _StressCommand(click.Command):
         has_separator = "--" in args
         words = self.make_parser(ctx).parse_args(list(args))[0].get("words")
         if isinstance(words, tuple) and words and not has_separator:
-            is_folder = os.path.isdir(words[0]) and not shutil.which(words[0])
-            is_source = is_folder or language_of(Path(words[0])) is not None
-            ctx.allow_interspersed_args = ctx.ignore_unknown_options = is_source
+            is_no_command = is_source(words[0]) or language_of(Path(words[0])) is not None
+            ctx.allow_interspersed_args = ctx.ignore_unknown_options = is_no_command
         rest = super().parse_args(ctx, args)
         ours = {name for option in self.params for name in option.opts if name.startswith("--")}
         misplaced = [word for word in ctx.params["words"] or () if word.partition("=")[0] in ours]

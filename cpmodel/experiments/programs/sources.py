@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,10 +33,15 @@ def is_source_file(word: str) -> bool:
     return bool(language_of(Path(word))) and os.path.isfile(word)
 
 
-def programs_of(path: Path, arguments: Sequence[str] = ()) -> dict[Path, SourceProgram]:
-    """The program in a source file, or each program in a student's folder, by the file that starts.
+def is_source(word: str) -> bool:
+    """Whether it names a source file or a folder. A command wins over a folder of its name."""
+    return is_source_file(word) or (os.path.isdir(word) and not shutil.which(word))
 
-    A file called main is the program. Without one, each file that could start is a program.
+
+def programs_of(path: Path, arguments: Sequence[str] = ()) -> dict[Path, SourceProgram]:
+    """The program in a source file, or each program in a student's folder, by its entry file.
+
+    A file called main is the program. Without one, each file with an entry point is a program.
     """
     files = _read(path)
     sources = [file for file in files if language_of(file)]

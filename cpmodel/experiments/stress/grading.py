@@ -70,9 +70,7 @@ def _candidates(size: int, seed: int) -> list[Candidate]:
 def _edge_cases(largest: int) -> list[Candidate]:
     """Regular patterns at the two smallest and the two largest sizes."""
     cases: list[Candidate] = []
-    for size in sorted({1, 2, largest - 1, largest}):
-        if not 1 <= size <= largest:
-            continue
+    for size in sorted({1, 2, largest - 1, largest} & set(range(1, largest + 1))):
         patterns = edge_cases(size)
         # Fewer than 2N − 2 bishops fit here, so a search cannot stop early at that bound.
         patterns["no-last-row"] = ~patterns["last-row"]

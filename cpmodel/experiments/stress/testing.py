@@ -3,8 +3,6 @@
 A board is a square mask of its usable squares. The others are holes, or for some judges walls.
 """
 
-import os
-import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,7 +18,7 @@ from cpmodel.errors import InputError, naming
 from cpmodel.experiments.programs.compiling import Builder
 from cpmodel.experiments.programs.failures import Trial, likely_cause
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
-from cpmodel.experiments.programs.sources import SourceProgram, is_source_file, programs_of
+from cpmodel.experiments.programs.sources import SourceProgram, is_source, programs_of
 from cpmodel.experiments.running.processes import Supervisor
 from cpmodel.experiments.runs.records import VERDICTS, RunStatus
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
@@ -100,7 +98,7 @@ class StressTest:
     def run(self, on_progress: OnProgress) -> Passed | None:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
         first, *arguments = self.command
-        if is_source_file(first) or (os.path.isdir(first) and not shutil.which(first)):
+        if is_source(first):
             on_progress("compiling", 0, None)
             programs = programs_of(Path(first), arguments)
             with naming(first):
@@ -169,10 +167,7 @@ class StressTest:
 
             batch = [masks[index] for index in indices]
             is_parallel = len(batch) > 1
-            if is_parallel:
-                outcomes = list(self._threads.map(self.run_on, batch))
-            else:
-                outcomes = [self.run_on(batch[0])]
+            outcomes = list((self._threads.map if is_parallel else map)(self.run_on, batch))
             for mask, outcome in zip(batch, outcomes, strict=True):
                 if not self._is_worth_trying(mask):
                     continue
