@@ -14,7 +14,7 @@ from cpmodel.experiments.findings.verdicts import verdicts
 from cpmodel.experiments.findings.winners import best_first, winners
 from cpmodel.experiments.runs.calls import Call, History
 from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus, code_of
-from cpmodel.experiments.runs.table import as_frame, as_runs, read_history, remarks, wrong_keys
+from cpmodel.experiments.runs.table import as_frame, as_runs, read_history, remarks
 from cpmodel.wording import plural
 
 
@@ -97,19 +97,17 @@ def _findings(calls: list[Call], stored: list[Run]) -> Findings | None:
     }
     shown = public_names(board_names.values())
     names = public_names(each.engine for call in calls for each in call.contestants)
-    frame = as_frame(
-        [
-            replace(
-                run,
-                instance=shown[board_names[run.board_hash]],
-                engine=names[run.engine],
-                engine_hash=run.code[0],
-                note=without_paths(run.note),
-            )
-            for run in current
-        ],
-        wrong_keys(board for call in calls for board in call.boards),
-    )
+    public_runs = [
+        replace(
+            run,
+            instance=shown[board_names[run.board_hash]],
+            engine=names[run.engine],
+            engine_hash=run.code[0],
+            note=without_paths(run.note),
+        )
+        for run in current
+    ]
+    frame = as_frame(public_runs, calls)
     runs, boards = labelled(frame), by_board(frame)
     wrong = list(runs["label"][runs["status"] == "wrong"].unique())
 

@@ -25,7 +25,7 @@ from cpmodel.experiments.runs.calls import AskedBoard, AskedContestant, AskedFol
 from cpmodel.experiments.runs.csv_file import csv_line, csv_lines
 from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus, rules_text, versions
 from cpmodel.experiments.runs.store import open_store
-from cpmodel.experiments.runs.table import as_frame, read_history, remarks, wrong_keys
+from cpmodel.experiments.runs.table import as_frame, read_history, remarks
 from cpmodel.limits import allowed_seconds
 from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES
@@ -192,8 +192,7 @@ class Comparison:
 
     def frame(self) -> pd.DataFrame:
         """The runs so far, as `compare` returns them."""
-        boards = (board for call in self.history.calls[-1:] for board in call.boards)
-        return as_frame(self.runs(), wrong_keys(boards))
+        return as_frame(self.runs(), self.history.calls[-1:])
 
     def not_graded(self) -> list[str]:
         """A message for each entry of a folder that holds no program."""

@@ -1,7 +1,7 @@
 """Runs as a DataFrame, with the answers that disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ import pandas as pd
 from cpmodel.errors import InputError
 from cpmodel.experiments.planning.contestants import usual_name
 from cpmodel.experiments.programs.failures import Failure
-from cpmodel.experiments.runs.calls import AskedBoard, History
+from cpmodel.experiments.runs.calls import Call, History
 from cpmodel.experiments.runs.csv_file import COLUMNS, parse_history
 from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import open_text
@@ -33,7 +33,7 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
         ValueError: The file cannot be read, is damaged, or holds no runs.
     """
     history = read_history(path)
-    return as_frame(history.runs, wrong_keys(each for c in history.calls for each in c.boards))
+    return as_frame(history.runs, history.calls)
 
 
 def read_history(path: str | PathLike[str]) -> History:
@@ -44,8 +44,9 @@ def read_history(path: str | PathLike[str]) -> History:
     return history._replace(runs=[replace(r, engine=usual_name(r.engine)) for r in history.runs])
 
 
-def wrong_keys(boards: Iterable[AskedBoard]) -> dict[str, str]:
+def _wrong_keys(calls: Iterable[Call]) -> dict[str, str]:
     """By the board's hash, what is wrong with each answer file, as it was when it was last read."""
+    boards = (board for call in calls for board in call.boards)
     by_name = {board.instance: (turn, board) for turn, board in enumerate(boards) if board.note}
     latest = {board.board_hash: board for _, board in sorted(by_name.values())}
     return {
@@ -55,7 +56,7 @@ def wrong_keys(boards: Iterable[AskedBoard]) -> dict[str, str]:
     }
 
 
-def as_frame(runs: list[Run], wrong_keys: Mapping[str, str] = {}) -> pd.DataFrame:
+def as_frame(runs: list[Run], calls: Iterable[Call] = ()) -> pd.DataFrame:
     """The runs, with three more columns: `seconds`, `disagreement` and `difference`."""
     frame = pd.DataFrame([run.cells() for run in runs], columns=list(COLUMNS))
     for name, cell_type in COLUMNS.items():
@@ -64,7 +65,7 @@ def as_frame(runs: list[Run], wrong_keys: Mapping[str, str] = {}) -> pd.DataFram
     frame["seconds"] = frame["build_seconds"] + frame["solve_seconds"]
 
     # An answer file is about the board without rules.
-    conflicts = {(board, ""): text for board, text in wrong_keys.items()} | _conflicts(runs)
+    conflicts = {(board, ""): text for board, text in _wrong_keys(calls).items()} | _conflicts(runs)
     frame["disagreement"] = [_disagreement(run, conflicts) for run in runs]
     differences = _differences(runs)
     frame["difference"] = [
