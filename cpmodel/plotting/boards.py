@@ -167,13 +167,11 @@ def _draw_ground(ax: Axes, board: Board) -> None:
 
 def _draw_heat_map(ax: Axes, board: Board, values: NDArray[Any]) -> None:
     """Colour the squares that may hold a bishop. Booleans colour only where they are true."""
-    may_hold_bishop = board.usable.copy()
-    may_hold_bishop[tuple(board.fixed_array.T)] = True
     if values.dtype == bool:
-        shown = np.where(may_hold_bishop & values, np.float32(1), np.nan)
+        shown = np.where(board.open_squares & values, np.float32(1), np.nan)
         _draw_image(ax, shown, HEAT_COLOURS, vmin=0, vmax=1.2)  # True is a little short of darkest.
     else:
-        shown = np.where(may_hold_bishop, values.astype(np.float32), np.nan)
+        shown = np.where(board.open_squares, values.astype(np.float32), np.nan)
         image = _draw_image(ax, shown, HEAT_COLOURS)
         ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
 

@@ -90,13 +90,11 @@ def _by_share(boards: pd.DataFrame) -> dict[str, pd.DataFrame]:
     if not sizes_with_several_shares(boards):
         return {"": boards}
     shares = boards["share"].fillna(1)
-    if shares.nunique() <= 4:
-        return {f"{share:.0%} usable": own for share, own in boards.groupby(shares)}
-    quarters = np.ceil(4 * shares).clip(lower=1) / 4
+    quarters = np.ceil(4 * shares).clip(lower=1)
     panels = {}
-    for _, own in boards.groupby(quarters):
-        ends = dict.fromkeys(f"{share:.0%}" for share in (own["share"].min(), own["share"].max()))
-        panels[f"{' to '.join(ends)} usable"] = own
+    for _, own in shares.groupby(shares if shares.nunique() <= 4 else quarters):
+        ends = dict.fromkeys(f"{share:.0%}" for share in (own.min(), own.max()))
+        panels[f"{' to '.join(ends)} usable"] = boards.loc[own.index]
     return panels
 
 

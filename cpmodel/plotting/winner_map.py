@@ -68,13 +68,10 @@ def plot_winner_map(
     ax.grid(False)
     counts = pair["verdict"].value_counts()
     patch = import_extra("matplotlib.patches").Patch
-    entries = [
-        (
-            patch(**_fill(verdict, colour, 0.5)),
-            f"{text} on {plural(counts.get(verdict, 0), 'board')}",
-        )
-        for verdict, (text, colour) in looks.items()
-    ]
+    entries = []
+    for verdict, (text, colour) in looks.items():
+        sample = patch(**_fill(verdict, colour, 0.5))
+        entries.append((sample, f"{text} on {plural(counts.get(verdict, 0), 'board')}"))
     if has_room:
         [blank] = ax.plot([], [], " ")
         entries.append((blank, "30× means 30 times as fast"))

@@ -124,6 +124,12 @@ def test_every_share_gets_a_sentence_and_a_panel():
     assert [ax.lines[3].get_ydata()[2] for ax in panels] == [0.001, 0.3]
 
 
+def test_over_four_shares_are_grouped_into_quarters():
+    runs = [run for share in (0.1, 0.2, 0.4, 0.8, 0.9) for run in runs_of("solver", [0.01], share)]
+    titles = [ax.get_title("left") for ax in plot_time_by_size(as_frame(runs)).figure.axes]
+    assert titles == ["10% to 20% usable", "40% usable", "80% to 90% usable"]
+
+
 def test_the_map_explains_its_factors():
     legend = " ".join(t.get_text() for t in plot_winner_map(as_frame(two_shares())).legend_.texts)
     assert "30 times as fast" in legend and "the other timed out, so the lead" in legend
