@@ -30,10 +30,9 @@ def random_board(
     rows, columns = _rows_and_columns(n)
     require_whole("seed", seed, least=0)
     _require_share("walls", walls)
-    if usable is not None:
-        _require_share("usable", usable)
     if usable is None:
         usable = 1 - walls if walls else 0.5
+    _require_share("usable", usable)
     if usable + walls > 1 + 1e-9:
         raise InputError(f"usable {usable:g} and walls {walls:g} add up to more than 1")
 

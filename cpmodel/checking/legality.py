@@ -79,9 +79,8 @@ def off_board(board: Board, squares: Ints) -> Mask:
 
 def _square_fault(board: Board, bishops: Ints, base: int) -> str | None:
     height, width = board.shape
-    outside = off_board(board, bishops)
-    if outside.any():
-        return f"{square_name(bishops[outside.argmax()], base)} is off the {height}×{width} board"
+    if len(outside := bishops[off_board(board, bishops)]):
+        return f"{square_name(outside[0], base)} is off the {height}×{width} board"
 
     codes = board.squares[bishops[:, 0], bishops[:, 1]]
     blocked = (codes == HOLE) | (codes == WALL)
@@ -98,10 +97,9 @@ def _square_fault(board: Board, bishops: Ints, base: int) -> str | None:
 
     fixed = board.fixed_array
     if len(fixed):
-        listed = np.isin(fixed[:, 0] * width + fixed[:, 1], indices)
-        if not listed.all():
-            name = square_name(fixed[listed.argmin()], base)
-            return f"the fixed bishop at {name} is missing"
+        missing = fixed[~np.isin(fixed[:, 0] * width + fixed[:, 1], indices)]
+        if len(missing):
+            return f"the fixed bishop at {square_name(missing[0], base)} is missing"
     return None
 
 

@@ -24,15 +24,10 @@ def cover_fault(
         lines, bishops = plural(len(squares), "line"), plural(count - len(fixed), "placed bishop")
         return f"the cover has {lines} for {bishops}"
 
-    outside = off_board(board, squares)
-    if outside.any():
-        name = square_name(squares[outside.argmax()], base)
-        return f"the cover's line through {name} is off the board"
-
-    walled = board.squares[squares[:, 0], squares[:, 1]] == WALL
-    if walled.any():
-        name = square_name(squares[walled.argmax()], base)
-        return f"the cover's line through {name} starts in a wall"
+    if len(outside := squares[off_board(board, squares)]):
+        return f"the cover's line through {square_name(outside[0], base)} is off the board"
+    if len(walled := squares[board.squares[*squares.T] == WALL]):
+        return f"the cover's line through {square_name(walled[0], base)} starts in a wall"
 
     starts = [np.concatenate([squares[is_anti == flag], fixed]) for flag in (False, True)]
     off_diagonals, off_antis = _off_the_lines(board, *starts)

@@ -62,11 +62,8 @@ def json_claim(text: str, board_name: str) -> Claim:
         rules = Rules(**record.get("rules") or {})
     except TypeError:
         raise InputError(f"the rules {quote(str(record['rules']))} are not ours") from None
-    said = {
-        name: record[name]
-        for name in (*_FIELDS, *_SINCE_2)
-        if name in Claim._fields and name in record
-    }
+    claimed = record.keys() & {*_FIELDS, *_SINCE_2} & set(Claim._fields)
+    said = {name: record[name] for name in claimed}
     return Claim(**said, rules=rules, from_zero=True)
 
 

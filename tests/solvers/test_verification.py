@@ -57,6 +57,11 @@ def test_no_cover_passes_a_short_placement_as_maximum(board, data):
         assert "1 short" in str(verdict) and "the cover misses" in str(verdict)
 
 
+def test_a_cover_cannot_start_in_a_wall():
+    verdict = verify(Board.parse(".W"), [(0, 0)], cover=[("diagonal", 0, 1)])
+    assert verdict.faults == ("the cover's line through (0, 1) starts in a wall",)
+
+
 def test_a_false_cover_is_seen_on_a_sparse_board():
     squares = np.zeros((30, 30), bool)
     squares[0, 0] = squares[7, 20] = True

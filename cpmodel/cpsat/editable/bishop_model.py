@@ -15,7 +15,7 @@ from cpmodel.board import Board, require_board
 from cpmodel.board.arrays import Ints, Square, as_tuples, positions_in
 from cpmodel.checking import checked_placement, checked_result
 from cpmodel.checking.checked_run import run_checked
-from cpmodel.checking.legality import require_possible
+from cpmodel.checking.legality import off_board, require_possible
 from cpmodel.cpsat import parameters as cpsat_parameters
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel, build_board_model
@@ -233,8 +233,7 @@ class BishopModel:
         if isinstance(hint, Result) and hint.count is None:
             return None
         bishops = hint.placement_array if isinstance(hint, Result) else as_squares(hint)
-        on_the_board = ((bishops >= 0) & (bishops < self.board.shape)).all(axis=1)
-        return np.compress(on_the_board, bishops, axis=0)
+        return np.compress(~off_board(self.board, bishops), bishops, axis=0)
 
     def _is_changed(self) -> bool:
         protos.drop_empty_fields(self.model)
