@@ -62,7 +62,7 @@ _SHARES = _listed(lambda text: [click.FLOAT(text)])
     multiple=True,
     callback=_SHARES,
     metavar="SHARES",
-    help="The share of the squares that are usable, from 0 to 1, or a list with commas.  "
+    help="The chance that a square is usable, from 0 to 1, or a list with commas.  "
     "[default: 0.5; with --walls, every square that is not a wall]",
 )
 @click.option(
@@ -70,7 +70,7 @@ _SHARES = _listed(lambda text: [click.FLOAT(text)])
     multiple=True,
     callback=_SHARES,
     metavar="SHARES",
-    help="The share of the squares that are walls, from 0 to 1, or a list with commas.",
+    help="The chance that a square is a wall, from 0 to 1, or a list with commas.",
 )
 @click.option(
     "--seed",
