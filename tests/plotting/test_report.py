@@ -251,10 +251,10 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
     load(HEADER + "".join(rows))
     cpmodel("report", "runs.csv", cwd=tmp_path)
     assert (
-        "solver was faster than search on 3 of 8 boards (search timed out on 1; on the rest, by a "
-        "median of 6×); search was faster on 2, by a median of 6×; they were level on 1; it is "
-        "unclear on 2 (one of them failed on 1, neither finished on 1). From 6×6 up, solver won "
-        "all 3 boards that were solved."
+        "solver was faster than search on 3 of 8 boards (search timed out on 1; on the other 2, "
+        "by a median of 6×); search was faster on 2, by a median of 6×; they were level on 1; "
+        "it is unclear on 2 (one of them failed on 1, neither finished on 1). From 6×6 up, solver "
+        "won all 3 boards that were solved."
     ) in (tmp_path / "report.html").read_text("utf-8")
 
 

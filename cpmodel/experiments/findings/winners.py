@@ -152,7 +152,7 @@ def _by_how_much(factors: pd.Series, loser: str) -> str:
     if len(known) == len(factors):
         return f", by a median of {factor}"
     timeouts = len(factors) - len(known)
-    return f" ({loser} timed out on {timeouts}; on the rest, by a median of {factor})"
+    return f" ({loser} timed out on {timeouts}; on the other {len(known)}, by a median of {factor})"
 
 
 def factor_text(factor: float) -> str:
