@@ -212,7 +212,9 @@ def _as_board(blocked: str | None, table: Table, name: str) -> Board:
 def _symbols(row: Row, left: int) -> str:
     """A character for each cell from `left` on."""
     cells = row.cells(left, row.stop)
-    return cells if isinstance(cells, str) and cells.isascii() else "".join(map(symbol, cells))
+    if isinstance(cells, str) and cells.isascii():
+        return cells
+    return "".join(cells if {"0", "1"}.issuperset(cells) else map(symbol, cells))  # For speed.
 
 
 def _meaning(rows: list[Row], is_grid: bool, blocked: str | None) -> bytes:
