@@ -152,10 +152,8 @@ def _current(calls: list[Call], stored: list[Run], graded_on: dict[str, set[str]
             call_for |= {(each.engine, board.board_hash): call for board in call.boards}
     for run in stored:
         asked = call_for.get((run.engine, run.board_hash))
-        if not asked or (run.code, run.memory_limit_mb) != (
-            code[run.engine],
-            asked.memory_limit_mb,
-        ):
+        has_the_limit = asked and run.memory_limit_mb == asked.memory_limit_mb
+        if not (asked and has_the_limit and run.code == code[run.engine]):
             continue
         # Where a program is no longer graded, its time counts and its failure does not.
         is_graded = run.engine not in graded_on or run.board_hash in graded_on[run.engine]
