@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import cache, partial
 from os import PathLike
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,10 +140,8 @@ def _refuse_totals(table: Table, weights: NDArray[Any]) -> None:
 
 def _numbers(rows: list[Row], left: int, width: int) -> NDArray[Any]:
     """The numbers in so many columns from `left` on, with NaN for an empty cell."""
-
     joiners = {row.joiner for row in rows}
     joiner = (len(joiners) == 1 and joiners.pop()) or "\t"
-
     texts = [row.text if row.joiner == joiner else joiner.join(row.cells()) for row in rows]
 
     def with_nan(text: str) -> str:
@@ -151,10 +150,12 @@ def _numbers(rows: list[Row], left: int, width: int) -> NDArray[Any]:
 
     # NumPy gives the same values far sooner, if no cell has a comma or needs more than a double.
     may_mark_thousands = any(row.separator == ";" and "." in row.text for row in rows)
-    for lines in [] if may_mark_thousands or not all(texts) else [texts, map(with_nan, texts)]:
-        with suppress(ValueError):
-            columns = range(left, left + width)
-            values = np.loadtxt(lines, delimiter=joiner, comments=None, usecols=columns, ndmin=2)
+    attempts = [(texts, int), (texts, float), (map(with_nan, texts), float)]  # The quickest first.
+    load = partial(np.loadtxt, delimiter=joiner, comments=None, usecols=range(left, left + width))
+    for lines, dtype in [] if may_mark_thousands or not all(texts) else attempts:
+        # An older NumPy only warns that it has cut a fraction down to an int.
+        with suppress(ValueError), catch_warnings(action="error", category=DeprecationWarning):
+            values = load(lines, dtype, ndmin=2)
             if not np.fmax.reduce(abs(values), axis=None) >= 2**53:
                 return values
     cells = [[*row.cells(left, left + width), *[""] * width][:width] for row in rows]
