@@ -8,7 +8,6 @@ from decimal import Decimal
 from functools import cache, partial
 from os import PathLike
 from typing import Any
-from warnings import catch_warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -150,11 +149,13 @@ def _numbers(rows: list[Row], left: int, width: int) -> NDArray[Any]:
 
     # NumPy gives the same values far sooner, if no cell has a comma or needs more than a double.
     may_mark_thousands = any(row.separator == ";" and "." in row.text for row in rows)
-    attempts = [(texts, int), (texts, float), (map(with_nan, texts), float)]  # The quickest first.
+    # Its parser of integers is the quickest, but can be trusted only with plain digits.
+    plain = f"0123456789-{joiner}".encode()
+    has_only_digits = not any(text.encode().translate(None, plain) for text in texts)
+    attempts = [(texts, int if has_only_digits else float), (map(with_nan, texts), float)]
     load = partial(np.loadtxt, delimiter=joiner, comments=None, usecols=range(left, left + width))
     for lines, dtype in [] if may_mark_thousands or not all(texts) else attempts:
-        # An older NumPy only warns that it has cut a fraction down to an int.
-        with suppress(ValueError), catch_warnings(action="error", category=DeprecationWarning):
+        with suppress(ValueError):
             values = load(lines, dtype, ndmin=2)
             if not np.fmax.reduce(abs(values), axis=None) >= 2**53:
                 return values
