@@ -4,7 +4,6 @@ import csv
 import html
 import platform
 import re
-import shutil
 import signal
 import time
 from pathlib import Path
@@ -73,7 +72,7 @@ def test_a_program_is_graded_on_the_boards_of_its_latest_call(grade):
     page = grade(Path.cwd() / "boards", "--program", "class/dana.py")
     assert "1 of 1 passed" in page and "3 of 3" in page and "wrong answer" not in page
     Path("boards/full-2.txt").unlink()
-    assert "class/dana.py 2 of 2" in grade("boards", "--program", "class/dana.py")
+    assert f"{Path('class/dana.py')} 2 of 2" in grade("boards", "--program", "class/dana.py")
     assert len(assess("runs.csv")[0].runs) == 5  # The times of all three calls pool.
 
 
@@ -130,7 +129,8 @@ def test_each_set_of_rules_has_its_own_findings(grade):
 
 
 def test_the_page_has_no_host_name_and_no_absolute_path(grade, tmp_path):
-    elsewhere = shutil.copytree("boards", tmp_path / "Jane Doe" / "boards")
+    elsewhere = tmp_path / "Jane Doe" / "boards"
+    cpmodel("generate", "--family", "full", "--size", "2-3", "--out", elsewhere)
     (elsewhere.parent / "crash.py").write_text("import json\njson.loads('{')\n")
     page = grade(elsewhere, "--program", elsewhere.parent / "crash.py")
     assert "Where crash.py fails" in page and "decoder.py" in page and "full-2.txt" in page
