@@ -85,9 +85,8 @@ def _square_fault(board: Board, bishops: Ints, base: int) -> str | None:
     codes = board.squares[bishops[:, 0], bishops[:, 1]]
     blocked = (codes == HOLE) | (codes == WALL)
     if blocked.any():
-        name = square_name(bishops[blocked.argmax()], base)
         what = "hole" if codes[blocked.argmax()] == HOLE else "wall"
-        return f"{name} is a {what}"
+        return f"{square_name(bishops[blocked.argmax()], base)} is a {what}"
 
     indices = bishops[:, 0] * width + bishops[:, 1]
     order = np.argsort(indices, kind="stable")
