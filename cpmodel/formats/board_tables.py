@@ -75,7 +75,8 @@ def _spread(row: Row, lengths: set[int]) -> Row:
         return split_line(row.line, " ".join([cells[0], *cells[1]]))  # A numbered row of a grid.
     if len(cells) != 1 or len(cell := cells[0]) == 1:
         return row
-    if is_compact(cell) or (len(cell) in lengths and not is_title(row)):
+    is_like_a_row = len(cell) in lengths and not is_title(row)
+    if is_compact(cell) or (is_like_a_row and symbol(cell) == NO_SYMBOL):
         return Row(row.line, cell, "", "", 0, len(cell), len(cell))
     return split_line(row.line, cell) if " " in cell and not is_title(row) else row
 

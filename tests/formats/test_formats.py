@@ -257,6 +257,10 @@ def test_a_typo_in_a_narrow_board_is_not_taken_for_a_label(text):
         Board.parse(text)
 
 
+def test_a_value_as_long_as_the_size_line_is_no_row_with_a_typo():
+    assert Board.parse("10\n" + "yes\nno\n" * 50) == Board([[1, 0] * 5] * 10)
+
+
 def test_a_size_line_settles_that_a_letter_is_a_label():
     assert Board.parse("1 3\nl 0 1 1") == Board([[0, 1, 1]])
 
