@@ -93,7 +93,7 @@ def _by_share(boards: pd.DataFrame) -> dict[str, pd.DataFrame]:
     quarters = np.ceil(4 * shares).clip(lower=1)
     panels = {}
     for _, own in shares.groupby(shares if shares.nunique() <= 4 else quarters):
-        ends = dict.fromkeys(f"{share:.0%}" for share in (own.min(), own.max()))
+        ends = dict.fromkeys(f"{100 * share:g}%" for share in (own.min(), own.max()))
         panels[f"{' to '.join(ends)} usable"] = boards.loc[own.index]
     return panels
 

@@ -62,7 +62,7 @@ def plot_winner_map(
 
     step = 1 + 5 * len(sides) // letters_across(ax)
     ax.set_xticks(range(0, len(sides), step), [f"{side:.4g}" for side in sides[::step]])
-    ax.set_yticks(range(len(shares)), [f"{share:.0%}" for share in shares])
+    ax.set_yticks(range(len(shares)), [f"{100 * share:g}%" for share in shares])
     ax.set(xlabel="board size (side, in squares)", ylabel="share of usable squares")
     ax.margins(0.01)
     ax.grid(False)

@@ -130,6 +130,17 @@ def test_over_four_shares_are_grouped_into_quarters():
     assert titles == ["10% to 20% usable", "40% usable", "80% to 90% usable"]
 
 
+def test_shares_below_one_percent_are_told_apart():
+    times = {"solver": [0.01] * 4, "search": [0.001] * 4}
+    runs = as_frame(
+        [run for at in (0.001, 0.004) for name in times for run in runs_of(name, times[name], at)]
+    )
+    titles = [ax.get_title("left") for ax in plot_time_by_size(runs).figure.axes]
+    assert titles == ["0.1% usable", "0.4% usable"]
+    assert [tick.get_text() for tick in plot_winner_map(runs).get_yticklabels()] == ["0.1%", "0.4%"]
+    assert "At 0.4% usable, search won" in conclusions(runs)[-1]
+
+
 def test_the_map_explains_its_factors():
     legend = " ".join(t.get_text() for t in plot_winner_map(as_frame(two_shares())).legend_.texts)
     assert "30 times as fast" in legend and "the other timed out, so the lead" in legend

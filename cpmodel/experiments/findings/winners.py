@@ -119,8 +119,8 @@ def _board_by_board(leader: str, rival: str, pair: pd.DataFrame) -> str:
     finished = pair[is_solved.any(axis=1) & pair["is_timed"]]
     # The size at which the lead changes depends on the share of usable squares.
     has_several_shares = finished["share"].nunique() > 1
-    for share, own in finished.groupby("share"):
-        start = f"At {share:.0%} usable" if has_several_shares else ""
+    for _, own in finished.groupby("share"):
+        start = f"At {100 * own['share'].iloc[0]:g}% usable" if has_several_shares else ""
         if sentence := _by_size(leader, rival, own, start):
             text += f". {sentence}"
     return text + "."
