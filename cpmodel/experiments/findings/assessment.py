@@ -152,11 +152,11 @@ def _current(calls: list[Call], stored: list[Run], graded_on: dict[str, set[str]
             call_for |= {(each.engine, board.board_hash): call for board in call.boards}
     for run in stored:
         asked = call_for.get((run.engine, run.board_hash))
-        has_the_limit = asked and run.memory_limit_mb == asked.memory_limit_mb
-        if not (asked and has_the_limit and run.code == code[run.engine]):
+        if not asked or run.code != code[run.engine]:
             continue
         # Where a program is no longer graded, its time counts and its failure does not.
         is_graded = run.engine not in graded_on or run.board_hash in graded_on[run.engine]
         is_timing = run.status in (*SOLVED, RunStatus.TIMEOUT)
-        if (is_graded or is_timing) and (fitting := run.under(asked.time_limit)):
+        fitting = run.under(asked.time_limit)
+        if fitting and run.memory_limit_mb == asked.memory_limit_mb and (is_graded or is_timing):
             yield fitting
