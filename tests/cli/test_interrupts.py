@@ -53,7 +53,6 @@ class Interrupter:
             sys.meta_path.remove(self)
             signal.raise_signal(signal.SIGINT)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 sys.meta_path.insert(0, Interrupter())
 weights = [[row * column for column in range(1, 36)] for row in range(1, 36)]
 rules = Rules(per_row=5, per_column=1, weights=weights)
@@ -75,7 +74,6 @@ import os, signal, time
 from ortools.sat.python import cp_model
 from cpmodel import BishopModel, random_board, solve
 
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 real_solve = cp_model.CpSolver.solve
 
 def interrupt(*_):
