@@ -1,5 +1,6 @@
 """How messages and captions name squares, and write counts, times and gaps."""
 
+import re
 from collections.abc import Iterable
 
 from cpmodel.board.arrays import Ints, Mask, Square
@@ -50,3 +51,8 @@ def distinct(names: Iterable[str], pattern: str) -> list[str]:
 def listed(names: list[str], most: int = 5) -> str:
     """Such as "a, b, c", or "a, b, c, d, e and 2 more"."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def natural_order(name: str) -> str:
+    """A key by which "board-9" is sorted before "board-10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

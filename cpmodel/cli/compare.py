@@ -172,18 +172,21 @@ def command(
     """
     from cpmodel.cli.findings import LiveRows, print_findings
     from cpmodel.experiments.planning.comparing import Comparison
-    from cpmodel.experiments.planning.contestants import by_name
+    from cpmodel.experiments.planning.contestants import require_distinct
     from cpmodel.experiments.planning.instances import board_for_weights, read_instances
     from cpmodel.experiments.running.runner import is_from_this_machine
+    from cpmodel.experiments.runs.store import replaced_file
+    from cpmodel.experiments.runs.table import disagreements
 
     _hint_at_missing_quotes(programs, paths)
-    contestants = by_name([*((engine, engine) for engine in engines), *programs])
+    require_distinct([*engines, *(name for name, _ in programs)])
+    contestants = {engine: engine for engine in engines} | dict(programs)
     with Progress("reading"):
-        instances = read_instances(paths, inputs.format, inputs.blocked, out, inputs.weights)
+        boards = read_instances(paths, inputs.format, inputs.blocked, out, inputs.weights)
         chosen_rules = inputs.other_rules
         if inputs.weights:
-            chosen_rules = inputs.rules_on(board_for_weights(instances))
-        comparison = Comparison(instances, contestants or None, chosen_rules, out, **options)
+            chosen_rules = inputs.rules_on(board_for_weights(boards.instances))
+        comparison = Comparison(boards, contestants or None, chosen_rules, out, **options)
 
     rows_are_shown = sys.stderr.isatty() and sys.stdout.isatty() and options["repeat"] == 1
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
@@ -192,7 +195,7 @@ def command(
             rows = LiveRows(comparison, progress)
             comparison.run(jobs, lambda *counts: progress.update(None, *counts), rows.add)
     except KeyboardInterrupt:
-        if runs := comparison.runs():
+        if runs := comparison.finished():
             print_findings(comparison, rows_are_shown)
             advice = "The same command" if out else "With --out FILE, the same command"
             done = f"{len(runs)} of {len(comparison.plan)} runs"
@@ -204,10 +207,14 @@ def command(
         click.echo(f"reused {reused} from {printable(str(out))}", err=True)
         if elsewhere := sum(not is_from_this_machine(run) for run in comparison.reused):
             click.echo(f"{elsewhere} of those came from another machine.", err=True)
+    if out and comparison.replaced:
+        moved = plural(comparison.replaced, "run")
+        file = printable(str(replaced_file(out)))
+        click.echo(f"moved {moved} that no longer counted to {file}", err=True)
     print_findings(comparison, rows_are_shown)
     # The findings are of the whole run file, but the exit code is about this call alone.
     for message in (start_failures := comparison.start_failures()):
         complain(message)
     if start_failures:
         return BAD_INPUT
-    return CHECK_FAILED if (comparison.frame()["disagreement"] != "").any() else DONE
+    return CHECK_FAILED if disagreements(comparison.rows()) else DONE

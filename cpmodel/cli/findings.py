@@ -7,7 +7,7 @@ from textwrap import fill, indent
 import click
 
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
-from cpmodel.experiments.findings.assessment import Findings, assess
+from cpmodel.experiments.findings.assessment import Findings, findings_of
 from cpmodel.experiments.planning.comparing import Comparison
 from cpmodel.experiments.runs.records import Run
 from cpmodel.plotting import text_tables
@@ -49,7 +49,7 @@ class LiveRows:
 
     def _cell(self, run: Run) -> str:
         if run.status == "optimal":
-            return duration((run.build_seconds or 0) + (run.solve_seconds or 0))
+            return duration(run.seconds or 0)
         reached, bound = run.interval
         has_room = len(self._names) <= MOST_LISTED_PROGRAMS
         if run.status == "timeout" and reached is not None and bound is not None and has_room:
@@ -59,11 +59,11 @@ class LiveRows:
 
 def print_findings(comparison: Comparison, rows_were_shown: bool) -> None:
     """Print the findings of the whole run file, which are those of its report."""
-    sections = assess(comparison.history)
+    sections = findings_of(list(comparison.table.values()))
     for number, findings in enumerate(sections):
         if len(sections) > 1:
             click.echo("\n" * bool(number) + f"{text_tables.rules_heading(findings.rules)}:\n")
-        is_short = findings.runs["board_hash"].nunique() <= MOST_BOARDS_LISTED
+        is_short = 0 < findings.runs["board_hash"].nunique() <= MOST_BOARDS_LISTED
         if is_short and len(findings.grades) <= MOST_LISTED_PROGRAMS and not rows_were_shown:
             click.echo(aligned(text_tables.board_table(findings.runs)) + "\n")
         elif sys.stderr.isatty():
@@ -78,11 +78,14 @@ def print_findings(comparison: Comparison, rows_were_shown: bool) -> None:
 
 
 def _print_tables(findings: Findings) -> None:
-    click.echo(aligned(text_tables.summary_table(findings.runs)))
+    if not findings.runs.empty:
+        click.echo(aligned(text_tables.summary_table(findings.runs)))
     if findings.grades:
         grades = aligned(text_tables.grade_table(findings.grades), last_left=True)
         click.echo(f"\n{text_tables.how_many_passed(findings.grades)}:")
         click.echo(f"{grades}\n\n{text_tables.FLOOR_NOTE}")
+    if findings.runs.empty:
+        return
     click.echo(f"\n{text_tables.SUMMARY_NOTE}")
     headings, *gaps = text_tables.gap_table(findings.runs)
     if gaps:
@@ -95,12 +98,12 @@ def _print_failures(findings: Findings) -> None:
     explained = [
         (grade.name, case)
         for grade in findings.grades
-        if (case := grade.counterexample) and (case.failure.stderr or case.likely_cause)
+        if (case := grade.counterexample) and (case.stderr or case.likely_cause)
     ]
     for name, case in explained[:LONGEST_LIST]:
-        if case.failure.stderr:
+        if case.stderr:
             click.echo(f"\nOn {case.instance}, {name}'s standard error ended with:")
-            click.echo(indent(case.failure.stderr, "    "))
+            click.echo(indent(case.stderr, "    "))
         if case.likely_cause:
             click.echo(f"hint: {name} {case.likely_cause}", err=True)
     if len(explained) > LONGEST_LIST:

@@ -8,7 +8,7 @@ from cpmodel.errors import InputError, LineError, naming, quote
 from cpmodel.formats.cells import content_lines
 from cpmodel.formats.decoding import open_text
 from cpmodel.formats.values import whole_number
-from cpmodel.wording import plural
+from cpmodel.wording import natural_order, plural
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
 _NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}
@@ -33,7 +33,7 @@ def board_files(path: Path) -> list[Path]:
         ]
         if not files:
             raise InputError("this folder holds no board files")
-    return sorted(files, key=_natural_order)
+    return sorted(files, key=lambda file: list(map(natural_order, file.parts)))
 
 
 def is_run_file(path: Path) -> bool:
@@ -45,28 +45,24 @@ def is_run_file(path: Path) -> bool:
     return False
 
 
-def _natural_order(path: Path) -> list[str]:
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), part) for part in path.parts]
+def known_answers(board_file: Path, boards: int) -> tuple[str, list[int]]:
+    """The suffix of any file of answers beside a board file, and the optimum of each board.
 
-
-def known_answers(board_file: Path, boards: int) -> list[tuple[int, str]]:
-    """The optimum of each board in a file, from a `.ans` beside it, or a `.out` beside a `.in`.
-
-    Each comes with its source, in words.
+    That is a `.ans` file, or a `.out` beside a `.in`.
     """
     suffixes = [".ans", ".ANS"] + [".out", ".OUT"] * (board_file.suffix.lower() == ".in")
     path = next(filter(Path.is_file, map(board_file.with_suffix, suffixes)), None)
     if path is None:
-        return []
+        return "", []
     answers = []
     with open_text(path) as file:
         for line, text in content_lines(file):
             if (answer := whole_number(text.strip(" \t,;"))) is not None:
-                answers.append((answer, f"the {path.suffix.lower()} file"))
+                answers.append(answer)
             elif text.strip():
                 raise LineError(line, f"expected a number of bishops, not {quote(text)}")
         if len(answers) != boards:
             raise InputError(
                 f"holds {plural(len(answers), 'answer')} for {plural(boards, 'board')}"
             )
-    return answers
+    return path.suffix.lower(), answers

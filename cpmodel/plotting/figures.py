@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from cpmodel.experiments.findings.assessment import Findings
 from cpmodel.experiments.findings.summary import by_board
+from cpmodel.experiments.findings.verdicts import LOSS, MAIN_PAIR, WIN, cell_verdicts, verdicts
 from cpmodel.plotting import plots
 from cpmodel.plotting.plot_style import FIGURE_OPTIONS
 from cpmodel.plotting.winner_map import plot_winner_map
@@ -41,7 +42,7 @@ def draw_figures(
     largest_sizes = plots.sizes_with_several_shares(boards)[-MOST_SHARE_PLOTS:]
     for size in largest_sizes:
         wanted[f"time-by-share-at-size-{size:.4g}"] = partial(plots.plot_time_by_share, size=size)
-    # With just two, the order in which they were given says which is on which axis.
+    # With just two, the axes do not depend on who won.
     in_order = [label for label in boards["label"].unique() if label in ranked]
     first, *others = ranked if len(ranked) > 2 else in_order
     for other in others if each_pair or len(others) == 1 else []:
@@ -49,18 +50,38 @@ def draw_figures(
         while name in wanted:
             name += "_"
         wanted[name] = partial(plots.plot_head_to_head, first=first, second=other)
-    is_pair_right = others and not {first, others[0]} & set(findings.wrong)
-    if is_pair_right and len(plots.sizes_with_several_shares(boards)) > 1:
-        wanted["winner-map"] = partial(plot_winner_map, first=first, second=others[0])
 
     figures = {}
     for name, plot in wanted.items():
         figures[name] = Figure(**options)
         plot(runs, ax=figures[name].subplots())
+    for pair in _pairs_to_map(findings, (first, *others[:1])):
+        name = "winner-map"
+        if name in figures:
+            name += f"-{_for_a_file_name(pair[0])}-vs-{_for_a_file_name(pair[1])}"
+        figures[name] = Figure(**options)
+        # With the same contestants as in the other plots, each has the same colour.
+        plotted = runs if set(pair) <= set(ranked) else findings.runs
+        plot_winner_map(plotted, pair[0], pair[1], ax=figures[name].subplots())
     if len(others) > 1:
         figures["head-to-head"] = Figure(**options)
         plots.draw_all_head_to_heads(runs, ranked, figures["head-to-head"], 1 if for_a_phone else 3)
     return figures
+
+
+def _pairs_to_map(findings: Findings, best: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The main pair and, in a sweep of sizes and shares, the best two; if a map has a winner."""
+    boards = by_board(findings.runs)
+    pairs: list[tuple[str, ...]] = [MAIN_PAIR]
+    is_a_sweep = len(plots.sizes_with_several_shares(boards)) > 1
+    if is_a_sweep and len(best) == 2 and set(best) != set(MAIN_PAIR):
+        pairs.append(best)
+    judged = set(findings.ranking) - set(findings.wrong)
+    return [
+        pair
+        for pair in pairs
+        if set(pair) <= judged and cell_verdicts(verdicts(boards, *pair)).isin([WIN, LOSS]).any()
+    ]
 
 
 def _for_a_file_name(label: str) -> str:

@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cpmodel.experiments.findings.assessment import Findings
-from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.runs.records import SOLVED
 from cpmodel.plotting import text_tables
 from cpmodel.plotting.boards import figure_bytes
@@ -19,11 +18,18 @@ from cpmodel.wording import plural
 def report_html(sections: list[tuple[Findings, dict[str, Figure]]]) -> str:
     """The whole page, from the findings under each set of rules and their `draw_figures`."""
     page = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        extensions=["jinja2.ext.loopcontrols"],
     ).from_string(Path(__file__).with_name("report.html.jinja").read_text("utf-8"))
+    runs = pd.concat([findings.runs for findings, _ in sections])
+    programs = {grade.name for findings, _ in sections for grade in findings.grades}
     return page.render(
+        subject="grades" if len(programs) > len(set(runs["engine"]) - programs) else "run times",
         sections=[(own, _images(own, drawn), _failed_runs(own.runs)) for own, drawn in sections],
-        machines=_machines(pd.concat([findings.runs for findings, _ in sections])),
+        machines=_machines(runs),
         tables=text_tables,
         plural=plural,
         most_plotted=MOST_PLOTTED,
@@ -46,7 +52,7 @@ def _failed_runs(runs: pd.DataFrame) -> list[str]:
     failed = runs.loc[~runs["status"].isin([*SOLVED, "timeout"]) & ~is_unrun]
     causes = failed[["instance", "engine", "status", "note"]].drop_duplicates()
     return [
-        f"{instance}, {engine}: {status} ({Failure.from_note(note).cause})"
+        f"{instance}, {engine}: {status} ({note})"
         for instance, engine, status, note in causes.itertuples(index=False)
     ]
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cpmodel.errors import import_extra
 from cpmodel.experiments.findings.summary import by_board
-from cpmodel.experiments.findings.verdicts import LOSS, UNCLEAR, WIN, majority, verdicts
+from cpmodel.experiments.findings.verdicts import LOSS, UNCLEAR, WIN, cell_verdicts, verdicts
 from cpmodel.experiments.findings.winners import factor_text
 from cpmodel.plotting.plot_style import draw_legend, letters_across, line_styles, prepare_axes
 from cpmodel.plotting.plots import choose_pair, verdict_styles
@@ -44,13 +44,14 @@ def plot_winner_map(
     boards = by_board(runs)
     first, second = choose_pair(boards, first, second)
     pair = verdicts(boards, first, second)
+    cells = cell_verdicts(pair).to_dict()
     looks = verdict_styles((first, second), line_styles(boards))
     sides, shares = sorted(set(pair["side"])), sorted(set(pair["share"]))
 
     ax = prepare_axes(ax)
     has_room = letters_across(ax) > 8 * len(sides) and len(shares) <= 12
     for (side, share), cell in pair.groupby(["side", "share"]):
-        x, y, verdict = sides.index(side), shares.index(share), majority(cell["verdict"])
+        x, y, verdict = sides.index(side), shares.index(share), cells[share, side]
         decided = cell[cell["verdict"] == verdict] if verdict in (WIN, LOSS) else cell[:0]
         factor = math.exp(abs(np.log(decided["factor"]).median())) if len(decided) else 1
         depth = 0.25 + 0.15 * min(3, math.log10(factor))

@@ -27,7 +27,7 @@ def test_a_row_for_each_run(tmp_path):
     assert list(runs["repeat"]) == [1] * 4 + [2] * 4 and set(runs["status"]) == {"optimal"}
     sample = runs.iloc[1]
     assert list(sample[["instance", "count", "bound", "rows", "usable"]]) == [
-        str(SAMPLE),
+        "sample.txt",
         7,
         7,
         5,

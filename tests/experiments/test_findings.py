@@ -1,17 +1,20 @@
 """The terminal and the page print the same findings, however the run file came about."""
 
-import csv
 import html
+import os
 import platform
 import re
+import shutil
 import signal
 import time
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
+import pandas as pd
 import pytest
 from helpers import cpmodel, empty, eventually, script, start, windows_lacks
 
-from cpmodel import Board, assess, compare, read_runs
+from cpmodel import Board, assess, compare, read_runs, summarise
+from cpmodel.experiments.names import without_folders
 from cpmodel.experiments.running.runner import Runner
 
 RIGHT = "n = int(input())\nprint(max(1, 2 * n - 2))\n"  # It is right on full boards.
@@ -63,17 +66,49 @@ def test_a_program_is_known_from_another_working_folder(grade):
     assert "reused 2 of 2" in done.stderr and "1 of 1 passed" in done.stdout
 
 
-def test_a_program_is_graded_on_the_boards_of_its_latest_call(grade):
-    cpmodel("generate", "--size", "4-5", "--out", "sweep")
-    grade("sweep", "--engine", "matching")
+def test_a_failure_stands_until_the_code_or_that_board_changes(grade):
+    cpmodel("generate", "--family", "full", "--size", "4", "--out", "extra")
     Path("boards/odd.txt").write_text("2\n0 0\n0 1\n")
-    assert "0 of 1 passed" in grade("boards", "--program", "class/dana.py", code=1)
-    Path("boards/odd.txt").write_text("2\n1 1\n0 1\n")
+    assert "0 of 2 passed" in grade("boards", "--program", "class", code=1)
+    assert "0 of 2 passed" in grade("extra", "--program", "class")
+
+    Path("boards/odd.txt").rename("boards/renamed.txt")
+    page = grade("boards", "--program", "class/dana.py", code=1)
+    assert page.count("renamed.txt: wrong answer") == 2 and "odd.txt" not in page
+
+    Path("boards/renamed.txt").write_text("2\n1 1\n0 1\n")
     page = grade(Path.cwd() / "boards", "--program", "class/dana.py")
-    assert "1 of 1 passed" in page and "3 of 3" in page and "wrong answer" not in page
-    Path("boards/full-2.txt").unlink()
-    assert f"{Path('class/dana.py')} 2 of 2" in grade("boards", "--program", "class/dana.py")
-    assert len(assess("runs.csv")[0].runs) == 5  # The times of all three calls pool.
+    assert "1 of 2 passed" in page and "incomplete: 1 board not run" in page
+    assert list(read_runs("runs.replaced.csv")["status"]) == ["wrong"] * 2
+
+
+def test_an_edited_program_owes_every_board_again(grade):
+    grade("boards", "--program", "class/dana.py")
+    Path("class/dana.py").write_text(WRONG_FROM_3)
+    page = grade("boards/full-2.txt", "--program", "class/dana.py")
+    assert "0 of 1 passed" in page and f"not run ({Path('boards/full-3.txt')})" in page
+    table = summarise(pd.read_csv("runs.csv"))
+    assert list(table.iloc[0][["runs", "failed", "boards", "passed"]]) == [1, 0, 2, 1]
+
+
+def test_what_has_left_its_folder_no_longer_counts(grade):
+    Path("class/bo.py").write_text(WRONG_FROM_3)
+    Path("boards/full-2.ans").write_text("9")
+    grade("boards", "--program", "class", code=1)
+    Path("class/bo.py").unlink()
+    Path("boards/full-2.ans").unlink()
+    page = grade("boards", "--program", "class")
+    assert "2 of 2 passed" in page and "wrong:" not in page
+    assert set(read_runs("runs.replaced.csv")["engine"]) == {str(Path("class/bo.py"))}
+
+
+def test_a_course_can_be_moved_with_its_run_file(grade, tmp_path):
+    grade("boards", "--program", "class")
+    shutil.copytree(tmp_path / "k", tmp_path / "later" / "on", copy_function=shutil.copy)
+    (tmp_path / "later/on/class/dana.py").unlink()
+    command = ["compare", "on/boards", "--program", "on/class", "--out", "on/runs.csv"]
+    done = cpmodel(*command, cwd=tmp_path / "later")
+    assert "reused 2 of 2" in done.stderr and "1 of 1 passed" in done.stdout
 
 
 def test_ctrl_c_leaves_a_program_incomplete(grade, monkeypatch):
@@ -101,7 +136,8 @@ def test_a_higher_limit_repeats_only_the_timeouts_and_counts_each_student_once(g
     assert "0 of 1 passed" in grade("boards", "--program", "class/dana.py", "--time-limit", 1.4)
     before = read_runs("runs.csv")
     assert "1 of 1 passed" in grade("boards", "--program", "class/dana.py", "--time-limit", 600)
-    assert len(read_runs("runs.csv")) - len(before) == (before["status"] == "timeout").sum()
+    assert len(read_runs("runs.csv")) == len(before)
+    assert set(read_runs("runs.replaced.csv")["status"]) == {"timeout"}
 
 
 def test_a_wrong_key_and_an_entry_that_was_not_graded_are_named_until_they_are_mended(grade):
@@ -121,7 +157,10 @@ def test_each_set_of_rules_has_its_own_findings(grade):
     engines = ["--engine", "backtracking", "--engine", "cpsat-textbook"]
     grade("boards", *engines)
     page = grade("boards", *engines, "--per-row", 1)
-    assert "Without rules" in page and "Under the rules per_row=1" in page
+    assert page.count("Without rules") == page.count("Under the rules per_row=1") == 2
+    assert re.findall('(?:href="#|id=")rules-(.)', Path("report.html").read_text("utf-8")) == [
+        *"1212"
+    ]
     assert [(each.rules, bool(each.winners)) for each in assess("runs.csv")] == [
         ("", True),
         ("per_row=1", True),
@@ -139,23 +178,78 @@ def test_the_page_has_no_host_name_and_no_absolute_path(grade, tmp_path):
     assert re.fullmatch("host-[0-9a-f]{6}", host) and host != platform.node() and host not in page
 
 
-@pytest.mark.parametrize("package", ["cpmodel", "ortools"])
-def test_an_engine_runs_again_under_another_version(grade, package):
-    grade("boards", "--engine", "matching")
-    old = re.sub(f"{package} [0-9.]+", f"{package} 0.1", Path("runs.csv").read_text("utf-8"))
-    Path("runs.csv").write_text(old, "utf-8")
-    assert "also holds 2 runs of earlier code" in grade("boards", "--engine", "matching")
-    assert len(read_runs("runs.csv")) == 4 and len(assess("runs.csv")[0].runs) == 2
+def test_a_name_starts_at_the_folder_that_was_given(grade, tmp_path):
+    sections = [tmp_path / "Sean O'Neil" / term / "class" for term in ("spring", "fall")]
+    for section in sections:
+        (section / "minji").mkdir(parents=True)
+        (section / "minji" / "a.py").write_text(
+            "cells, n = [1], 1\nsum(cells)/(n-n) + len(cells)/2"
+        )
+        (section / "minji" / "b.py").write_text(RIGHT)
+    grade("../k/boards/full-2.txt", "--program", "../Sean O'Neil/spring/class")
+    page = grade("../k/boards/full-2.txt", "--program", sections[1])
+    names = [f"class/minji/{name}" for name in ("a.py", "b.py", "a.py (2)", "b.py (2)")]
+    assert list(read_runs("runs.csv")["engine"].str.replace(os.sep, "/")) == names
+    assert "sum(cells)/(n-n) + len(cells)/2" in page
+    assert "Sean" not in page + Path("runs.csv").read_text("utf-8")
 
 
-def test_the_record_of_a_call_survives_sorting_and_is_not_repeated(grade):
-    for _ in range(2):
-        grade("boards", "--program", "class")
-    header, *rows = csv.reader(Path("runs.csv").read_text("utf-8").splitlines())
-    assert len(rows) == 4 + 2 + 2 + 1  # The runs, the boards, the programs and the folder.
-    with Path("sorted.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *sorted(rows)])
-    assert assess("sorted.csv")[0].grades == assess("runs.csv")[0].grades
+@pytest.mark.parametrize(
+    "path", [r"C:\Users\Jane Doe\a.txt", r"\\server\Jane\a.txt", r"..\Jane\a.txt", "/Jane/a.txt"]
+)
+def test_a_path_of_any_system_is_no_name(path, tmp_path):
+    runs = compare({path: empty(1)}, {path: script("print(1)")})
+    assert list(runs.iloc[0][["instance", "engine"]]) == ["a.txt"] * 2
+
+
+def test_known_folders_are_taken_out_of_output_however_they_are_spelled():
+    folder = PureWindowsPath(r"C:\Users\Jane (work)")
+    text = rf"{folder}\a.py, {str(folder / 'b.py')!r}, {folder.as_posix()}/c.py, {folder}s\d.py"
+    assert without_folders(text, [folder]) == rf"a.py, 'b.py', c.py, {folder}s\d.py"
+
+
+def test_the_findings_are_a_function_of_the_rows_alone(grade):
+    Path("class/'bo.py").write_text(WRONG_FROM_3)
+    Path("class/cy.py").write_text("print([0, 1, 2][int(input())])")
+    Path("class/notes.txt").write_text("")
+    Path("boards/full-3.ans").write_text("5")
+    grade("boards", "--program", "class", "--engine", "backtracking", code=1)
+    Path("class/dana.py").write_text(RIGHT + "# Edited.")
+    grade("boards/full-2.txt", "--program", "class/dana.py")
+
+    def said(runs):
+        [findings] = assess(runs)
+        return repr([str(findings), findings.grades, findings.not_graded, findings.ranking])
+
+    frame = read_runs("runs.csv")
+    frame.to_csv("saved.csv", index=False)
+    pd.read_csv("runs.csv").sort_values("seconds").to_csv("sorted.csv")
+    others = [frame, frame[::-1], "saved.csv", "sorted.csv", pd.read_csv("saved.csv")]
+    assert {said(each) for each in others} == {said("runs.csv")}
+    assert all(text in said(frame) for text in ("file is wrong", "notes.txt", "IndexError"))
+    assert cpmodel("report", "saved.csv").returncode == 1
+    assert summarise(pd.read_csv("runs.csv")).equals(summarise(frame))
+    [filtered] = assess(frame[frame["engine"].str.contains("cy")])
+    assert filtered.grades == [each for each in assess(frame)[0].grades if "cy" in each.name]
+
+
+def test_a_wrong_key_is_named_though_every_program_is_wrong_there(grade):
+    Path("class/dana.py").write_text(WRONG_FROM_3)
+    Path("boards/full-3.ans").write_text("2")
+    page = grade("boards", "--program", "class/dana.py", code=1)
+    assert "the .ans file is wrong: it says 2" in page and "dana.py is wrong" in page
+    assert page.startswith("Bishop placement: grades")
+
+
+def test_an_interruption_before_any_run_passes_nobody(grade, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Runner, "run", interrupted)
+    assert cpmodel("compare", "boards", "--program", "class", "--out", "runs.csv").returncode == 130
+    assert cpmodel("report", "runs.csv").returncode == 0
+    assert "0 of 2 passed" in Path("report.html").read_text("utf-8")
+    assert list(summarise(read_runs("runs.csv"))["verdict"]) == ["incomplete"] * 2
 
 
 @pytest.mark.slow

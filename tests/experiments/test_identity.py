@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import cpmodel, empty, python, script, windows_lacks
 
-from cpmodel import Rules, compare, read_runs, summarise
+from cpmodel import Rules, compare, read_runs
 from cpmodel.experiments.planning import comparing, fingerprint
 from cpmodel.experiments.runs.records import RunStatus
 
@@ -24,9 +24,9 @@ def is_run(tmp_path, monkeypatch):
             made.append(job)
             yield job, job.record(RunStatus.TIMEOUT)
 
-    def run(contestant, board=None, **options):
+    def run(contestant, board=None, name="mine", **options):
         made.clear()
-        compare({"board": board or empty(2)}, {"mine": contestant}, out="runs.csv", **options)
+        compare({"board": board or empty(2)}, {name: contestant}, out="runs.csv", **options)
         return bool(made)
 
     monkeypatch.setattr(comparing, "run_locally", note)
@@ -58,7 +58,7 @@ def test_the_board_the_limits_the_rules_and_the_engine_make_a_run(is_run):
         {"contestant": "cpsat", "rules": Rules(weights=[[1, 1], [1, 1]])},
         {"contestant": "cpsat", "rules": Rules(weights=[[1, 1], [1, 2]])},
     ]
-    assert [is_run(**run) for run in runs * 2] == [True] * len(runs) + [False] * len(runs)
+    assert all(is_run(**run) and not is_run(**run) for run in runs)
 
 
 VALUES = [
@@ -140,11 +140,11 @@ def test_saved_output_makes_no_new_run_and_no_file_is_changed(is_run, tmp_path):
     (tmp_path / "a.py").write_text("print(1)")
     compiled = Path(py_compile.compile(tmp_path / "a.py"))
     os.utime(compiled, (0, 0))
-    contestants = [[sys.executable, "a.py"], from_a_cell("def mine(board): return 1")]
-    assert all(map(is_run, contestants))
+    both = {"a": [sys.executable, "a.py"], "b": from_a_cell("def mine(board): return 1")}
+    assert all(is_run(each, name=name) for name, each in both.items())
     for name in ("log.txt", "report.html", "Untitled.ipynb", "nohup.out"):
         (tmp_path / name).write_text("saved meanwhile")
-    assert not any(map(is_run, contestants)) and compiled.exists()
+    assert not any(is_run(each, name=name) for name, each in both.items()) and compiled.exists()
 
 
 def test_a_new_answer_file_makes_no_new_run(is_run, tmp_path):
@@ -188,7 +188,8 @@ def test_a_new_interpreter_resumes_and_runs_an_edited_module_afresh(tmp_path):
             python(code, cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": str(seed)}).stdout
         )
     assert counts == ["1\n", "1\n", "0\n"]
-    assert list(read_runs(tmp_path / "runs.csv")["engine"]) == ["mine(kind='a')"] * 2
+    for file in ("runs.csv", "runs.replaced.csv"):
+        assert list(read_runs(tmp_path / file)["engine"]) == ["mine(kind='a')"]
 
 
 def test_without_a_run_file_nothing_is_scanned(monkeypatch):
@@ -212,13 +213,22 @@ def test_a_change_that_the_rule_misses_is_caught_on_the_quickest_boards(tmp_path
         outcomes.append(
             (done.returncode, "reused 5" in done.stderr, len(read_runs(tmp_path / "runs.csv")))
         )
-    assert outcomes == [(1, False, 5), (1, True, 5), (0, False, 10), (0, True, 10)]
-    assert "5 runs of earlier code" in done.stdout
+    assert outcomes == [(1, False, 5), (1, True, 5), (0, False, 5), (0, True, 5)]
+    assert list(read_runs(tmp_path / "runs.replaced.csv")["status"]) == ["wrong"] * 5
 
-    assert cpmodel("report", "runs.csv", cwd=tmp_path).returncode == 0
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert "5 runs of earlier code" in page and "sha256" not in page and "wrong answer" not in page
-    assert len(summarise(read_runs(tmp_path / "runs.csv"))) == 2
+
+def test_an_engine_runs_again_after_an_edit_to_the_package(is_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_PACKAGE", tmp_path)
+    seen = []
+    for source in ("K = 1", "K = 1", "K = 2"):
+        (tmp_path / "backtracking.py").write_text(source)
+        seen.append(is_run("backtracking"))
+    monkeypatch.setattr(fingerprint, "version", lambda package: "10.0")
+    assert [*seen, is_run("backtracking")] == [True, False, True, True]
+
+
+def test_only_a_lower_memory_limit_repeats_a_run(is_run):
+    assert [is_run("cpsat", memory_limit=mb) for mb in (500, 600, 400)] == [True, False, True]
 
 
 def test_neither_the_run_file_nor_a_global_named_like_an_attribute_is_part_of_a_function(is_run):

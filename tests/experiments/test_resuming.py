@@ -6,14 +6,25 @@ import shutil
 import signal
 from pathlib import Path
 
+import pandas as pd
 import portalocker
 import psutil
 import pytest
-from helpers import cpmodel, empty, eventually, on_a_small_disk, save, start, windows_lacks
+from helpers import (
+    SAMPLE,
+    cpmodel,
+    empty,
+    eventually,
+    on_a_small_disk,
+    save,
+    script,
+    start,
+    windows_lacks,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpmodel import InputError, Rules, assess, compare, family_board, read_runs, summarise
+from cpmodel import InputError, Rules, assess, compare, family_board, read_runs
 
 VERSION_1 = Path(__file__).with_name("runs-1.csv")  # As release 0.1.0 wrote it.
 
@@ -21,7 +32,7 @@ VERSION_1 = Path(__file__).with_name("runs-1.csv")  # As release 0.1.0 wrote it.
 def lines(path):
     """The header, and a line for each run."""
     written = path.read_bytes().splitlines() if path.exists() else []
-    return [line for line in written if b",asked," not in line]
+    return [line for line in written if b",pending," not in line]
 
 
 @pytest.fixture
@@ -50,21 +61,21 @@ def command(tmp_path, out):
 @pytest.mark.parametrize(("stop", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 @pytest.mark.slow
 def test_no_run_is_lost_or_repeated_after_a_signal(stop, code, command, out, survivors):
-    with start(*command, "--repeat", 10_000) as process:
+    with start(*command, "--repeat", 200) as process:
         eventually(lambda: len(lines(out)) > 2)
         process.send_signal(getattr(signal, stop))
         assert "Traceback" not in process.communicate(timeout=60)[1]
-    before, total = out.read_bytes(), len(lines(out)) + 2
+    before, total = lines(out), len(lines(out)) + 2
     assert process.returncode == code and not survivors()
     assert cpmodel(*command, "--repeat", total).returncode == 0
-    assert out.read_bytes().startswith(before)
+    assert lines(out)[: len(before)] == before
     assert list(read_runs(out)["repeat"]) == list(range(1, total + 1))
 
 
 @windows_lacks("a limit on the size of files")
 @pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_the_command_resumes(command, out):
-    done = on_a_small_disk(1000, *command)
+    done = on_a_small_disk(5000, *command)
     assert done.returncode == 2 and "runs.csv: File too large" in done.stderr
     assert cpmodel(*command).returncode == 0
     assert list(read_runs(out)["repeat"]) == list(range(1, 13))
@@ -90,7 +101,7 @@ def test_a_line_torn_at_any_byte_is_dropped_or_kept_whole(out):
         out.write_bytes(whole[:end])
         compare(first, "backtracking", out=out)
         is_whole = end == len(whole) - 1
-        assert out.read_bytes().startswith(whole if is_whole else kept)
+        assert set(lines(out)) == set((whole if is_whole else kept).splitlines())
         assert len(read_runs(out)) == 1 + is_whole
     out.write_bytes(whole[:20])
     assert len(compare(first, "backtracking", out=out)) == len(read_runs(out)) == 1
@@ -123,29 +134,87 @@ def test_only_a_lock_that_is_held_is_blamed_on_another_compare(out, monkeypatch)
         compare(empty(2), out=out)
 
 
+def test_an_editor_that_saves_the_file_meanwhile_loses_no_run(out):
+    def save_as_an_editor_would(done, total):
+        if done == 1:
+            Path(f"{out}~").write_bytes(b"".join(out.read_bytes().splitlines(True)[:2]))
+            Path(f"{out}~").replace(out)
+            with pytest.raises(InputError, match="another `cpmodel compare`"):
+                compare(empty(2), out=out)
+        if done == 2:
+            assert len(lines(out)) == 1 + 2
+
+    runs = compare(
+        empty(1), [script("print(1)")], repeat=4, out=out, progress=save_as_an_editor_would
+    )
+    assert read_runs(out).equals(runs) and list(out.parent.iterdir()) == [out]
+
+
+@windows_lacks("a limit on the size of files")
+@pytest.mark.slow
+def test_a_failure_on_our_own_full_disk_is_not_stored(out, tmp_path):
+    (tmp_path / "mine.py").write_text("open('notes', 'w').write('x' * 10**6); print(7)")
+    command = ["compare", SAMPLE, "--program", tmp_path / "mine.py", "--out", out]
+    done = on_a_small_disk(10**5, *command)
+    assert done.returncode == 2 and "File too large" in done.stderr
+    assert list(read_runs(out)["status"]) == ["pending"]
+    assert "1 of 1 passed" in cpmodel(*command).stdout
+
+
+MEASURED = ["instance", "engine", "status", "count", "seconds", "nodes", "board_hash", "versions"]
+
+
+def measured(*files):
+    runs = pd.concat(read_runs(file) for file in files if file.exists())
+    return sorted(
+        runs.dropna(subset="seconds")[MEASURED].astype(str).fillna("").to_numpy().tolist()
+    )
+
+
 @pytest.mark.usefixtures("without_plots")
-def test_a_version_1_file_reports_and_resumes_with_no_row_lost(out, tmp_path):
-    shutil.copy(VERSION_1, out)
-    before = read_runs(out)
-    assert len(before) == 9 and cpmodel("report", out, "--out", tmp_path / "r.html").returncode == 0
-    boards = {"two": empty(2), "é, three": empty(3), "new": empty(4)}
-    runs = compare(boards, ["backtracking", "matching"], out=out)
-    assert runs["call"].tolist() == [1] * 6  # The stored runs are of another version's engines.
-    after = read_runs(out)
-    assert len(after) == 15 and set(after["format_version"]) == {4}
-    assert after[:9].assign(format_version=before["format_version"]).equals(before)
-    assert summarise(assess(out)[0].runs).loc["matching", "runs"] == 3
+@pytest.mark.parametrize(("version", "runs"), [(1, 9), (2, 8), (3, 4), (4, 9)])
+def test_a_file_of_an_earlier_format_reports_and_resumes_with_no_run_lost(version, runs, out):
+    shutil.copy(VERSION_1.with_stem(f"runs-{version}"), out)
+    before, findings = measured(out), assess(out)
+    assert len(before) == runs
+    assert cpmodel("report", out, cwd=out.parent).returncode in (0, 1)
+    for frame in (read_runs(out), pd.read_csv(out)):
+        assert repr([vars(each) for each in assess(frame)]) == repr(list(map(vars, findings)))
+
+    compare({"new": empty(1)}, {"one": script("print(1)")}, out=out)
+    after = measured(out, out.with_name("runs.replaced.csv"))
+    assert [row for row in after if row[1] != "one"] == before
+    assert set(pd.read_csv(out)["format_version"]) == {5}
 
 
-def test_a_version_2_file_resumes_with_no_row_lost(out):
-    shutil.copy(VERSION_1.with_stem("runs-2"), out)  # As release 0.3.0 wrote it.
-    before = read_runs(out)
-    assert len(before) == 8 and before["conflicts"].isna().all()
-    runs = compare({"two": empty(2), "new": empty(4)}, "cpsat", rules=Rules(per_row=1), out=out)
-    assert list(runs["status"]) == ["optimal"] * 2
-    after = read_runs(out)
-    assert after[:8].assign(format_version=before["format_version"]).equals(before)
-    assert list(after["deterministic_time"].notna()) == [False] * 8 + [True] * 2
+def test_an_earlier_grading_goes_on(out, monkeypatch):
+    shutil.copy(VERSION_1.with_stem("runs-4"), out)  # Bo has since been regraded on one board.
+    [findings] = assess(out)
+    assert [(grade.name, grade.passed) for grade in findings.grades] == [
+        ("class/ada.py", 2),
+        ("class/bo.py", 1),
+        ("class/cy.py", 1),
+    ]
+    assert findings.grades[1].fault.startswith("incomplete") and len(findings.not_graded) == 1
+    assert findings.grades[2].counterexample.stdin == "3\n1 1 1\n1 1 1\n1 1 1"
+    assert "the .ans file is wrong: it says 5" in findings.disagreements[0]
+
+    monkeypatch.chdir(out.parent)
+    cpmodel("generate", "--family", "full", "--size", "2-3", "--out", "boards")
+    Path("class").mkdir()
+    Path("class/bo.py").write_text("print(2 * int(input()) - 2)")
+    done = cpmodel("compare", "boards", "--program", "class", "--out", out)
+    assert (
+        done.returncode == 0 and "1 of 1 passed" in done.stdout and "not graded" not in done.stderr
+    )
+    assert (len(read_runs(out)), len(measured(Path("runs.replaced.csv")))) == (4, 7)
+
+
+def test_an_earlier_file_gives_no_folder_away(out):
+    text = VERSION_1.with_stem("runs-4").read_text("utf-8")
+    text = text.replace("boards/", "/home/Jane Doe/boards/")
+    out.write_text(text.replace("class/", "C:\\Users\\Jane\\"), "utf-8")
+    assert "Jane" not in read_runs(out).to_csv()
 
 
 def test_an_upgrade_that_fails_leaves_the_old_file_as_it_was(out, monkeypatch):
@@ -156,7 +225,7 @@ def test_an_upgrade_that_fails_leaves_the_old_file_as_it_was(out, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(InputError, match="No space left"):
         compare(empty(2), out=out)
-    assert out.read_bytes() == VERSION_1.read_bytes() and list(out.parent.iterdir()) == [out]
+    assert out.read_bytes() == VERSION_1.read_bytes() and not list(out.parent.glob(".*"))
 
 
 texts = st.text(max_size=8) | st.sampled_from(
@@ -187,17 +256,3 @@ def test_whatever_we_write_we_read_back(tmp_path_factory, names, time_limit, mem
         runs = compare(dict.fromkeys(names, empty(1, 2)), engines, **options)
         assert compare(dict.fromkeys(names, empty(1, 2)), engines, **options).equals(runs)
     assert read_runs(out).equals(runs)
-
-
-def test_a_version_3_file_reports_and_resumes_with_no_row_lost(out, tmp_path, monkeypatch):
-    shutil.copy(VERSION_1.with_stem("runs-3"), out)  # As release 0.4.0 wrote it.
-    before, [findings] = read_runs(out), assess(out)
-    assert [(grade.name, grade.passed, grade.boards) for grade in findings.grades] == [
-        ("mine.py", 1, 2)
-    ]
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.py").write_text("print(2)")
-    compare(empty(2), tmp_path / "mine.py", out=out)
-    after = read_runs(out)
-    assert after[:4].assign(format_version=before["format_version"]).equals(before)
-    assert [(grade.name, grade.fault) for grade in assess(out)[0].grades] == [("mine.py", "")]

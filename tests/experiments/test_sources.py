@@ -147,6 +147,7 @@ def statuses(folder, files):
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     with warnings.catch_warnings(action="ignore"):
         runs = compare(SAMPLE, {"": folder}, time_limit=60, jobs=2)
+    runs = runs[runs["kind"] == "program"]
     return dict(zip(runs["engine"].str.replace(os.sep, "/"), runs["status"], strict=True))
 
 

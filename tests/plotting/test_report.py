@@ -135,7 +135,7 @@ def test_a_file_that_a_spreadsheet_saved_again_still_reads(load, encoding):
         (RUNS.replace(",status", ""), "line 1: the column 'status' is missing"),
         (RUNS.replace("1.5", "soon"), "line 3: cpu_seconds is 'soon'"),
         (RUNS.replace("crash", "fine"), "line 7: the status 'fine'"),
-        (RUNS.replace("Linux,1", "Linux,5"), "line 2: format version 5 needs a newer"),
+        (RUNS.replace("Linux,1", "Linux,6"), "line 2: format version 6 needs a newer"),
         (RUNS.replace(",box", "", 1), "line 2: 23 cells"),
     ],
     ids=lambda value: value[:20],
@@ -196,11 +196,11 @@ def test_a_disagreement_is_loud_and_the_runs_are_never_overwritten(load, tmp_pat
 
 
 @pytest.mark.usefixtures("without_plots")
-def test_a_board_that_changed_between_runs_is_pointed_out(load, tmp_path):
+def test_two_boards_of_one_name_are_pointed_out(load, tmp_path):
     load(RUNS + run(4, "quick", "optimal", 1).replace("sha256-4", "sha256-new"))
     cpmodel("report", "runs.csv", cwd=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "Some boards changed" in page and "é4 (sha256-new)" in page
+    assert "Some boards share a name" in page and "é4 (sha256-new)" in page
 
 
 def test_nodes_are_plotted_for_the_boards_that_were_solved(load):
@@ -253,8 +253,8 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
     assert (
         "solver was faster than search on 3 of 8 boards (search timed out on 1; on the other 2, "
         "by a median of 6×); search was faster on 2, by a median of 6×; they were level on 1; "
-        "it is unclear on 2 (one of them failed on 1, neither finished on 1). From 6×6 up, solver "
-        "won all 3 boards that were solved."
+        "it is unclear on 2 (one of them failed on 1, neither finished on 1). From 6×6 to 8×8, "
+        "solver won at every size."
     ) in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -274,14 +274,14 @@ def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
         assert figure.bbox.contains(*legend.min) and figure.bbox.contains(*legend.max)
 
 
-def test_the_first_two_contestants_are_compared_even_if_another_is_fastest(
+def test_cpsat_and_backtracking_are_compared_even_if_another_is_fastest(
     load, without_plots, tmp_path
 ):
-    times = {"solver": 0.1, "search": 0.4, "flow": 0.01}
+    times = {"cpsat": 0.1, "backtracking": 0.4, "flow": 0.01}
     load(HEADER + "".join(run(5, name, "optimal", time) for name, time in times.items()))
     cpmodel("report", "runs.csv", cwd=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "solver was faster than search" in page and "flow was faster than solver" in page
+    assert "cpsat was faster than backtracking" in page and "flow was faster than cpsat" in page
 
 
 def timed(load, **times):

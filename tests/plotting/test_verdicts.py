@@ -27,7 +27,9 @@ def runs_of(name, outcomes, share=0.5, core=1.0, **cells):
     runs = []
     for size, outcome in enumerate(outcomes, 3):
         status = outcome if isinstance(outcome, str) else "optimal"
-        seconds = {"optimal": outcome, "timeout": 1.0, "error": None}.get(status, 0.01)
+        seconds = {"optimal": outcome, "timeout": 1.0, "error": None, "pending": None}.get(
+            status, 0.01
+        )
         usual = Run(
             instance=f"random-{size}-u{share}-s0",
             engine=name,
@@ -77,6 +79,7 @@ def test_a_slow_start_well_within_the_limit_beats_timing_out(core):
 def test_no_winner_is_named_that_a_busy_machine_could_explain(quiet, busy, wins, report):
     page = report(runs_of("copy", [quiet] * 8) + runs_of("original", [busy] * 8, core=0.1))
     assert "The machine was busy" in page and "original got only 10% of a core" in page
+    assert "the factors" in page and "To measure again" in page and "No winner is" not in page
     assert ("copy won" in page, "no clear winner" in page) == (wins, not wins)
 
 
@@ -163,9 +166,8 @@ def a_class():
     return [
         *runs_of("class/zoe.cpp", ["error"] * 12),
         *runs_of("class/Bartholomew_Featherstonehaugh.java", [0.2] * 12),
-        *runs_of("class/cy.py", ["timeout"] + ["wrong"] * 11, note="it answered 1; board: 11/11"),
-        *runs_of("./class/dana.cpp", [0.01] * 12, engine_hash="old"),
-        *runs_of("class/dana.cpp", [0.01] * 3),
+        *runs_of("class/cy.py", ["timeout"] + ["wrong"] * 11, note="it answered 1"),
+        *runs_of("class/dana.cpp", [0.01] * 3 + ["pending"] * 9),
         *runs_of("class/ada.c", [0.01] * 12),
     ]
 
@@ -181,16 +183,34 @@ def test_the_report_of_a_class(report):
         (False, "a", "12 of 12", "none"),
         (False, "B", "12 of 12", "none"),
         (True, "c", "0 of 12", "random-4-u0.5-s0: wrong answer"),
-        (True, "d", "3 of 12", "incomplete: 9 boards not run"),
+        (True, "d", "3 of 12", "incomplete: 9 boards not run (random-6-u0.5-s0 and 8 more)"),
         (True, "z", "0 of 12", "compile error: no such name"),
     ]
     assert page.count("compile error") == 1 and "in this way is random-4-" in page
     assert re.search(r"<h2>Failed runs</h2>\s*<details>", page)
 
 
-def test_a_lone_program_is_incomplete_after_an_interrupted_regrade(report):
-    page = report(runs_of("a", [0.1] * 9, engine_hash="old") + runs_of("a", [0.1] * 2))
-    assert "0 of 1 passed" in page and "<td>2 of 9</td>" in page
+def test_the_sentence_and_the_map_change_at_the_same_size():
+    def boards(name, times, seed):
+        return [replace(run, board_hash=f"{run.rows}-{seed}") for run in runs_of(name, times)]
+
+    searches = [[0.001, 0.5, 0.5, 0.5], [0.001, 0.01, 0.5, 0.5], [0.001, "crash", 0.001, 0.5]]
+    runs = [
+        run for seed, times in enumerate(searches) for run in boards("backtracking", times, seed)
+    ]
+    runs += [run for seed in range(3) for run in boards("cpsat", [0.01] * 4, seed)]
+    runs += boards("matching", [0.0001] * 4, 0)
+    [findings] = assess(as_frame(runs))
+    assert "From 5×5 up, cpsat won at every size" in findings.winners[1]
+    cells = draw_figures(findings)["winner-map"].axes[0].patches
+    assert [cell.get_hatch() == "///" for cell in cells] == [False, True, False, False]
+    assert cells[0].get_facecolor()[:3] != cells[2].get_facecolor()[:3]
+    assert cells[2].get_facecolor()[:3] == cells[3].get_facecolor()[:3]
+
+
+def test_a_map_with_no_winner_is_left_out():
+    runs = runs_of("cpsat", [0.01] * 2) + runs_of("backtracking", [0.01] * 2)
+    assert "winner-map" not in draw_figures(*assess(as_frame(runs)))
 
 
 def test_a_path_with_a_leading_dot_is_the_same_contestant(tmp_path):

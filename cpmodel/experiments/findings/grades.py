@@ -6,22 +6,25 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cpmodel.experiments.findings.summary import grade, most_serious
-from cpmodel.experiments.programs.failures import Failure, Trial, likely_cause
-from cpmodel.experiments.runs.records import SOLVED
-from cpmodel.wording import plural
+from cpmodel.experiments.programs.failures import Trial, likely_cause
+from cpmodel.experiments.runs.records import LINE_BREAK, SOLVED
+from cpmodel.wording import listed, plural
 
 
 class Counterexample(NamedTuple):
     """The smallest board with a program's most serious failure."""
 
     instance: str
-    failure: Failure
+    cause: str
+    stdin: str  # The board as the program got it, unless it is large.
+    stderr: str
+    right_answer: str
     answer: str  # What it printed there, if that was a number.
     likely_cause: str
 
 
 class Grade(NamedTuple):
-    """How a program did on the boards of its latest call."""
+    """How a program did on the boards that it was given."""
 
     name: str
     passed: int
@@ -32,16 +35,18 @@ class Grade(NamedTuple):
     counterexample: Counterexample | None
 
 
-def grade_of(name: str, runs: pd.DataFrame, asked: int) -> Grade:
-    """The grade from a program's `labelled` runs on the boards it was `asked` to solve."""
-    marks, not_run = grade(runs), asked - runs["board_hash"].nunique()
-    faults = [f"incomplete: {plural(not_run, 'board')} not run"] if not_run else []
-    if marks["verdict"]:
-        has_run = math.isfinite(marks["worst"])  # If not, it failed before any board.
-        faults.append(f"{marks['first_failed']}: " * has_run + marks["verdict"])
-    if not (marks["boards"] or not_run):
+def grade_of(name: str, runs: pd.DataFrame) -> Grade:
+    """The grade from a program's `labelled` runs."""
+    marks, faults = grade(runs), []
+    if not_run := list(runs["instance"][runs["status"] == "pending"].unique()):
+        faults.append(f"incomplete: {plural(len(not_run), 'board')} not run ({listed(not_run, 1)})")
+    if marks["first_failed"] and math.isfinite(marks["worst"]):
+        faults.append(f"{marks['first_failed']}: {marks['verdict']}")
+    elif marks["verdict"] not in ("", "incomplete"):  # It failed before it saw any board.
+        faults.append(marks["verdict"])
+    if not marks["boards"]:
         faults.append(f"it was given no board: {runs['note'].iloc[0]}")
-    counts = marks["passed"], marks["boards"] + not_run
+    counts = marks["passed"], marks["boards"]
     times = marks["worst"], marks["floor"]
     return Grade(name, *counts, *times, "; ".join(faults), _counterexample(runs))
 
@@ -52,25 +57,31 @@ def _counterexample(runs: pd.DataFrame) -> Counterexample | None:
     if failed.empty:
         return None
     run = most_serious(failed).sort_values(["rows", "usable"], kind="stable").to_dict("records")[0]
-    answer = _printed(run)
     return Counterexample(
-        run["instance"],
-        Failure.from_note(run["note"]),
-        "" if answer is None else f"{answer:.15g}",
-        likely_cause([_as_trial(each) for each in runs.to_dict("records")]),
+        instance=run["instance"],
+        cause=run["note"],
+        stdin=run["stdin"].replace(LINE_BREAK, "\n"),
+        stderr=run["stderr"].replace(LINE_BREAK, "\n"),
+        right_answer=_number_text(_first_number(run["maximum"])),
+        answer=_number_text(_first_number(run["objective"], run["count"])),
+        likely_cause=likely_cause([_as_trial(each) for each in runs.to_dict("records")]),
     )
 
 
 def _as_trial(run: dict[Any, Any]) -> Trial:
-    failure, printed = Failure.from_note(run["note"]), _printed(run)
+    printed = _first_number(run["objective"], run["count"])
     if run["status"] in SOLVED:
-        return Trial(False, printed, printed)
-    right_answer = float(failure.right_answer) if failure.right_answer else None
-    return Trial(failure.ignored_input, printed, right_answer, failure.cause)
+        return Trial(False, printed, printed, None)
+    ignored_input = bool(_first_number(run["ignored_input"]))
+    return Trial(ignored_input, printed, _first_number(run["maximum"]), run["exit_code"])
 
 
-def _printed(run: dict[Any, Any]) -> float | None:
-    for number in (run["objective"], run["count"]):
-        if not pd.isna(number) and math.isfinite(number):
-            return float(number)
+def _first_number(*cells: Any) -> float | None:
+    for cell in cells:
+        if not pd.isna(cell) and math.isfinite(cell):
+            return float(cell)
     return None
+
+
+def _number_text(number: float | None) -> str:
+    return "" if number is None else f"{number:.15g}"

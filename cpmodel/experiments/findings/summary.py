@@ -13,27 +13,36 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.programs.failures import Failure
-from cpmodel.experiments.runs.records import SOLVED, VERDICTS
+from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, VERDICTS
+from cpmodel.experiments.runs.table import as_frame, as_runs
 
 BOARD_KEY = ["instance", "board_hash"]  # Once `labelled`, a board has one name.
 
 
 def labelled(runs: pd.DataFrame) -> pd.DataFrame:
-    """A copy of `runs` with two more columns.
+    """The runs, and those that are still owed, with two more columns.
 
     `label` names the contestant, as `_labels` explains. `time` is the seconds to build and to
     solve, or infinity if the run did not solve its board.
     """
     if runs.empty:
         raise InputError("there are no runs")
-    runs = runs.fillna({"kind": "", "rules": ""})  # pandas reads an empty cell as a missing one.
+    if "share" not in runs or runs["note"].isna().any():
+        runs = as_frame(as_runs(runs))  # It was read by pandas, or comes from an older release.
+    # A run on one copy of a board settles what is owed on another.
+    is_pending = runs["status"] == "pending"
+    by_task = is_pending.groupby(
+        [runs[name] for name in ("engine", "rules", "board_hash", "repeat")]
+    )
+    is_settled = is_pending & ~by_task.transform("all")
+    runs = runs[(runs["kind"] != NOT_GRADED) & ~is_settled].copy()
+
     seconds = runs["build_seconds"] + runs["solve_seconds"]
     is_solved = runs["status"].isin(SOLVED)
-    # A board is known by its contents. So an edited file is two boards, and two copies are one.
+    # A board is known by its contents. So two copies are one board, and one name may have two.
     names = runs.groupby("board_hash")["instance"].transform("first")
-    was_edited = runs.groupby(names)["board_hash"].transform("nunique") > 1
-    runs["instance"] = names + (" (" + runs["board_hash"] + ")").where(was_edited, "")
+    is_shared = runs.groupby(names)["board_hash"].transform("nunique") > 1
+    runs["instance"] = names + (" (" + runs["board_hash"] + ")").where(is_shared, "")
     return runs.assign(label=_labels(runs), time=seconds.where(is_solved, math.inf))
 
 
@@ -72,11 +81,11 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
         share: The share of its squares that are usable.
         time_limit, rules: What it was run under.
     """
-    runs = labelled(runs)
+    runs = labelled(runs).query("status != 'pending'").copy()
+    if runs.empty:
+        raise InputError("no run has ended yet")
     is_solved = np.isfinite(runs["time"])
-    area = (runs["rows"] * runs["columns"]).astype(float)
-    runs["side"] = np.sqrt(area)
-    runs["share"] = _usable_shares(runs, area)
+    runs["side"] = np.sqrt((runs["rows"] * runs["columns"]).astype(float))
     runs["failure"] = runs["status"].where(np.isinf(runs["time"]))
     runs["nodes"] = runs["nodes"].astype(float).where(is_solved)
     return runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
@@ -92,25 +101,18 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _usable_shares(runs: pd.DataFrame, area: pd.Series[float]) -> pd.Series[float]:
-    """Each board's share of usable squares, made coarse so that similar boards have the same."""
-    # A generated board's name, such as "random-8-u0.7-s1", has the share that was asked for.
-    in_name = runs["instance"].str.extract(r"random-\w+-u([01](?:\.\d+)?)-", expand=False)
-    to_nearest_twentieth = (20 * runs["usable"].astype(float) / area).round() / 20
-    return pd.to_numeric(in_name).fillna(to_nearest_twentieth)
-
-
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     """Sum up how each contestant did.
 
     Args:
-        runs: A table from `compare` or `read_runs`.
+        runs: A table from `compare` or `read_runs`, or a run file as pandas reads it.
 
     Returns:
         A row for each contestant, indexed by its name. One that ran under different limits or
         rules has a row for each. Times are in seconds. The columns are:
 
         - `runs`, `solved`, `timeouts`, `failed`: how many runs there were, and how they ended.
+          Pending runs are left out.
         - `lower_quartile`, `median`, `upper_quartile`: of the runs' times. One that falls among
           the unsolved runs is infinite.
         - `par2`: the mean time, with each unsolved run charged twice the time limit.
@@ -121,11 +123,12 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
         - `worst`: its longest run, solved or not.
         - `floor`: its start-up time, which is its time on the 1×1 board.
         - `first_failed`, `verdict`: the first board with its most serious kind of failure, and
-          that failure; or empty strings. A wrong answer outranks a timeout.
+          that failure; or empty strings. A wrong answer outranks a timeout. With no failure but
+          with pending runs, the verdict is "incomplete".
     """
     table = {}
     for label, own_runs in labelled(runs).groupby("label", sort=False):
-        table[label] = _outcomes_and_times(own_runs)
+        table[label] = _outcomes_and_times(own_runs[own_runs["status"] != "pending"])
         if (own_runs["kind"] == "program").all():
             table[label] |= grade(own_runs)
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("engine")
@@ -136,11 +139,13 @@ def _outcomes_and_times(runs: pd.DataFrame) -> dict[str, Any]:
     is_solved = np.isfinite(times)
     solved = int(is_solved.sum())
     timeouts = int(runs["status"].isin(["timeout", "unproven"]).sum())
-    return {
-        "runs": len(runs),
-        "solved": solved,
-        "timeouts": timeouts,
-        "failed": len(runs) - solved - timeouts,
+    failed = len(runs) - solved - timeouts
+    counts = {"runs": len(runs), "solved": solved, "timeouts": timeouts, "failed": failed}
+    if runs.empty:
+        return counts | dict.fromkeys(
+            ["lower_quartile", "median", "upper_quartile", "par2"], np.nan
+        )
+    return counts | {
         # Each quartile is the time of a real run, since infinity cannot be interpolated.
         "lower_quartile": np.quantile(times, 0.25, method="lower"),
         "median": np.median(times),
@@ -160,19 +165,20 @@ def grade(runs: pd.DataFrame) -> dict[str, Any]:
     """Grade one program. It passes a board only if it solves it in every repeat."""
     # A board that a BOJ table cannot hold is "refused": the program never saw it.
     attempted = runs[runs["status"] != "refused"]
-    failed = attempted[np.isinf(attempted["time"])]
+    not_passed = attempted[np.isinf(attempted["time"])]
+    failed = not_passed[not_passed["status"] != "pending"]
     boards = len(attempted.drop_duplicates(BOARD_KEY))
     first_failed = ""
-    verdict = ""
+    verdict = "" if not_passed.empty else "incomplete"
     if not failed.empty:
         first_failed, status, note = most_serious(failed).iloc[0][["instance", "status", "note"]]
-        verdict = Failure.from_note(note).cause or status
+        verdict = note or status
         if status in ("wrong", "timeout", "memory"):  # Their notes add nothing to a grade.
             verdict = VERDICTS[status]
     return {
         "boards": boards,
-        "passed": boards - len(failed.drop_duplicates(BOARD_KEY)),
-        "worst": (attempted["build_seconds"] + attempted["solve_seconds"]).max(),
+        "passed": boards - len(not_passed.drop_duplicates(BOARD_KEY)),
+        "worst": attempted["seconds"].max(),
         "floor": attempted["floor_seconds"].dropna().median(),
         "first_failed": first_failed,
         "verdict": verdict,

@@ -8,6 +8,7 @@ import pandas as pd
 from cpmodel.experiments.findings.summary import BOARD_KEY
 
 WIN, LOSS, LEVEL, UNCLEAR = "win", "loss", "level", "unclear"
+MAIN_PAIR = ("cpsat", "backtracking")  # These two are compared whenever both ran.
 LEVEL_FACTOR = 1.25  # Two times within this factor of each other count as level.
 BEYOND_START_UP = 10  # A program whose time is mostly start-up must lead by this factor.
 ASLEEP = 0.05  # A timeout that got less of a core than this was waiting, and not held up.
@@ -49,10 +50,17 @@ def verdicts(boards: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
     )
 
 
-def majority(verdicts: pd.Series) -> str:
-    """The verdict on a group of boards: that of most, or else level unless most are unclear."""
-    counts = verdicts.value_counts()
-    return str(counts.idxmax()) if 2 * counts.max() > len(verdicts) else LEVEL
+def cell_verdicts(pair: pd.DataFrame) -> pd.Series:
+    """The verdict on each `share` and `side`, in a table of `verdicts`.
+
+    It is that of most of its boards, or else unclear. The map and the sentences both show these.
+    """
+
+    def of_most(verdicts: pd.Series) -> str:
+        counts = verdicts.value_counts()
+        return str(counts.idxmax()) if 2 * counts.max() > len(verdicts) else UNCLEAR
+
+    return pair.groupby(["share", "side"])["verdict"].agg(of_most)
 
 
 def is_timed(boards: pd.DataFrame) -> pd.Series:

@@ -2,6 +2,8 @@
 
 import math
 from functools import cmp_to_key
+from itertools import takewhile
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,10 @@ from cpmodel.experiments.findings.verdicts import (
     LEVEL,
     LEVEL_FACTOR,
     LOSS,
+    MAIN_PAIR,
     WIN,
+    cell_verdicts,
     is_timed,
-    majority,
     verdicts,
 )
 from cpmodel.wording import duration, listed, plural
@@ -23,7 +26,7 @@ MOST_RIVALS = 3  # The leader is compared with at most this many others.
 
 
 def winners(boards: pd.DataFrame, wrong: list[str]) -> list[str]:
-    """Who won overall; then how the first two compare, and the leader with each next best.
+    """Who won overall; then how the `MAIN_PAIR` compare, and the leader with each next best.
 
     `boards` is a table of `by_board`, and `wrong` has the labels that gave a wrong answer.
     """
@@ -34,8 +37,10 @@ def winners(boards: pd.DataFrame, wrong: list[str]) -> list[str]:
         ranked = _ranked(boards)
         sentences.append(_overall(ranked[0], ranked[1], verdicts(boards, ranked[0], ranked[1])))
         pairs = [(ranked[0], rival) for rival in ranked[1 : 1 + MOST_RIVALS]]
-        first, second = sorted(given[:2], key=ranked.index)
-        for leader, rival in dict.fromkeys([(first, second), *pairs]):
+        if set(MAIN_PAIR) <= set(given):
+            first, second = sorted(MAIN_PAIR, key=ranked.index)
+            pairs.insert(0, (first, second))
+        for leader, rival in dict.fromkeys(pairs):
             sentences.append(_board_by_board(leader, rival, verdicts(boards, leader, rival)))
     if wrong and len(given) + len(wrong) > 1:
         sentences.append(f"Speed is not judged after a wrong answer, as from {listed(wrong)}.")
@@ -116,31 +121,37 @@ def _board_by_board(leader: str, rival: str, pair: pd.DataFrame) -> str:
         why = ", ".join(f"{reason} on {count}" for reason, count in reasons.items())
         text += f"; it is unclear on {reasons.sum()} ({why})"
 
-    finished = pair[is_solved.any(axis=1) & pair["is_timed"]]
     # The size at which the lead changes depends on the share of usable squares.
-    has_several_shares = finished["share"].nunique() > 1
-    for _, own in finished.groupby("share"):
-        start = f"At {100 * own['share'].iloc[0]:g}% usable" if has_several_shares else ""
-        if sentence := _by_size(leader, rival, own, start):
+    by_share = cell_verdicts(pair).groupby("share")
+    for share, cells in by_share:
+        start = f"At {100 * cast(float, share):g}% usable" if len(by_share) > 1 else ""
+        if sentence := _by_size(leader, rival, cells.droplevel("share"), start):
             text += f". {sentence}"
     return text + "."
 
 
-def _by_size(leader: str, rival: str, pair: pd.DataFrame, start: str) -> str:
-    """Who won at which sizes. Without a `start`, only a change of the lead is worth a sentence."""
-    leads = pair.groupby("side")["verdict"].agg(majority)  # As in the map.
-    for winner, verdict in ((leader, WIN), (rival, LOSS)):
-        if (leads == verdict).all():
-            return start and f"{start}, {winner} won at every size"
-        above = pair["side"][pair["side"] > pair["side"][pair["verdict"] != verdict].max()]
-        if len(above) > 1:
-            side = above.min()
-            size = f"{side:.0f}×{side:.0f}" if side % 1 == 0 else f"{side**2:.0f} squares"
-            boards = "both" if len(above) == 2 else f"all {len(above)}"
-            opening = f"{start} and from" if start else "From"
-            return f"{opening} {size} up, {winner} won {boards} boards that were solved"
-    won, lost, sizes = (leads == WIN).sum(), (leads == LOSS).sum(), plural(len(leads), "size")
+def _by_size(leader: str, rival: str, cells: pd.Series, start: str) -> str:
+    """One row of the map in words. Without a `start`, only a change of the lead is worth saying."""
+    decided = cells[cells.isin([WIN, LOSS])]
+    if decided.empty:
+        return ""
+    verdict, last = decided.iloc[-1], decided.index[-1]
+    winner = leader if verdict == WIN else rival
+    if (cells == verdict).all():
+        return start and f"{start}, {winner} won at every size"
+
+    up_to_last = list(cells.loc[:last].items())
+    first = [side for side, _ in takewhile(lambda cell: cell[1] == verdict, up_to_last[::-1])][-1]
+    if first != last or last == cells.index[-1]:
+        end = "up" if last == cells.index[-1] else f"to {_size(last)}"
+        opening = f"{start} and from" if start else "From"
+        return f"{opening} {_size(first)} {end}, {winner} won at every size"
+    won, lost, sizes = (cells == WIN).sum(), (cells == LOSS).sum(), plural(len(cells), "size")
     return start and f"{start}, {leader} won at {won} of {sizes}, and {rival} at {lost}"
+
+
+def _size(side: Any) -> str:
+    return f"{side:.0f}×{side:.0f}" if side % 1 == 0 else f"{side**2:.0f} squares"
 
 
 def _by_how_much(factors: pd.Series, loser: str) -> str:

@@ -5,23 +5,25 @@ import os
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, TypeAlias
 
 from cpmodel.errors import InputError, printable, quote
+from cpmodel.experiments.names import is_private, public_name, without_folders
 from cpmodel.experiments.planning import pickling
 from cpmodel.experiments.planning.fingerprint import (
     Identity,
     digest,
+    of_engine,
     of_function,
     of_program,
     unknown_identity,
 )
 from cpmodel.experiments.planning.submissions import Submission, Submissions
 from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
-from cpmodel.experiments.programs.languages import language_of
 from cpmodel.experiments.programs.sources import (
     ARCHIVES,
     OTHER_LANGUAGES,
@@ -30,12 +32,11 @@ from cpmodel.experiments.programs.sources import (
     programs_of,
 )
 from cpmodel.solvers.engines import require_engine
+from cpmodel.wording import distinct
 
 # A contestant as the user gives it: an engine's name, a function, the words of a command, or the
 # path of a source file or of a folder of them.
 Spec: TypeAlias = str | Callable[..., Any] | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-# Run files up to version 3 spell out these spaces in a name, and their runs must still be found.
-_SPELLED_OUT_SPACE = re.compile(r"\\(xa0|u200[0-9a]|u202f|u3000)")
 LONGEST_NAME = 10_000  # CSV readers cap the length of a cell.
 
 
@@ -57,7 +58,7 @@ class Contestant:
     # For a program that is given as source, instead:
     source: SourceProgram | None = None
     must_be_confined: bool = False  # Whether it is one of a class's, which nobody vouched for.
-    file: str = ""  # If it is named after its path, the `file_id` of that.
+    file: str = ""  # Its location, if it was given by its path.
 
 
 def make_contestants(
@@ -77,13 +78,17 @@ def make_contestants(
         given = list(specs.items())
     else:
         given = [(_default_name(spec), spec) for spec in specs]
+    require_distinct(name for name, _ in given)
     pairs: list[tuple[str, Any]] = []
     for name, spec in given:
         if isinstance(spec, os.PathLike):
             pairs += submissions.open(str(name), Path(spec))
+        elif isinstance(spec, list | tuple) and name == _default_name(spec):
+            pairs.append((without_folders(" ".join(public_name(str(w)) for w in spec)), spec))
         else:
-            pairs.append((name, spec))
-    named = by_name(pairs)
+            pairs.append((public_name(str(name)), spec))
+    names = distinct((stored_name(name) for name, _ in pairs), "{} ({})")
+    named = {name: spec for name, (_, spec) in zip(names, pairs, strict=True)}
     if not named:
         raise InputError("there is no engine to run")
 
@@ -112,21 +117,11 @@ def make_contestants(
     return contestants
 
 
-def by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A dict of the (name, contestant) pairs, or an InputError if two have the same name."""
-    named = {}
-    for given_name, spec in pairs:
-        name = usual_name(stored_name(given_name))
-        if name in named:
+def require_distinct(names: Iterable[object]) -> None:
+    """Raise an InputError if two contestants were given under the same name."""
+    for name, uses in Counter(map(stored_name, names)).items():
+        if uses > 1:
             raise InputError(f"the engine {name!r} is given twice")
-        named[name] = spec
-    return named
-
-
-def usual_name(name: str) -> str:
-    """`./class/dana.cpp` and `class/dana.cpp` are one contestant, in stored runs too."""
-    name = _SPELLED_OUT_SPACE.sub(" ", name)
-    return re.sub(r"^(\.[/\\])+", "", name) if language_of(Path(name)) else name
 
 
 def stored_name(name: object) -> str:
@@ -150,7 +145,7 @@ def cannot_run(name: str, cause: str | None) -> InputError:
         advice = "; put its interpreter before it"
     elif " " in name:
         advice = "; no shell is used, so give each word as an argument of its own"
-    return InputError(f"cannot run '{printable(name)}': {cause}{advice}")
+    return InputError(f"cannot run '{printable(public_name(name))}': {cause}{advice}")
 
 
 def _default_name(spec: Any) -> str:
@@ -167,6 +162,8 @@ def _default_name(spec: Any) -> str:
 def _argument_text(value: Any) -> str:
     if callable(value):
         return _default_name(value)
+    if isinstance(value, str | PurePath) and is_private(str(value)):
+        value = public_name(str(value))
     return _without_addresses(repr(value))[:60]
 
 
@@ -177,9 +174,7 @@ def _without_addresses(text: str) -> str:
 
 def _engine(name: str, engine: Any, rules: list[str]) -> Contestant:
     require_engine(engine, rules)
-    # An engine under its own name needs no hash to tell it from the others.
-    identity = Identity("" if name == engine else digest(engine))
-    return Contestant(name, "engine", identity, engine=engine)
+    return Contestant(name, "engine", of_engine(engine), engine=engine)
 
 
 def _function(name: str, function: Callable[..., Any], is_saved: bool) -> Contestant:

@@ -1,4 +1,4 @@
-"""A hash of what a function or a program would do, so that a changed one is run again.
+"""A hash of what a contestant would do, so that a changed one is run again.
 
 The hash covers the pickle or the command, each file that it names directly, and every source file
 and executable under the working folder. For a function, it also covers the user's own modules.
@@ -18,7 +18,6 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from cpmodel import __version__
 from cpmodel.formats.folders import is_run_file
 from cpmodel.formats.output import own_stream
 
@@ -29,9 +28,9 @@ SOURCE_SUFFIXES = {
 }
 MOST_FILES = 200_000  # With more than this in a folder, we give up, and nothing is reused.
 LARGEST_READ = 10_000_000  # A larger file goes by its size and its date.
-_USED = ("ortools", "numpy")
+_PACKAGE = Path(__file__).parents[2]
 _STANDARD_LIBRARY = Path(os.__file__).parent
-_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{Path(__file__).parents[2]}{os.sep}")
+_LIBRARIES = (f"{_STANDARD_LIBRARY}{os.sep}", f"{_PACKAGE}{os.sep}")
 
 
 def digest(value: object) -> str:
@@ -50,9 +49,20 @@ class Identity(NamedTuple):
         return any(_stamp(path) != then for path, then in self.stamps)
 
 
+def of_engine(engine: str) -> Identity:
+    """The identity of one of our engines, with any parameters."""
+    return Identity(digest((engine, _our_code())))
+
+
+def _our_code() -> tuple[str, str]:
+    """A hash of the package's source, which new workers will load, and OR-Tools' version."""
+    sources = [path.read_text("utf-8") for path in sorted(_PACKAGE.rglob("*.py"))]
+    return digest(sources), version("ortools")
+
+
 def of_function(pickled: bytes, strings: set[str]) -> Identity:
     """The identity of a function, from its pickle and the strings in that."""
-    setting = sys.version_info[:3], sys.getrecursionlimit(), __version__, *map(version, _USED)
+    setting = sys.version_info[:3], sys.getrecursionlimit(), _our_code(), version("numpy")
     modules = [
         getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]
     ]

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -9,7 +11,9 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board, require_board
 from cpmodel.board.generators import family_board
 from cpmodel.errors import InputError
+from cpmodel.experiments.names import public_name
 from cpmodel.experiments.planning.contestants import stored_name
+from cpmodel.experiments.runs.locations import Locations
 from cpmodel.formats import read_all
 from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import board_files, known_answers
@@ -21,8 +25,16 @@ class Instance(NamedTuple):
 
     name: str
     board: Board
-    file: Path | None = None
-    answer: tuple[int, str] | None = None  # What a file beside it says, and words for that file.
+    file: str = ""  # The location of its file.
+    answer: int | None = None  # What a file beside that says.
+    answer_file: str = ""  # The suffix of that file.
+
+
+class Boards(NamedTuple):
+    """The boards of one call of `compare`."""
+
+    instances: list[Instance]
+    paths: set[str]  # The locations of the files and the folders that they were read from.
 
 
 Source: TypeAlias = Board | str | PathLike[str]
@@ -34,18 +46,31 @@ def read_instances(
     blocked: str | None,
     out: Path | None,
     weights: Path | None = None,
-) -> list[Instance]:
+) -> Boards:
     """Read the `boards` of `compare`, and give each a name of its own.
 
     The files `out` and `weights` may lie in a folder of boards, and are not read as boards.
     """
-    instances = list(_instances(boards, format, blocked, leave_out=[out, weights]))
-    if weights and not instances:  # One table of zeros and ones is both board and weights.
-        instances = list(_instances(boards, format, blocked, leave_out=[out]))
+    locations = Locations(out)
+    if isinstance(boards, Mapping):
+        for board in boards.values():
+            require_board(board)
+        instances = [Instance(public_name(str(name)), board) for name, board in boards.items()]
+        paths = set()
+    else:
+        if isinstance(boards, str) or not isinstance(boards, Iterable):
+            boards = [boards]
+        sources = list(boards)
+        read = partial(_instances, sources, format, blocked, locations)
+        instances = list(read(leave_out=[out, weights]))
+        if weights and not instances:  # One table of zeros and ones is both board and weights.
+            instances = list(read(leave_out=[out]))
+        paths = {locations.of(Path(each)) for each in sources if not isinstance(each, Board)}
     if not instances:
         raise InputError("there is no board to run")
     names = distinct((stored_name(each.name) for each in instances), "{} ({})")
-    return [each._replace(name=name) for each, name in zip(instances, names, strict=True)]
+    named = [each._replace(name=name) for each, name in zip(instances, names, strict=True)]
+    return Boards(named, paths)
 
 
 def board_for_weights(instances: list[Instance]) -> Board:
@@ -60,33 +85,27 @@ def board_for_weights(instances: list[Instance]) -> Board:
 
 
 def _instances(
-    boards: Source | Iterable[Source] | Mapping[str, Board],
+    sources: list[Source],
     format: str,
     blocked: str | None,
+    locations: Locations,
     leave_out: list[Path | None],
 ) -> Iterator[Instance]:
-    if isinstance(boards, Mapping):
-        for name, board in boards.items():
-            require_board(board)
-            yield Instance(str(name), board)
-        return
-    if isinstance(boards, str) or not isinstance(boards, Iterable):
-        boards = [boards]
-
     seen = {os.path.realpath(split_sheet(path)[0]) for path in leave_out if path}
-    for position, source in enumerate(boards, 1):
-        if isinstance(source, str | PathLike):
-            for path in board_files(Path(source)):
-                if os.path.realpath(path) not in seen:
-                    seen.add(os.path.realpath(path))
-                    yield from _instances_in_file(path, format, blocked)
-        else:
+    for position, source in enumerate(sources, 1):
+        if not isinstance(source, str | PathLike):
             require_board(source)
-            yield Instance(source.name or f"board-{position}", source)
-
-
-def _instances_in_file(path: Path, format: str, blocked: str | None) -> Iterator[Instance]:
-    boards = read_all(path, format=format, blocked=blocked)
-    answers = known_answers(path, len(boards))
-    for index, board in enumerate(boards):
-        yield Instance(board.name, board, path, answers[index] if answers else None)
+            yield Instance(public_name(source.name) or f"board-{position}", source)
+            continue
+        given = Path(source)
+        for path in board_files(given):
+            if os.path.realpath(path) in seen:
+                continue
+            seen.add(os.path.realpath(path))
+            within = path.relative_to(given)
+            name, file = str(public_name(str(given)) / within), locations.of(given, within)
+            boards = read_all(path, format=format, blocked=blocked)
+            suffix, answers = known_answers(path, len(boards))
+            for board, answer in zip_longest(boards, answers):
+                number = board.name.removeprefix(str(path))  # Such as "#2", in a file of several.
+                yield Instance(name + number, board, file, answer, suffix)

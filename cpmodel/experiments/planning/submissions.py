@@ -1,90 +1,119 @@
 """Programs that are given by a path: one file, a student's folder, or the folder of a class."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.errors import InputError, naming, printable
-from cpmodel.experiments.planning.fingerprint import digest
+from cpmodel.experiments.names import is_private, public_name
 from cpmodel.experiments.programs.sources import (
     ARCHIVES,
     SourceProgram,
     possible_starts,
     programs_of,
 )
+from cpmodel.experiments.runs.locations import Locations
+from cpmodel.wording import distinct
 
 
 class Submission(NamedTuple):
     """One program."""
 
     program: SourceProgram | Path  # A path is a command of one word.
-    file: str  # The `file_id` of its path, unless the user gave it a name of its own.
+    file: str  # Its location.
     is_untrusted: bool = False
 
 
-def file_id(path: str | Path) -> str:
-    """The same for every spelling of a path. It is a hash, so that it tells nobody the path."""
-    return digest(os.path.realpath(path))
+class LeftOut(NamedTuple):
+    """An entry of a folder that is not graded."""
+
+    name: str
+    reason: str
 
 
 class Submissions:
-    """Opens paths. A program keeps the name under which the run file already knows its file."""
+    """Opens paths, and names their programs so that the run file knows each by one name."""
 
-    def __init__(self, stored: Iterable[tuple[str, str]], trust: bool) -> None:
-        """`stored` has the name and the `file_id` of each earlier program. Old runs lack the id."""
-        self._name_of = {file or file_id(name): name for name, file in stored}
+    def __init__(self, stored_names: dict[str, str], locations: Locations, trust: bool) -> None:
+        """`stored_names` has the name of each program of earlier calls, by its location."""
+        self._name_of = stored_names
+        self._locations = locations
         self._trust = trust
-        self.not_graded: dict[str, list[str]] = {}  # By the `file_id` of each class's folder.
+        self._found: set[str] = set()
+        self._left_out: dict[str, LeftOut] = {}
+        self.folders: set[str] = set()  # The locations of those that were opened.
+
+    def not_graded(self) -> dict[str, LeftOut]:
+        """The entries that were left out, and were not given by themselves, by their locations."""
+        return {file: each for file, each in self._left_out.items() if file not in self._found}
 
     def open(self, name: str, path: Path) -> list[tuple[str, Submission]]:
-        """Each program at `path`, with its name. Any name but the path itself is kept as it is."""
+        """Each program at `path`, with its name. Any `name` but the path itself is kept."""
         is_unnamed = Path(name) == path
-        if is_unnamed and path.resolve().is_relative_to(Path.cwd()) and not path.is_symlink():
-            name = str(path.resolve().relative_to(Path.cwd()))
-
-        def named(within: Path, program: SourceProgram | Path) -> tuple[str, Submission]:
-            file = file_id(path / within) if is_unnamed else ""
-            submission = Submission(
-                program, file, is_untrusted=bool(within.parts) and not self._trust
-            )
-            return self._name_of.get(file, str(name / within)), submission
-
         if is_unnamed and self._starts_a_known_folder(path):
             return self.open(str(path.parent), path.parent)
-        if not os.path.isdir(path):
-            return [named(Path(), path)] if is_unnamed else [(name, Submission(path, ""))]
-        with naming(str(path)):
-            entries = sorted(each for each in path.iterdir() if not each.name.startswith("."))
-        # A folder is one student's if it was graded so, or if it has one program and its helpers.
-        sources = [each for each in entries if each.is_file() and programs_of(each)]
-        if file_id(path) in self._name_of or len(possible_starts(path)) == 1 < len(sources):
-            entries = [path]
-        found, not_graded = [], self.not_graded.setdefault(file_id(path), [])
-        for entry in entries:
-            within, programs = entry.relative_to(path), programs_of(entry)
-            reasons = {within: "it is in no language that we run"}
-            if programs:
-                left_out = sorted(set(possible_starts(entry)) - set(programs))
-                reasons = {within / f: f"we took {min(programs)} for the program" for f in left_out}
-            not_graded += [_not_graded(name / file, reason) for file, reason in reasons.items()]
-            for start, program in programs.items():
-                found.append(named(within / start if len(programs) > 1 else within, program))
-        if not found:
-            advice = "; unpack its archives" * any(
-                each.suffix.lower() in ARCHIVES for each in entries
-            )
-            raise InputError(f"{printable(str(path))}: this folder holds no source files{advice}")
+        start = Path(public_name(str(path) if is_unnamed else name))
+        # One file may race under two names, so a name of the user's own stands in for the path.
+        origin = path if is_unnamed else self._locations.folder / f"{name}="
+
+        programs: dict[Path, SourceProgram | Path] = {Path(): path}
+        if os.path.isdir(path):
+            self.folders.add(self._locations.of(origin))
+            programs, reasons = _in_folder(path, self._locations.of(origin) in self._name_of)
+            for within, reason in reasons.items():
+                left_out = LeftOut(printable(str(start / within)), reason)
+                self._left_out[self._locations.of(origin, within)] = left_out
+        elif not is_unnamed:
+            return [(public_name(name), Submission(path, ""))]
+
+        found = []
+        for within, program in programs.items():
+            file = self._locations.of(origin, within)
+            shown = str(start / within)
+            if is_private(name):  # Two folders of one name may hold different students.
+                taken = {each for other, each in self._name_of.items() if other != file}
+                shown = distinct([*taken, shown], "{} ({})")[-1]
+            if not within.parts:  # A student who is graded alone keeps the name from the class.
+                shown = self._name_of.get(file, shown)
+            if file not in self._found:
+                self._found.add(file)
+                is_untrusted = bool(within.parts) and not self._trust
+                found.append((shown, Submission(program, file, is_untrusted)))
         return found
 
     def _starts_a_known_folder(self, path: Path) -> bool:
         """Whether this is the file that starts a student's folder, which was graded as a whole."""
-        is_in_one = os.path.isfile(path) and file_id(path.parent) in self._name_of
+        is_in_one = os.path.isfile(path) and self._locations.of(path.parent) in self._name_of
         return is_in_one and list(programs_of(path.parent)) == [Path(path.name)]
 
 
-def _not_graded(path: Path, reason: str) -> str:
+def _in_folder(
+    folder: Path, is_one_students: bool
+) -> tuple[dict[Path, SourceProgram | Path], dict[Path, str]]:
+    """Its programs, and why each other entry is not graded. Both go by the path within it."""
+    with naming(str(folder)):
+        entries = sorted(each for each in folder.iterdir() if not each.name.startswith("."))
+    # A folder is also one student's if it has one program and its helpers.
+    sources = [each for each in entries if each.is_file() and programs_of(each)]
+    if is_one_students or len(possible_starts(folder)) == 1 < len(sources):
+        entries = [folder]
+
+    found: dict[Path, SourceProgram | Path] = {}
+    reasons = {}
     advice = "if it is a program, give it as a command: --program NAME=COMMAND"
-    if path.suffix.lower() in ARCHIVES:
-        reason, advice = "it is an archive", "unpack it first"
-    return printable(f"{path} is not graded, since {reason}; {advice}")
+    for entry in entries:
+        within, programs = entry.relative_to(folder), programs_of(entry)
+        for start, program in programs.items():
+            found[within / start if len(programs) > 1 else within] = program
+        if programs:
+            for file in sorted(set(possible_starts(entry)) - set(programs)):
+                reasons[within / file] = f"we took {min(programs)} for the program; {advice}"
+        elif entry.suffix.lower() in ARCHIVES:
+            reasons[within] = "it is an archive; unpack it first"
+        else:
+            reasons[within] = f"it is in no language that we run; {advice}"
+    if not found:
+        has_archives = any(each.suffix.lower() in ARCHIVES for each in entries)
+        advice = "; unpack its archives" if has_archives else ""
+        raise InputError(f"{printable(str(folder))}: this folder holds no source files{advice}")
+    return found, reasons

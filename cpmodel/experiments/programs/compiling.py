@@ -122,7 +122,7 @@ class Builder:
         outcome = self._run_confined(command, "", Limits(COMPILE_SECONDS), str(folder), tools)
         if outcome.failure not in (RunStatus.CRASH, RunStatus.TIMEOUT):
             return ""
-        lines = outcome.stderr.replace(f"{folder}{os.sep}", "").splitlines()
+        lines = outcome.stderr.splitlines()
         causes = [line.strip() for line in lines if _CAUSE.search(line)]
         return "; ".join(causes[:2] or lines[-1:]) or outcome.detail
 

@@ -8,10 +8,12 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from time import perf_counter, time
 from typing import IO, NamedTuple
 
 from cpmodel.errors import printable, quote
+from cpmodel.experiments.names import without_folders
 from cpmodel.experiments.planning.contestants import cannot_run
 from cpmodel.experiments.running.processes import EXITED, PAST_MEMORY, PAST_TIME, Child, Supervisor
 from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
@@ -45,6 +47,7 @@ class Outcome:
     peak_mb: float
     answer: float | None = None
     cpu_seconds: float | None = None
+    exit_code: int | None = None  # None if we killed it.
     ignored_input: bool = False  # Whether it seems never to have read its standard input.
 
 
@@ -105,15 +108,16 @@ def run_program(
             )
         except OSError as error:
             raise cannot_run(command[0], error.strerror) from None
-        outcome = _watch(supervisor, child, *limits)
+        # What it prints goes into the report, which must not tell where the files lie.
+        folders = [Path(folder or ""), *(Path(word).parent for word in command)]
+        outcome = _watch(supervisor, child, limits, folders)
         # Reading moves the file's position or, if /dev/stdin is opened afresh, its access time.
         was_read = board.tell() > 0 or (has_access_time and os.fstat(board.fileno()).st_atime > 0)
     return replace(outcome, ignored_input=not was_read)
 
 
-def _watch(
-    supervisor: Supervisor, child: Child, time_limit: float, memory_mb: float, decimals: bool
-) -> Outcome:
+def _watch(supervisor: Supervisor, child: Child, limits: Limits, folders: list[Path]) -> Outcome:
+    time_limit, memory_mb, decimals = limits
     assert child.process.stdout and child.process.stderr
     stdout, stderr = _Stream(), _Stream()
     try:
@@ -128,13 +132,14 @@ def _watch(
 
     outcome = partial(
         Outcome,
-        stderr=_excerpt(stderr.tail),
+        stderr=_excerpt(stderr.tail, folders),
+        exit_code=child.process.returncode if ending is EXITED else None,
         seconds=seconds,
         peak_mb=child.peak_mb,
         cpu_seconds=child.cpu_seconds if cpu_seconds is None else cpu_seconds,
     )
     if stderr.report:
-        report = _excerpt(b"\n".join(stderr.report.values()), width=500)
+        report = _excerpt(b"\n".join(stderr.report.values()), folders, width=500)
         return outcome(RunStatus.SANITIZER, report, stderr="")
 
     wanted = "one number" if decimals else "one integer"
@@ -159,13 +164,14 @@ def _watch(
         return outcome(None, f"printed {printed}", answer=int(printed))
     if decimals and re.fullmatch(_DECIMAL, printed):
         return outcome(None, f"printed {printed}", answer=float(printed))
-    shown = quote(printed) if printed else "nothing"
+    shown = quote(without_folders(printed, folders)) if printed else "nothing"
     return outcome(RunStatus.ERROR, f"printed {shown} where {wanted} was expected")
 
 
-def _excerpt(data: bytes, width: int = 200) -> str:
+def _excerpt(data: bytes, folders: list[Path], width: int = 200) -> str:
     """At most ten printable lines of a program's output."""
-    lines = _COLOUR.sub(b"", data).decode(errors="replace").strip().splitlines()
+    text = _COLOUR.sub(b"", data).decode(errors="replace").strip()
+    lines = without_folders(text, folders).splitlines() if text else []
     if len(lines) > 10:  # The first lines stay, since a panic gives its cause before its trace.
         lines = [*lines[:2], "...", *lines[-7:]]
     return "\n".join(printable(line.expandtabs()[:width]) for line in lines)

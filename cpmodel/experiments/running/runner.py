@@ -9,6 +9,7 @@ import pickle
 import platform
 import subprocess
 import sys
+import tempfile
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
@@ -21,12 +22,11 @@ from time import perf_counter
 
 import psutil
 
-from cpmodel.errors import InputError
+from cpmodel.errors import InputError, naming
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.experiments.programs.compiling import Builder
 from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
-from cpmodel.experiments.programs.failures import Failure
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
@@ -42,6 +42,8 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; import {__package__}.worker as w; w.serve()"
 MOST_IDLE_WORKERS = 12  # Each takes about 150 MB.
 TRIES = 3  # A run is made again if we were suspended during it.
+LARGEST_KEPT = 900  # A failed run keeps its board, if that has no more squares than this.
+SPARE_BYTES = 8 * 2**20  # With less room than this, a failure may be the fault of our disk.
 
 
 def run_locally(jobs: Iterable[Job], at_once: int) -> Generator[tuple[Job, Run], None, None]:
@@ -82,7 +84,15 @@ class Runner:
             run = make(job, memory_mb)
             if self._pauses.count() == pauses:
                 break
+        if run.status in (RunStatus.CRASH, RunStatus.ERROR):
+            self._require_room()
         return replace(run, host=_host(), machine=_machine())
+
+    def _require_room(self) -> None:
+        """Raise an InputError if our disk is full. Unlike a count of bytes, a trial sees quotas."""
+        folder = self._supervisor.folder
+        with naming(tempfile.gettempdir()), tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(SPARE_BYTES))
 
     def close(self) -> None:
         """Kill every process. The records of runs that are under way mean nothing."""
@@ -168,10 +178,11 @@ class Runner:
 
         if contestant.must_be_confined and not can_confine():  # This may be a Dask worker.
             return job.record(RunStatus.ERROR, CANNOT_CONFINE)
+        text = board.to_text("boj")
         try:
             if contestant not in self._startup_seconds:
                 self._startup_seconds[contestant] = measure_startup()
-            outcome = run_on(board.to_text("boj"), job.time_limit)
+            outcome = run_on(text, job.time_limit)
         except InputError as error:
             return job.record(RunStatus.ERROR, str(error))
 
@@ -181,11 +192,13 @@ class Runner:
             status = RunStatus.CRASH if outcome.failure is RunStatus.SANITIZER else outcome.failure
             note = f"{VERDICTS[outcome.failure]}: {outcome.detail.splitlines()[0]}"
             run = job.record(status, note).with_time(outcome.seconds)
-        # `compare` clears this note again if the answer proves right.
-        failure = Failure(run.note, outcome.ignored_input, stderr=outcome.stderr)
         return replace(
             run,
-            note=failure.as_note(),
+            # `compare` clears these four again if the answer proves right.
+            exit_code=outcome.exit_code,
+            ignored_input=int(outcome.ignored_input),
+            stdin=text if board.squares.size <= LARGEST_KEPT else "",
+            stderr=outcome.stderr,
             cpu_seconds=outcome.cpu_seconds,
             peak_memory_mb=outcome.peak_mb or None,
             floor_seconds=self._startup_seconds[contestant],

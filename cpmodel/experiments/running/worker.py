@@ -22,6 +22,7 @@ import psutil
 
 from cpmodel.board import Board
 from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
+from cpmodel.experiments.names import without_folders
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.runs.records import Job, Run, RunStatus
 from cpmodel.rules import Rules, with_weights
@@ -142,7 +143,7 @@ def _failed_run(job: Job, error: BaseException) -> Run:
         return job.record(RunStatus.TIMEOUT)
     if isinstance(error, MemoryError):
         return job.record(RunStatus.MEMORY, "an allocation failed")
-    return job.record(RunStatus.ERROR, f"{type(error).__name__}: {error}"[:200])
+    return job.record(RunStatus.ERROR, without_folders(f"{type(error).__name__}: {error}")[:200])
 
 
 def _left_no_thread(worker: psutil.Process, threads_before: int) -> bool:

@@ -1,1 +1,1 @@
-"""Runs and calls, and the run file that holds them."""
+"""Runs, and the run file that holds those that count."""

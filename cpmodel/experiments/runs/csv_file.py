@@ -4,15 +4,16 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from itertools import islice
 from numbers import Real
 from typing import Any, get_type_hints
 
 from cpmodel.errors import InputError, LineError, quote
-from cpmodel.experiments.runs.calls import AskedBoard, AskedContestant, AskedFolder, Call, History
-from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus
+from cpmodel.experiments.runs.locations import Locations
+from cpmodel.experiments.runs.migration import ASKED, OLD_HEADERS, OldRow, migrate
+from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus, plain_number
 from cpmodel.formats.decoding import TextFile
 from cpmodel.wording import plural
 
@@ -26,26 +27,18 @@ _CELL_TYPES: dict[object, type] = {
     float | None: float,
     int | float | None: Real,
 }
-COLUMNS = {name: _CELL_TYPES[hint] for name, hint in get_type_hints(Run).items()}
-# The columns that versions 2, 3 and 4 added, each time just before the last column.
-_ADDED = [
-    ("kind", "rules", "own_model", "objective", "objective_bound", "floor_seconds"),
-    ("conflicts", "lp_iterations", "deterministic_time"),
-    ("call", "file"),
-]
-# A row with this status is no run. It is a part of a call, and its kind says which.
-ASKED = "asked"
-_PARTS: dict[str, Any] = {"board": AskedBoard, "contestant": AskedContestant, "folder": AskedFolder}
-_OF_A_CALL = ("rules", "time_limit", "memory_limit_mb", "versions", "call")
-_NEVER_EMPTY = ("repeat", "status", "rows", "columns", "board_hash", "time_limit", "format_version")
+_FIELDS = {name: _CELL_TYPES[hint] for name, hint in get_type_hints(Run).items()}
+# `seconds` and `share` are for the file's readers. We work them out from the other cells.
+_FIRST = ["instance", "engine", "repeat", "status", "count", "bound", "seconds", "share"]
+COLUMNS = {name: _FIELDS.get(name, float) for name in [*_FIRST, *_FIELDS] if name != "replaced"}
+READ_COLUMNS = _FIELDS | {"call": int}  # Format 4 numbered the calls of `compare`.
+_NEVER_EMPTY = ("repeat", "board_hash", "time_limit")
 _STORED_STATUSES = set(RunStatus) - {RunStatus.SANITIZER}
 LAST_HEADER_LINE = 50  # A spreadsheet's user may have put notes above the header.
 
 BYTE_ORDER_MARK = "\ufeff".encode()  # Without it, Excel garbles names that are not ASCII.
 HEADER = BYTE_ORDER_MARK + ",".join(COLUMNS).encode() + b"\n"
-OLD_HEADERS = [
-    HEADER.partition(f",{added[0]},".encode())[0] + b",format_version\n" for added in _ADDED
-]
+_HEADERS = OLD_HEADERS | {FORMAT_VERSION: ",".join(COLUMNS)}
 
 # Text that a spreadsheet would take for a formula, a number, a date or a truth value.
 _NEEDS_APOSTROPHE = re.compile(
@@ -58,26 +51,10 @@ _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
 
 def csv_line(run: Run) -> bytes:
-    """A run as one line of the file."""
-    return _line(run.cells())
-
-
-def csv_lines(call: Call) -> bytes:
-    """A call as a line for each of its boards, contestants and folders."""
-    shared = {name: getattr(call, name) for name in _OF_A_CALL}
-    shared |= {"status": ASKED, "format_version": FORMAT_VERSION}
-    return b"".join(
-        _line({**shared, "kind": kind, **part._asdict()})
-        for kind in _PARTS
-        for part in getattr(call, f"{kind}s")
-    )
-
-
-def _line(values: dict[str, Any]) -> bytes:
-    """A leading apostrophe makes a spreadsheet keep text as text."""
-    cells = []
+    """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
+    values, cells = run.cells(), []
     for name in COLUMNS:
-        value = values.get(name)
+        value = values[name]
         if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value):
             value = f"'{value}"
         cells.append(value)
@@ -86,25 +63,41 @@ def _line(values: dict[str, Any]) -> bytes:
     return line.getvalue().encode()
 
 
-def is_whole_line(line: bytes) -> bool:
-    """Whether a line that we were writing got as far as its last cell."""
-    cells = _cells(0, line.decode(errors="replace"), ",")
-    return len(cells) == len(COLUMNS) and bool(cells[-1])
+def has_our_header(data: bytes) -> bool:
+    """Whether a file starts with the very header that some release of ours wrote."""
+    first_line = data.removeprefix(BYTE_ORDER_MARK).splitlines()[:1]
+    return any(first_line == [header.encode()] for header in _HEADERS.values())
 
 
-def parse_history(file: TextFile) -> History:
-    """Every call and run in a file, but for a last line that was cut off while being written."""
+def parse_runs(file: TextFile, locations: Locations) -> list[Run]:
+    """The rows of a run file of any format, but for a last line that was cut off."""
+    runs: list[Run] = []
+    old_rows: list[OldRow] = []
+    for number, record in _records(file):
+        row = _parse_row(number, record)
+        if row["format_version"] < FORMAT_VERSION:
+            old_rows.append(row)
+        else:
+            del row["call"]
+            runs.append(Run(status=RunStatus(row.pop("status")), **row))
+    if old_rows:
+        runs = migrate(old_rows, locations) + runs
+    # If `compare` was killed, or is still at work, each run follows the row that announced it.
+    made = {run.slot for run in runs if run.status is not RunStatus.PENDING and not run.replaced}
+    return [run for run in runs if run.status is not RunStatus.PENDING or run.slot not in made]
+
+
+def _records(file: TextFile) -> Iterator[tuple[int, dict[str, str]]]:
+    """The number of each line, and its cells by the names of their columns."""
     lines = ((number, line.rstrip("\n\x1a"), line.endswith("\n")) for number, line in file)
     header, delimiter = _find_header(lines)
-    runs: list[Run] = []
-    calls: dict[tuple[Any, ...], Call] = {}
     for number, text, has_line_end in lines:
         cells = _cells(number, text, delimiter)
         if not "".join(cells).strip():
             continue
         if list(map(_heading, cells[:3])) == header[:3]:  # A second file was pasted below.
             header = list(map(_heading, cells))
-            _require_columns(number, header)
+            _require_columns(number, header, version=1)
             continue
         record = dict(zip(header, cells, strict=False))
         if not has_line_end and not record.get("format_version"):
@@ -114,21 +107,7 @@ def parse_history(file: TextFile) -> History:
         if has_too_few or has_too_many:
             found = plural(len(cells), "cell")
             raise LineError(number, f"{found}, but the header has {len(header)}")
-        if record["status"].strip().lower() == ASKED:
-            _parse_part(number, record, calls)
-        else:
-            runs.append(_parse_run(number, record))
-    return History(sorted(calls.values(), key=lambda call: call.call), runs)
-
-
-def _parse_part(number: int, record: dict[str, str], calls: dict[tuple[Any, ...], Call]) -> None:
-    shared = tuple(_parse_cell(number, record, name) for name in _OF_A_CALL)
-    kind = _parse_cell(number, record, "kind")
-    if kind not in _PARTS or shared[-1] is None:
-        raise LineError(number, f"{quote(kind)} is no part of a numbered call")
-    names = _PARTS[kind]._fields
-    part = _PARTS[kind](*(_parse_cell(number, record, name) for name in names))
-    getattr(calls.setdefault(shared, Call(*shared)), f"{kind}s").append(part)
+        yield number, record
 
 
 def _find_header(lines: Iterator[tuple[int, str, bool]]) -> tuple[list[str], str]:
@@ -137,15 +116,14 @@ def _find_header(lines: Iterator[tuple[int, str, bool]]) -> tuple[list[str], str
         delimiter = max(",;\t|", key=text.count)
         names = [_heading(cell) for cell in _cells(number, text, delimiter)]
         if "instance" in names and "engine" in names:
-            _require_columns(number, names)
+            _require_columns(number, names, version=1)
             return names, delimiter
     raise InputError("this is not a run file from `cpmodel compare`: it has no header")
 
 
-def _require_columns(number: int, names: list[str]) -> None:
-    too_new = [name for added in _ADDED if not set(added) & set(names) for name in added]
-    for name in COLUMNS:
-        if name not in names and name not in too_new:
+def _require_columns(number: int, names: Container[str], version: int) -> None:
+    for name in _HEADERS[version].split(","):
+        if name not in names and name in _FIELDS:
             raise LineError(number, f"the column {name!r} is missing")
 
 
@@ -161,36 +139,47 @@ def _cells(number: int, text: str, delimiter: str) -> list[str]:
         raise LineError(number, str(error)) from None
 
 
-def _parse_run(number: int, record: dict[str, str]) -> Run:
+def _parse_row(number: int, record: dict[str, str]) -> dict[str, Any]:
     # The version is read first, since a newer one would explain any other fault.
     version = _parse_cell(number, record, "format_version")
+    if version is None:
+        raise LineError(number, "format_version is empty")
     if not 1 <= version <= FORMAT_VERSION:
         raise LineError(number, f"format version {version} needs a newer cpmodel")
-    values = {name: _parse_cell(number, record, name) for name in reversed(COLUMNS)}
-    status = values.pop("status").lower()
+    _require_columns(number, record, version)
+    row = {name: _parse_cell(number, record, name) for name in reversed(READ_COLUMNS)}
+    status = row["status"] = row["status"].lower()
+    if status == ASKED and version < FORMAT_VERSION:
+        return row
+
     if status not in _STORED_STATUSES:
         raise LineError(number, f"the status {quote(status)} is not one of ours")
-
-    run = Run(status=RunStatus(status), **values)
-    if run.status in SOLVED and None in (run.build_seconds, run.solve_seconds):
+    for name in _NEVER_EMPTY:
+        if row[name] in (None, ""):
+            raise LineError(number, f"{name} is empty")
+    if status in SOLVED and None in (row["build_seconds"], row["solve_seconds"]):
         raise LineError(number, "a solved run has no time")
-    if min(run.time_limit, run.rows, run.columns) <= 0:
+    # Format 4 did not record the size of a board that nobody had run.
+    has_a_size = min(row["rows"] or 0, row["columns"] or 0) > 0
+    if row["time_limit"] <= 0 or (row["solve_seconds"] is not None and not has_a_size):
         raise LineError(number, "the time limit and the board's size must be positive")
-    return run
+    return row
 
 
 def _parse_cell(number: int, record: dict[str, str], name: str) -> Any:
     cell = record.get(name, "").strip()
-    cell_type = COLUMNS[name]
-    if not cell and name in _NEVER_EMPTY:
-        raise LineError(number, f"{name} is empty")
+    cell_type = READ_COLUMNS[name]
     if cell_type is str:
-        return cell.removeprefix("'")
+        # A table that pandas has saved has none of our apostrophes, so one that it has is text.
+        is_ours = cell.startswith("'") and _NEEDS_APOSTROPHE.match(cell, 1)
+        return cell[1:] if is_ours else cell
     if not cell:
         return None
     with suppress(ValueError):
         value = _parse_number(cell, cell_type)
-        if cell_type is not float or value >= 0:  # The floats are times and amounts of memory.
+        if cell_type is not float:
+            return plain_number(value)
+        if value >= 0:  # The floats are times and amounts of memory.
             return value
         if name == "cpu_seconds":  # Version 1 wrote a negative time for a function that forked.
             return None

@@ -1,11 +1,12 @@
 """What a run is: the `Job` that asks for it, and the `Run` that records how it went."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, lru_cache
 from importlib.metadata import version
 from platform import python_version
-from typing import Any
+from typing import Any, TypeAlias
 
 from cpmodel import __version__
 from cpmodel.board import Board
@@ -14,11 +15,21 @@ from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
 from cpmodel.rules import Rules
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 LONGEST_NOTE = 4000
+LINE_BREAK = " ¶ "  # It stands for one in a cell, so that each run takes one line of the file.
+NOT_GRADED = "not graded"  # The kind of a folder's entry that holds no program.
 _TIMES = ("build_seconds", "solve_seconds", "cpu_seconds", "floor_seconds")
 _STORED_DIGITS = dict.fromkeys(_TIMES, 6) | {"deterministic_time": 9, "peak_memory_mb": 2}
 BUSY_SHARE = 0.6  # A run that gets less than this share of a core is held up by something else.
+
+Slot: TypeAlias = tuple[object, ...]
+_OF_A_CONTESTANT = ("engine", "kind", "engine_hash", "file")
+_OF_A_BOARD = (
+    *("instance", "rows", "columns", "usable", "walls"),
+    *("board_hash", "board_file", "answer_file", "answer"),
+)
+_SHARE_IN_A_NAME = re.compile(r"random-\w+-u([01](?:\.\d+)?)-")
 
 
 class RunStatus(StrEnum):
@@ -34,6 +45,7 @@ class RunStatus(StrEnum):
     SANITIZER = "sanitizer"  # A program's sanitizer reported a fault. `compare` records a crash.
     ERROR = "error"  # It raised an exception, or what it gave back is not an answer.
     REFUSED = "refused"  # The contestant does not take this board or these rules.
+    PENDING = "pending"  # The run is still owed.
 
 
 SOLVED = (RunStatus.OPTIMAL, RunStatus.INFEASIBLE)
@@ -53,7 +65,7 @@ VERDICTS = {
 class Run:
     """One contestant's attempt at one board.
 
-    The fields, in this order, are the columns of the run file. docs/comparing.md describes them.
+    The fields are the columns of the run file, which docs/run-file.md describes.
     """
 
     instance: str
@@ -67,8 +79,8 @@ class Run:
     cpu_seconds: float | None = None
     nodes: int | None = None
     peak_memory_mb: float | None = None
-    rows: int
-    columns: int
+    rows: int | None
+    columns: int | None
     usable: int | None
     walls: int | None
     board_hash: str
@@ -88,20 +100,39 @@ class Run:
     conflicts: int | None = None
     lp_iterations: int | None = None
     deterministic_time: float | None = None
-    call: int | None = None  # The number of the call of `compare` that made it.
-    file: str = ""  # For a program that was given by its path, a hash of where that led.
+    maximum: int | float | None = None  # The optimum, if we proved it to check an answer.
+    answer_file: str = ""  # The suffix of the file beside the board, such as ".ans".
+    answer: int | None = None  # What that file says.
+    exit_code: int | None = None  # This and the next three are kept if a program failed.
+    ignored_input: int | None = None
+    stdin: str = ""
+    stderr: str = ""
+    code_changed: int | None = None  # 1 if one of the contestant's files changed meanwhile.
+    file: str = ""  # The location of a program that was given by its path.
+    board_file: str = ""  # The location of the board's file.
+    replaced: int | None = None  # 1 if it no longer counts. Only older formats hold such runs.
     format_version: int = FORMAT_VERSION  # It comes last, so a line that has it is complete.
 
     @property
-    def code(self) -> tuple[str, str]:
-        """What was run. A run during which a file changed belongs to the code at its start."""
-        return code_of(self.kind, self.engine_hash.removesuffix("-changed"), self.versions)
+    def slot(self) -> Slot:
+        """The table has one row for each slot."""
+        return self.instance, self.board_hash, self.board_file, self.engine, self.rules, self.repeat
 
     @property
-    def key(self) -> tuple[object, ...]:
-        """A stored run may be reused for a job that has the same key."""
-        contestant = self.engine, self.engine_hash, self.code
-        return self.board_hash, contestant, self.rules, self.repeat, self.memory_limit_mb
+    def seconds(self) -> float | None:
+        if self.build_seconds is None or self.solve_seconds is None:
+            return None
+        return round(self.build_seconds + self.solve_seconds, _STORED_DIGITS["solve_seconds"])
+
+    @property
+    def share(self) -> float | None:
+        """The board's share of usable squares, made coarse so that similar boards have the same."""
+        # A generated board's name, such as "random-8-u0.7-s1", has the share that was asked for.
+        if asked_for := _SHARE_IN_A_NAME.search(self.instance):
+            return float(asked_for[1])
+        if self.usable is None or not self.rows or not self.columns:
+            return None
+        return round(20 * self.usable / (self.rows * self.columns)) / 20
 
     @property
     def interval(self) -> tuple[float | None, float | None]:
@@ -116,22 +147,44 @@ class Run:
             return replace(self, bound=int(bound))
         return replace(self, objective_bound=bound)
 
-    def under(self, time_limit: float) -> "Run | None":
-        """This run as it would be under a time limit, or None if that might change it."""
-        if time_limit == self.time_limit:
-            return self
-        # A function may use its limit, and so give up or guess. A program is not told of it.
-        has_ended = self.kind == "program" and self.status in VERDICTS.keys() - {RunStatus.TIMEOUT}
-        has_ended |= self.status in (*SOLVED, RunStatus.REFUSED)
-        if has_ended and (self.build_seconds or 0) + (self.solve_seconds or 0) <= time_limit:
-            return replace(self, time_limit=time_limit)
-        return None
+    def under(self, time_limit: float, memory_limit_mb: int | None) -> "Run | None":
+        """This run as it would be under other limits, or None if they might change it."""
+        if memory_limit_mb != self.memory_limit_mb:
+            has_more = memory_limit_mb and memory_limit_mb > (
+                self.memory_limit_mb or memory_limit_mb
+            )
+            if not has_more or self.status is RunStatus.MEMORY:
+                return None
+        if time_limit != self.time_limit:
+            # A function may use its limit, and so give up or guess. A program is not told of it.
+            has_failed = self.kind == "program" and self.status is not RunStatus.TIMEOUT
+            has_ended = has_failed or self.status in (*SOLVED, RunStatus.REFUSED)
+            if not has_ended or (self.seconds or 0) > time_limit:
+                return None
+        return replace(self, time_limit=time_limit, memory_limit_mb=memory_limit_mb)
+
+    def for_contestant(self, other: "Run") -> "Run":
+        """This row, with the contestant of `other`."""
+        return replace(self, **_values(other, _OF_A_CONTESTANT))
+
+    def on_board(self, other: "Run") -> "Run":
+        """This row, with the board of `other`."""
+        maximum = other.maximum if other.rules == self.rules else None
+        if maximum is None and other.board_hash == self.board_hash:
+            maximum = self.maximum
+        return replace(self, maximum=maximum, **_values(other, _OF_A_BOARD))
+
+    def as_pending(self) -> "Run":
+        """The row which says that this contestant owes a run on this board."""
+        setting = ("maximum", "rules", "time_limit", "memory_limit_mb")
+        values = _values(self, _OF_A_CONTESTANT + _OF_A_BOARD + setting)
+        return Run(status=RunStatus.PENDING, repeat=1, **values)
 
     @property
     def never_started(self) -> bool:
-        """Whether this is the run of a program whose command could not be started."""
-        is_failed_program = self.kind == "program" and self.status is RunStatus.ERROR
-        return is_failed_program and self.solve_seconds is None
+        """Whether this is the row of a program that could not be started, or was not graded."""
+        is_program = self.kind in ("program", NOT_GRADED)
+        return is_program and self.status is RunStatus.ERROR and self.solve_seconds is None
 
     def agrees_with(self, other: "Run") -> bool:
         """Whether the two ended in the same way and, unless they timed out, with one answer."""
@@ -141,21 +194,27 @@ class Run:
 
     def cells(self) -> dict[str, Any]:
         """The value in each column, with the status as a plain string."""
-        return vars(self) | {"status": self.status.value}
+        derived = {"status": self.status.value, "seconds": self.seconds, "share": self.share}
+        return vars(self) | derived
 
     def as_stored(self) -> "Run":
-        """This run as the run file will give it back: rounded, and with a one-line note."""
-        cells = {name: getattr(self, name) for name in _STORED_DIGITS}
-        rounded = {name: x and round(x, _STORED_DIGITS[name]) for name, x in cells.items()}
-        note = printable(self.note)[:LONGEST_NOTE].strip()
-        return replace(self, **rounded, note=note, format_version=FORMAT_VERSION)
+        """This run as the run file will give it back: rounded, and with each text on one line."""
+        values: dict[str, Any] = {}
+        for name, digits in _STORED_DIGITS.items():
+            if value := getattr(self, name):
+                values[name] = round(value, digits)
+        for name in ("objective", "objective_bound", "maximum"):
+            values[name] = plain_number(getattr(self, name))
+        for name in ("stdin", "stderr"):
+            values[name] = LINE_BREAK.join(getattr(self, name).strip().splitlines())
+        return replace(self, **values, note=printable(self.note)[:LONGEST_NOTE].strip())
 
     def with_time(self, seconds: float, build_seconds: float = 0.0) -> "Run":
         """This run, having taken `seconds` in all."""
         return replace(self, build_seconds=build_seconds, solve_seconds=seconds - build_seconds)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """A run that is still to be made."""
 
@@ -166,11 +225,6 @@ class Job:
     repeat: int
     time_limit: float
     memory_limit: int | None
-
-    @property
-    def place(self) -> tuple[str, str, int]:
-        """It tells the jobs of one call apart."""
-        return self.instance, self.contestant.name, self.repeat
 
     def record(self, status: RunStatus, note: str = "") -> Run:
         """The run of this job that ended with `status`, as yet without answer or measurements."""
@@ -195,14 +249,20 @@ class Job:
         )
 
 
-def code_of(kind: str, engine_hash: str, versions: str) -> tuple[str, str]:
-    """An engine's code changes with the first two of the `versions`: cpmodel's and OR-Tools'."""
-    return engine_hash, " / ".join(versions.split(" / ")[:2]) if kind == "engine" else ""
+def _values(run: Run, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(run, name) for name in names}
+
+
+def plain_number(number: float | None) -> float | None:
+    """6.0 becomes 6, so that a total reads alike from a file and from a DataFrame's floats."""
+    if isinstance(number, float) and number.is_integer() and abs(number) < 2**53:
+        return int(number)
+    return number
 
 
 @cache
 def versions() -> str:
-    """Such as "cpmodel 0.5.0 / ortools 9.15.6755 / numpy 2.4.6 / Python 3.11.7"."""
+    """Such as "cpmodel 0.6.0 / ortools 9.15.6755 / numpy 2.4.6 / Python 3.11.7"."""
     packages = [f"{name} {version(name)}" for name in ("ortools", "numpy")]
     return " / ".join([f"cpmodel {__version__}", *packages, f"Python {python_version()}"])
 

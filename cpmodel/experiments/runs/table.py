@@ -1,20 +1,18 @@
 """Runs as a DataFrame, with the answers that disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from io import BytesIO
 from os import PathLike
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
-from cpmodel.errors import InputError
-from cpmodel.experiments.planning.contestants import usual_name
-from cpmodel.experiments.programs.failures import Failure
-from cpmodel.experiments.runs.calls import Call, History
-from cpmodel.experiments.runs.csv_file import COLUMNS, parse_history
-from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus
-from cpmodel.formats.decoding import open_text
+from cpmodel.errors import InputError, naming
+from cpmodel.experiments.runs.csv_file import COLUMNS, READ_COLUMNS, parse_runs
+from cpmodel.experiments.runs.locations import Locations
+from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, Run, RunStatus
+from cpmodel.formats.decoding import TextFile, open_text
 from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
@@ -27,58 +25,55 @@ def read_runs(path: str | PathLike[str]) -> pd.DataFrame:
         path: A CSV file from any release of `compare`, even if a spreadsheet has saved it again.
 
     Returns:
-        A DataFrame like that of `compare`, with a row for each run in the order of the file.
+        A DataFrame like that of `compare`, with the rows in the order of the file. A file from
+        before 0.6.0 may hold runs that no longer count. They have a 1 in a column `replaced`.
 
     Raises:
         ValueError: The file cannot be read, is damaged, or holds no runs.
     """
-    history = read_history(path)
-    return as_frame(history.runs, history.calls)
+    return as_frame(as_runs(path))
 
 
-def read_history(path: str | PathLike[str]) -> History:
-    with open_text(path) as file:
-        history = parse_history(file)
-        if not history.runs:
+def as_runs(source: pd.DataFrame | str | PathLike[str]) -> list[Run]:
+    """The rows of a run file, or of any DataFrame of one. Both go through the same reader."""
+    if isinstance(source, pd.DataFrame):
+        text = source[[name for name in source if name in READ_COLUMNS]].to_csv(index=False)
+        with naming("the table of runs"):
+            return parse_runs(TextFile(BytesIO(text.encode())), Locations(None))
+    with open_text(source) as file:
+        runs = parse_runs(file, Locations(Path(source)))
+        if not runs:
             raise InputError("it holds no runs yet")
-    return history._replace(runs=[replace(r, engine=usual_name(r.engine)) for r in history.runs])
+    return runs
 
 
-def _wrong_keys(calls: Iterable[Call]) -> dict[str, str]:
-    """By the board's hash, what is wrong with each answer file, as it was when it was last read."""
-    boards = (board for call in calls for board in call.boards)
-    by_name = {board.instance: (turn, board) for turn, board in enumerate(boards) if board.note}
-    latest = {board.board_hash: board for _, board in sorted(by_name.values())}
-    return {
-        board_hash: f"{source} is wrong: it says {answer}, and the maximum is {maximum}"
-        for _, board_hash, answer, maximum, source in latest.values()
-        if maximum not in (None, answer)
-    }
-
-
-def as_frame(runs: list[Run], calls: Iterable[Call] = ()) -> pd.DataFrame:
-    """The runs, with three more columns: `seconds`, `disagreement` and `difference`."""
-    frame = pd.DataFrame([run.cells() for run in runs], columns=list(COLUMNS))
-    for name, cell_type in COLUMNS.items():
+def as_frame(runs: list[Run]) -> pd.DataFrame:
+    """The columns of the run file, and two more: `disagreement` and `difference`."""
+    columns = COLUMNS | ({"replaced": int} if any(run.replaced for run in runs) else {})
+    frame = pd.DataFrame([run.cells() for run in runs], columns=list(columns))
+    for name, cell_type in columns.items():
         if cell_type is not str:
             frame[name] = frame[name].astype("Int64" if cell_type is int else "float64")
-    frame["seconds"] = frame["build_seconds"] + frame["solve_seconds"]
 
-    # An answer file is about the board without rules.
-    conflicts = {(board, ""): text for board, text in _wrong_keys(calls).items()} | _conflicts(runs)
+    counted = [run for run in runs if not run.replaced]
+    conflicts, differences = _conflicts(counted), _differences(counted)
     frame["disagreement"] = [_disagreement(run, conflicts) for run in runs]
-    differences = _differences(runs)
     frame["difference"] = [
         differences.get(_problem(run), "") if run.own_model else "" for run in runs
     ]
     return frame
 
 
-def as_runs(frame: pd.DataFrame) -> list[Run]:
-    """The reverse of `as_frame`, except that no run then belongs to a recorded call."""
-    columns = frame[list(COLUMNS)].astype(object)
-    records: list[dict[Any, Any]] = columns.where(columns.notna(), None).to_dict("records")
-    return [replace(Run(**each), status=RunStatus(each["status"]), call=None) for each in records]
+def disagreements(runs: list[Run]) -> list[str]:
+    """A line for each wrong answer file, each wrong contestant, and each other conflict."""
+    answer_files = [f"{run.instance}: {fault}" for run in runs if (fault := _answer_fault(run))]
+    return list(dict.fromkeys(answer_files + remarks(as_frame(runs), "disagreement")))
+
+
+def not_graded(runs: list[Run]) -> list[str]:
+    """A sentence for each entry of a class's folder that was left out."""
+    reasons = {run.engine: run.note for run in runs if run.kind == NOT_GRADED}
+    return [f"{name} is not graded, since {reason}" for name, reason in reasons.items()]
 
 
 def remarks(runs: pd.DataFrame, column: str) -> list[str]:
@@ -100,12 +95,20 @@ def _problem(run: Run) -> _ProblemKey:
     return run.board_hash, run.rules
 
 
+def _answer_fault(run: Run) -> str:
+    """An answer file is about the board without rules."""
+    if run.rules or run.answer is None or run.maximum in (None, run.answer):
+        return ""
+    says = f"it says {run.answer}, and the maximum is {run.maximum}"
+    return f"the {run.answer_file} file is wrong: {says}"
+
+
 def _disagreement(run: Run, conflicts: dict[_ProblemKey, str]) -> str:
     if run.status is RunStatus.WRONG:
-        return f"{run.engine} is wrong: {Failure.from_note(run.note).cause}"
+        return f"{run.engine} is wrong: {run.note}"
     if run.own_model:
         return ""
-    return conflicts.get(_problem(run), "")
+    return conflicts.get(_problem(run)) or _answer_fault(run)
 
 
 def _conflicts(runs: list[Run]) -> dict[_ProblemKey, str]:

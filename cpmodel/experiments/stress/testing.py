@@ -151,7 +151,7 @@ class StressTest:
         else:
             outcome = run_program(self._supervisor, self.command, text, limits)
         self._trials.append(
-            Trial(outcome.ignored_input, outcome.answer, result.count, outcome.detail)
+            Trial(outcome.ignored_input, outcome.answer, result.count, outcome.exit_code)
         )
         if outcome.failure is None and outcome.answer != result.count:
             return replace(outcome, failure=RunStatus.WRONG)
