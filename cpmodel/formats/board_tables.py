@@ -136,6 +136,7 @@ def _fitted(table: Table) -> list[Table]:
             raise LineError(row.line, f"{found}, and not {size.columns:,}")
     if len(rows) != size.rows:
         raise LineError(rows[-1].line, f"the board has {plural(len(rows), 'row')}, but {size}")
+    table.require_sorted_labels()
     return [table._replace(rows=rows)]
 
 

@@ -18,11 +18,13 @@ from cpmodel.formats.values import (
     counts_up,
     decimal_marks,
     has_failed,
+    is_shuffled,
     is_value,
     is_word,
     symbol,
     whole_number,
 )
+from cpmodel.wording import listed
 
 _SIZE = re.compile(r"(?:(?:n|size)\s*[=:]?\s*)?(\S+?)(?:(?:\s*[x×*]\s*| )(\S+))?", re.IGNORECASE)
 
@@ -56,6 +58,33 @@ class Table(NamedTuple):
     @property
     def has_labels(self) -> bool:
         return bool(self.header or self.has_row_labels)
+
+    def labels(self) -> tuple[Sequence[str], Sequence[str]]:
+        """The labels of its columns, and those of its rows. Either list may be empty."""
+        above = self.header.filled()[-self.width :] if self.header and self.width else []
+        return above, _row_labels(self.rows, self.left - 1) if self.has_row_labels else []
+
+    def has_plain_labels(self) -> bool:
+        """Whether it has a header and row labels that would be strange as values."""
+        above, beside = self.labels()
+        widths = {row.width - self.left for row in self.rows if not row.is_empty}
+        # Under a header of words, a first column of 1 and 2 is more likely one of values.
+        fewest = 2 if self.header and self.header.start == self.left else 3
+        if len(above) < 2 or len(beside) < fewest or widths != {self.width}:
+            return False
+        if any(len(each) > 2 and each[0] == "0" and counts_up(each) for each in (above, beside)):
+            return True
+        return _are_labels(above, self.rows) and _are_labels(beside, self.rows, may_descend=True)
+
+    def require_sorted_labels(self) -> None:
+        """pandas sorts text as 0, 1, 10, 11, 2. Taken as they stand, values would be misplaced."""
+        above, beside = self.labels()
+        for what, labels, row in (("columns", above, self.header), ("rows", beside, self.rows[0])):
+            if row and is_shuffled(labels):
+                cause = f"the {what} are numbered out of order ({listed(list(labels))})"
+                raise CellError(
+                    row.line, f"{cause}; sort them as numbers, and save the table again"
+                )
 
     def __str__(self) -> str:
         parts = [f"a size on line {self.size.line}"] if self.size else []
@@ -120,7 +149,10 @@ def is_title(row: Row) -> bool:
 def layouts(rows: list[Row]) -> Iterator[Table]:
     """Each layout of one table, those with the most parts first. There is always at least one."""
     top = _first_after_titles(rows)
-    if (size := size_on(rows[top])) and size[:2] != (1, 1):
+    is_above_one_cell = (
+        not rows[top].start and sum(row.stop for row in rows[top + 1 : top + 3]) == 1
+    )
+    if (size := size_on(rows[top])) and (size[:2] != (1, 1) or is_above_one_cell):
         end = len(rows)  # As a size says where the table ends, text may follow it.
         while end > top + 1 and is_title(rows[end - 1]):
             end -= 1
@@ -180,16 +212,29 @@ def _under_a_header(header: Row, rows: list[Row]) -> Iterator[Table]:
 
     if header.start == margin + 1 and _may_be_labels(names, labels):
         yield with_labels(names)  # The corner is empty.
-    if header.start == margin and _are_labels(labels, rows, may_descend=True):
+    if header.start == margin:
         # A short line such as "? 0 1" is more likely a row with a typo.
         is_one_series = counts_up(names) or all(map(decimal_marks, (names[0], names[-1])))
         is_a_row = names[0] in names[1:] or (names[-1] in ("0", "1") and not names[0].isalpha())
-        if _are_labels(names[1:], rows) and not (is_one_series or is_a_row):
+        are_usual = _are_labels(labels, rows, may_descend=True)
+        if not (is_one_series or is_a_row) and (
+            (are_usual and _are_labels(names[1:], rows)) or _has_a_named_corner(names, labels)
+        ):
             yield with_labels(names[1:])  # The corner has a label.
-        if _are_labels(names, rows):
+        if are_usual and _are_labels(names, rows):
             yield with_labels(names)  # R, and a printed DataFrame, leave the corner out.
     if header.start <= margin and _are_labels(names, rows) and list(names) != ["1"]:
         yield Table(rows, header.start, header=header, width=len(names))
+
+
+def _has_a_named_corner(names: Sequence[str], labels: list[str]) -> bool:
+    """Beside a word any labels do, as beside an empty corner, unless they could be squares."""
+    corner, *above = names
+    if not (above and re.search(LETTER, corner)) or decimal_marks(corner) or has_failed(corner):
+        return False
+    strangers = sum(symbol(cell) == NO_SYMBOL for cell in labels)
+    are_no_squares = strangers > 1 or (is_word(corner) and all(map(decimal_marks, above)))
+    return are_no_squares and len(set(labels)) == len(labels) and _may_be_labels(above, labels)
 
 
 def _with_footer_on_top(rows: list[Row]) -> list[Row]:
@@ -226,6 +271,8 @@ def _are_labels(labels: Sequence[str], rows: list[Row], may_descend: bool = Fals
     """Whether the cells count up, count down as a chessboard's ranks do, or are different names."""
     if not labels or counts_up(labels) or (may_descend and counts_up(labels[::-1])):
         return bool(labels)
+    if is_shuffled(labels):  # `require_sorted_labels` refuses them, and says why.
+        return True
     # "x" or "y" could be a square too, so such a letter is a name only in a table of numbers.
     is_numeric = decimal_marks(next(row for row in rows if not row.is_empty).filled()[-1])
     return len(set(labels)) == len(labels) and all(

@@ -81,3 +81,10 @@ def counts_up(labels: Sequence[str]) -> bool:
     if start not in ("0", "1") or not (stem == "" or stem[0].isalpha()):
         return False
     return all(label == f"{stem}{int(start) + at}" for at, label in enumerate(labels))
+
+
+def is_shuffled(labels: Sequence[str]) -> bool:
+    """Whether the labels are those of `counts_up`, but neither in that order nor in its reverse."""
+    in_order = sorted(labels, key=lambda label: (len(label), label))
+    is_numbered = len(labels) > 2 and in_order[0][-1:].isdigit() and counts_up(in_order)
+    return is_numbered and list(labels) not in (in_order, in_order[::-1])

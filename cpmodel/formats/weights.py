@@ -64,6 +64,9 @@ def _tables(file: Rows, board: Board) -> list[Table]:
         return [Table(file.rows, 0)]
     tables = list(layouts(_with_blank_lines(file.rows) if board.shape[1] == 1 else file.rows))
     tables = [table for table in tables if not table.size or table.size[:2] == board.shape]
+    # A table keeps its labels even if the board would fit without them, unless a size says so.
+    if not any(table.size for table in tables):
+        tables = [table for table in tables if table.has_plain_labels()] or tables
     # Labels that give the table just the board's shape are labels, and not weights beside padding.
     framed = [table for table in tables if not file.is_workbook and _is_framed(table, board)]
     return [placed for table in framed or tables for placed in _placings(table, board)]
@@ -103,6 +106,7 @@ def _placings(table: Table, board: Board) -> Iterator[Table]:
 def _read(table: Table, board: Board, is_open_ended: bool) -> Reading:
     height, width = board.shape
     _require_shape(table, board, is_open_ended)
+    table.require_sorted_labels()
     rows = table.rows + [split_at(table.rows[-1].line, "", ",")] * (height - len(table.rows))
     weights, is_blank = as_weight_array(_numbers(rows, table.left, width))
     if is_blank is not None and (lacking := (is_blank & board.open_squares).any(axis=1)).any():
@@ -114,6 +118,13 @@ def _read(table: Table, board: Board, is_open_ended: bool) -> Reading:
 
 def _require_shape(table: Table, board: Board, is_open_ended: bool) -> None:
     height, width = board.shape
+    inside = sum(not row.is_empty for row in table.rows), table.width
+    if table.header and inside != board.shape and table.has_plain_labels():
+        cause = "inside its labels the table is {}×{}, but the board is {}×{}"
+        cause = cause.format(*inside, *board.shape)
+        if table.width + 1 == width and inside[0] in (height, height - 1):
+            cause += f"; if the labels are weights, put the size line '{height} {width}' on top"
+        raise LineError(table.header.line, cause)
     if table.header and table.width != width:
         cause = f"this header does not match the board's {plural(width, 'column')}"
         raise LineError(table.header.line, cause)

@@ -17,6 +17,7 @@ from cpmodel.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 
 _TOO_LARGE = "this workbook is too large to read quickly; save the sheet as CSV"
 _ERROR = "holds an error; mend it or clear it"
+_ODD_BOOLEAN = "has a boolean that is stored as neither true nor false; write 1 or 0 there"
 _UNCALCULATED = (
     "has a formula that was never calculated; open the workbook in a spreadsheet, and save it"
 )
@@ -30,7 +31,7 @@ def sheet_lines(stream: IO[bytes], wanted: str | None) -> list[str]:
     data = stream.read(WORKBOOK_BYTES + 1)
     try:
         rows = _values(data, wanted, _faults(data))
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, KeyboardInterrupt):
         raise
     except ImportError as error:
         raise InputError(f"the library that reads workbooks cannot be loaded: {error}") from None
@@ -38,6 +39,11 @@ def sheet_lines(stream: IO[bytes], wanted: str | None) -> list[str]:
         raise InputError(
             "this is a damaged workbook, or a zip archive that is not an .xlsx or .ods workbook; "
             "save the sheet as CSV, or unpack it"
+        ) from None
+    except BaseException:  # A panic in calamine's Rust code is no Exception.
+        raise InputError(
+            "a cell holds a value that cannot be read, such as a date that is out of range; "
+            "format the cells as numbers"
         ) from None
     return ["\t".join(map(_text, row)) + "\n" for row in rows]
 
@@ -148,5 +154,7 @@ def _ods_cells(archive: zipfile.ZipFile) -> Iterator[_Cell]:
                 fault = _UNCALCULATED
             elif kind == "error" or (cell.get("string-value") == "" and shown):
                 fault = _ERROR
+            elif kind == "boolean" and cell.get("boolean-value") not in ("true", "false"):
+                fault = _ODD_BOOLEAN
             if kind or cell.get("formula"):
                 found.append((row, column, fault))

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import product
 from random import Random
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -127,3 +128,26 @@ def test_row_numbers_are_never_taken_for_weights(numbers, letters, tmp_path):
     reader = partial(read_weights, board=Board.parse("H..\n.H.\n..H"))
     found = [each.tolist() for each in read_in_each_format(table, tmp_path, reader)]
     assert found == [[[0, 50, 60], [80, 0, 90], [20, 30, 0]]] * 3
+
+
+@pytest.mark.usefixtures("calamine")
+def test_a_boolean_that_is_stored_as_a_digit_is_refused(tmp_path):
+    pd.DataFrame([[True, False, True]] * 3).to_excel(str(tmp_path / "good.ods"))
+    with (
+        zipfile.ZipFile(tmp_path / "good.ods") as good,
+        zipfile.ZipFile(tmp_path / "odd.ods", "w") as odd,
+    ):
+        for name in good.namelist():
+            odd.writestr(name, good.read(name).replace(b'-value="true"', b'-value="1"'))
+    with pytest.raises(InputError, match="line 2: the cell in column 2 has a boolean"):
+        read(tmp_path / "odd.ods")
+
+
+@pytest.mark.usefixtures("calamine")
+def test_a_date_that_is_out_of_range_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = -1e20
+    book.active["A1"].number_format = "yyyy-mm-dd"
+    book.save(tmp_path / "date.xlsx")
+    with pytest.raises(InputError, match=r"date\.xlsx: .*out of range"):
+        read(tmp_path / "date.xlsx")

@@ -118,3 +118,59 @@ def test_a_damaged_cell_or_edge_is_refused(seed, tmp_path):
                 read_weights(path, Board(np.ones(table.shape))) if is_weights else read(path)
                 accepted.append(path.read_text())
     assert not accepted
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 60))]
+)
+def test_labels_are_kept_and_never_misplace_a_value(seed, tmp_path):
+    random, path = np.random.default_rng(seed), tmp_path / "table.csv"
+    height, width = random.integers(3, 13, 2)
+    usable = random.random((height + 1, width + 1)) < 0.8
+    usable[0, 0] = False  # So an empty corner could be the cell of this hole.
+    weights = random.integers(20, 90, (height, width))
+    board = Board(usable[:height, :width])
+
+    def labels(count):
+        return [range(count), range(count, 0, -1), range(10, 10 + 10 * count, 10)]
+
+    def saved(table, rows, columns, corner):
+        frame = pd.DataFrame(table, rows, columns)
+        frame.to_csv(path, index_label=corner, sep=random.choice(list(",;\t")))
+        return path
+
+    for rows, columns, corner in product(labels(height), labels(width), ["", "metre"]):
+        assert (read_weights(saved(weights, rows, columns, corner), board) == weights).all()
+        assert read(saved(board.usable * 1, rows, columns, corner)) == board, path.read_text()
+    for corner, larger in product(["", "metre"], [usable, usable[:height], usable[:, :width]]):
+        for columns in (range(width), range(1, width + 1), list("ABCDEFGHIJKL"[:width])):
+            with pytest.raises(InputError, match="inside its labels"):
+                read_weights(saved(weights, range(height), columns, corner), Board(larger))
+
+    def shuffled(count, stem):
+        return [f"{stem}{number}" for number in np.roll(range(count), random.integers(1, count))]
+
+    for corner, stem in product(["", "metre"], ["", "id"]):
+        for rows, columns in [
+            (range(height), shuffled(width, stem)),
+            (shuffled(height, stem), range(width)),
+        ]:
+            with pytest.raises(InputError, match=r"out of order.*sort them"):
+                read_weights(saved(weights, rows, columns, corner), board)
+            with pytest.raises(InputError, match=r"out of order.*sort them"):
+                read(saved(board.usable * 1, rows, columns, corner))
+
+
+@pytest.mark.parametrize(
+    ("text", "board", "total"),
+    [
+        ("1\n7\n", ".", 7),
+        ("1\n7\n", ".\n.", 8),
+        ("1,2,3\n2,3,4\n3,4,5\n", "...\n...\n...", 27),
+        (",2,3\n4,5,6\n7,8,9\n", "H..\n...\n...", 44),
+        ("3 3\n,1,2\n1,2,3\n2,3,4\n", "H..\n...\n...", 18),
+    ],
+)
+def test_weights_that_only_look_like_labels_or_a_size(text, board, total, tmp_path):
+    (tmp_path / "w.csv").write_text(text)
+    assert read_weights(tmp_path / "w.csv", Board.parse(board)).sum() == total

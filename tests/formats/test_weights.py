@@ -82,7 +82,7 @@ def test_ordinary_files_give_the_same_weights(content, solve_with):
         ("1;2;3\n4;1.234;6\n", "line 2: '1.234' may have decimals or thousands"),
         ("1;2,5;3\n4;5.5;6\n", "line 2: '5.5' is not a number like the others"),
         ("10² 5 1\n3 4 5\n", "line 1: '10²' is not a number"),
-        (",a,b\n2,5,1\n1,2,7\n", "line 1: this header does not match the board's 3 columns"),
+        (",a,b\n2,5,1\n1,2,7\n", "line 1: inside its labels the table is 2×2"),
         ("2 3 1 2 3 4 5 6", "line 1: 8 weights"),
         (b"PK\x03\x04", "this is a damaged workbook"),
     ],
