@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from cpmodel.board import Board, require_board
 from cpmodel.errors import InputError, import_extra
-from cpmodel.formats import read
 
 if TYPE_CHECKING:
     from cpmodel.plotting.widget import BoardWidget
@@ -20,7 +19,8 @@ def explore(board: Board, *, file: str | PathLike[str] | None = None) -> BoardWi
     Args:
         board: The board to start from. One with over 30 rows or columns is shown and solved, but
             cannot be clicked.
-        file: A .txt file to write each edit to. If it exists, its board replaces `board`.
+        file: A .txt file to write each edit to. If it exists, its board replaces `board`,
+            and the widget says so. The widget follows any later change to the file.
 
     Returns:
         The widget. Its `board` can be read and set, and its `result` is the `Result` on show.
@@ -36,4 +36,4 @@ def explore(board: Board, *, file: str | PathLike[str] | None = None) -> BoardWi
     # A workbook or a table would be overwritten with a grid.
     if path.suffix.lower() != ".txt":
         raise InputError(f"{file}: the edited board is saved as text, so its name must end in .txt")
-    return BoardWidget(read(file) if path.exists() else board, path.absolute())
+    return BoardWidget(board, path.absolute())

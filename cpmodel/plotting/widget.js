@@ -4,10 +4,13 @@
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const KIND_OF_KEY = { u: "usable", h: "hole", w: "wall", f: "fixed bishop" };
 const PATIENCE_MS = 3000;
-// A kernel that was restarted never answers, and nothing tells us whether it was.
+// Outside JupyterLab, we may not be able to tell a busy kernel from one that was restarted.
 const NO_ANSWER =
   "The kernel is busy, and will take your edits when it is free. " +
   "If you restarted it, run all the cells down to this one.";
+const NO_KERNEL =
+  "The kernel was restarted, so this board takes no clicks. Run all the cells down to this one.";
+const KERNEL_CHECK_MS = 500;
 const LAYOUT_MS = 200; // By then, JupyterLab has made room for a new output.
 
 // Plain keys belong to the widget. Shift+Enter, Escape and keys such as Ctrl+S are the notebook's.
@@ -59,10 +62,27 @@ function render({ model, el }, unanswered) {
   let timer;
 
   function edit(row, column, kind) {
+    try {
+      model.send([row, column, kind]);
+    } catch {
+      return showAsDead();
+    }
     unanswered.push([row, column, kind]);
-    model.send([row, column, kind]);
     drawUnsolvedEdits();
   }
+
+  function showAsDead() {
+    clearInterval(kernelCheck);
+    clearTimeout(timer);
+    part(".cpmodel").classList.add("dead");
+    part(".board").inert = part(".controls").inert = part(".busy").hidden = true;
+    part(".message").textContent = NO_KERNEL;
+  }
+
+  // A restart sends the widget no event, but JupyterLab's kernel then forgets the widget's channel.
+  const kernelCheck = setInterval(() => {
+    if (model.widget_manager?.kernel?.hasComm?.(model.get("channel")) === false) showAsDead();
+  }, KERNEL_CHECK_MS);
 
   function drawUnsolvedEdits() {
     for (const button of part(".squares").querySelectorAll("[data-edit]")) {
@@ -158,7 +178,10 @@ function render({ model, el }, unanswered) {
     if (isCutOff) el.scrollIntoView({ block: "nearest" });
   });
   setTimeout(() => watcher.observe(el), LAYOUT_MS);
-  return () => window.removeEventListener("keydown", claimKey, true);
+  return () => {
+    clearInterval(kernelCheck);
+    window.removeEventListener("keydown", claimKey, true);
+  };
 }
 
 // The edits that the kernel has yet to answer belong to the widget, which outlives its views.

@@ -9,6 +9,8 @@ import traitlets
 from cpmodel.board import FIXED, HOLE, USABLE, WALL, Board, require_board
 from cpmodel.board.arrays import Square, locate
 from cpmodel.board.attacks import first_attack
+from cpmodel.errors import InputError
+from cpmodel.formats import read
 from cpmodel.formats.output import replace_file
 from cpmodel.plotting.board_style import result_caption
 from cpmodel.plotting.boards import notebook_png
@@ -28,6 +30,14 @@ OVERLAYS = ["nothing", "the cover", "the squares in every and in no optimum"]
 ADVICE = "To click on this board,\nrun all the cells down to this one."
 
 
+class _UpToDate(traitlets.Any):
+    """A value that follows the widget's file, which another view or an editor may have changed."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        obj.follow_the_file()
+        return super().get(obj, cls)
+
+
 class BoardWidget(anywidget.AnyWidget):
     """A board to click, with its best placement. `explore` makes one."""
 
@@ -43,22 +53,37 @@ class BoardWidget(anywidget.AnyWidget):
     caption = traitlets.Unicode().tag(sync=True)
     message = traitlets.Unicode().tag(sync=True)
     in_the_way: Any = traitlets.List().tag(sync=True)  # The bishops that an edit ran into.
+    channel = traitlets.Unicode().tag(sync=True)  # The id of the connection to the browser.
 
-    board: Any = traitlets.Any(help="The board with the edits so far. Set it to show another.")
-    result: Any = traitlets.Any(read_only=True, help="The best placement on `board`.")
+    board: Any = _UpToDate(help="The board with the edits so far. Set it to show another.")
+    result: Any = _UpToDate(read_only=True, help="The best placement on `board`.")
 
     def __init__(self, board: Board, file: Path | None = None) -> None:
         super().__init__()
-        self._file: Path | None = None  # Nothing is written until the first edit.
-        self._was_displayed = self._is_clicked = False
-        self.board = board
         self._file = file
+        self.channel = self.model_id
+        self._was_displayed = self._is_clicked = False
+        # What the file held when we last looked. Nothing is written until the first edit.
+        self._saved = read(file) if file and file.exists() else board
+        self.board = self._saved
+        if file and self._saved != board:
+            self.message = (
+                f"This is the board in {file.name}, and not the one that you gave. "
+                f"To start afresh, delete that file. {self.message}"
+            ).strip()
         self.observe(lambda change: self._draw(), "overlay")
         self.on_msg(lambda widget, edit, buffers: self._take(edit))
+
+    def follow_the_file(self) -> None:
+        """Show the board that the file holds now."""
+        if self._file and self._file.exists() and (saved := read(self._file)) != self._saved:
+            self._saved = saved
+            self.board = saved
 
     @traitlets.validate("board")
     def _require_board(self, proposal: Any) -> Any:
         require_board(proposal.value)
+        self.follow_the_file()
         return proposal.value
 
     @traitlets.observe("board")
@@ -66,8 +91,9 @@ class BoardWidget(anywidget.AnyWidget):
         self._painted_over: dict[Square, int] = {}  # What each edited square was before.
         board, message = change.new, ""
         try:
-            if self._file:
+            if self._file and board != self._saved:
                 replace_file(self._file, board.to_text().encode())
+                self._saved = board
         except OSError as error:
             message = f"This board could not be saved as {self._file}: {error.strerror}."
         if max(board.shape) > LONGEST_SIDE:
@@ -88,7 +114,11 @@ class BoardWidget(anywidget.AnyWidget):
 
     def paint(self, row: int, column: int, kind: str) -> None:
         """What a click does: give a square this kind or, if it has it already, take that back."""
-        squares, square = self.board.squares.copy(), (row, column)
+        shown, square = self._shown, (row, column)
+        squares = self.board.squares.copy()
+        if squares.shape != shown.shape or squares[square] != shown.squares[square]:
+            self.message = "That square was edited elsewhere. This is the board as it is now."
+            return
         before, painted_over = int(squares[square]), self._painted_over
         is_undone = before == KINDS[kind]
         squares[square] = painted_over.get(square, USABLE) if is_undone else KINDS[kind]
@@ -101,17 +131,21 @@ class BoardWidget(anywidget.AnyWidget):
 
     def _take(self, edit: tuple[int, int, str] | str) -> None:
         """The browser sends each click at once. Backtracking is slow, so it waits for a pause."""
-        if isinstance(edit, str):
-            self._time_the_baseline()
-            return
-        self._is_clicked = True
+        self._is_clicked = not isinstance(edit, str)
         try:
-            self.paint(*edit)
+            if isinstance(edit, str):
+                self._time_the_baseline()
+            else:
+                self.paint(*edit)
+        except InputError as error:  # Somebody has left the file in a state that is no board.
+            self.message = str(error)
         finally:
+            if self._is_clicked:
+                self.send("done")
             self._is_clicked = False
-            self.send("done")
 
     def _show(self, result: Result, message: str = "") -> None:
+        self._shown = result.board
         with self.hold_sync():
             self.grid = _grid(result)
             self.timings = [["engine", "bishops", "time", "nodes"], _timing(result)]

@@ -123,3 +123,25 @@ def test_a_file_of_another_kind_is_left_alone(name, text, tmp_path):
     with pytest.raises(InputError, match=name):
         explore(empty(3), file=tmp_path / name)
     assert (tmp_path / name).read_text() == text
+
+
+def test_no_view_overwrites_an_edit_that_it_has_not_seen(tmp_path):
+    file = tmp_path / "mine.txt"
+    old, new, third = (explore(empty(3), file=file) for _ in range(3))
+    for column in range(3):
+        old.paint(0, column, "wall")
+    new.paint(2, 2, "hole")
+    assert read(file) == old.board == old.result.board == Board.parse("WWW\n...\n..H")
+    third.paint(0, 0, "wall")  # On the board that it showed, this was no second click.
+    assert "edited elsewhere" in third.message and read(file) == old.board
+
+    file.write_text("Buy milk")
+    with pytest.raises(InputError, match=r"mine\.txt"):
+        new.paint(1, 1, "hole")
+    assert file.read_text() == "Buy milk"
+
+
+def test_it_says_when_the_file_replaces_another_board(tmp_path):
+    (file := tmp_path / "mine.txt").write_text("# Mine\n..\n..\n")
+    assert "the board in mine.txt" in explore(empty(3), file=file).message
+    assert explore(empty(2), file=file).message == "" and "Mine" in file.read_text()

@@ -190,6 +190,7 @@ def check_that_the_picture_outlives_its_kernel(page):
     expect(still).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(page.locator(".cpmodel .message").first).to_contain_text("The kernel was restarted")
     page.reload()
     page.wait_for_function(IS_IDLE)
     error = page.get_by_text("Error displaying widget").first
@@ -234,3 +235,14 @@ def test_a_students_board_survives_in_the_first_notebook(page, lab, tmp_path):
     page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4")
     command(page, "notebook:run-cell")
     expect(widget.get_by_label(": wall")).to_have_count(4)
+
+    # Making the widget again leaves the old one on show. Its edits reach the new one.
+    page.evaluate(f"{NOTEBOOK}.activeCellIndex = 3")
+    command(page, "notebook:run-cell")
+    widget.get_by_label("row 4, column 4").click()
+    expect(widget.get_by_label("row 4, column 4: hole")).to_be_attached()
+    page.evaluate(f"{NOTEBOOK}.activeCellIndex = 4")
+    command(page, "notebook:run-cell")
+    widget.get_by_label("row 4, column 3").click()
+    expect(widget.get_by_label("row 4, column 3: hole")).to_be_attached()
+    assert read(tmp_path / "notebooks" / "my-board.txt").to_text().endswith(".H.HH\n")
