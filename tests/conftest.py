@@ -111,13 +111,17 @@ def page():
 
 @pytest.fixture
 def solvers(monkeypatch):
-    """The parameters of each CP-SAT solve as text, with the size of its model."""
+    """The parameters of each CP-SAT solve as text, with the size of its model.
+
+    The check of a result is no part of the search, and is left out.
+    """
     from ortools.sat.python import cp_model
 
     seen, solve = [], cp_model.CpSolver.solve
 
     def watched(solver, model, *callback):
-        seen.append((str(solver.parameters), len(model.proto.variables)))
+        if sys._getframe(1).f_globals["__name__"] != "cpmodel.cpsat.editable.final_check":  # noqa: SLF001
+            seen.append((str(solver.parameters), len(model.proto.variables)))
         return solve(solver, model, *callback)
 
     monkeypatch.setattr(cp_model.CpSolver, "solve", watched)

@@ -16,13 +16,15 @@ def run_checked(
     check: Callable[[Proposal], Result],
     after_interrupt: Callable[[Proposal | None], Proposal],
     on_solution: Callable[[Result], object] | None,
+    check_last: Callable[[Result], None] = lambda result: None,
 ) -> Result:
     """Call `run` with the request from `prepare`, and check its proposals as they come.
 
     `on_solution` gets a result for each better placement, and so always one for the last. On
     Ctrl-C, `after_interrupt` completes the latest proposal, if there is one, and the
     KeyboardInterrupt goes on with the checked result as its `result`. If `on_solution` raises
-    StopIteration, that result is returned instead.
+    StopIteration, that result is returned instead. `check_last` is a further check, too slow for
+    any but that last result.
     """
     latest: Proposal | None = None
     quick_to_check: Proposal | None = None  # The latest that Ctrl-C need not wait long for.
@@ -49,16 +51,21 @@ def run_checked(
         request.on_progress(proposal)
         announce(proposal)
 
+    def conclude(proposal: Proposal) -> Result:
+        result = check(proposal)
+        check_last(result)
+        return result
+
     try:
         request = prepare()
         is_watched = request.is_watched or on_solution is not None
         final = run(replace(request, on_progress=on_progress, is_watched=is_watched))
         announce(keep(final))
-        return check(final)
+        return conclude(final)
     except _EndedByCallback:
-        return check(after_interrupt(latest))
+        return conclude(after_interrupt(latest))
     except KeyboardInterrupt as interrupt:
-        interrupt.result = check(after_interrupt(quick_to_check))  # type: ignore[attr-defined]
+        interrupt.result = conclude(after_interrupt(quick_to_check))  # type: ignore[attr-defined]
         raise
 
 

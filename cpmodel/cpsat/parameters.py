@@ -104,6 +104,16 @@ PROPAGATION_ONLY = {
     "fill_tightened_domains_in_response": True,
 }
 
+# To check a solution. With every variable fixed, presolve settles each constraint, of any kind,
+# and a search for symmetries or implications would only cost time.
+FIXED_TO_THE_HINT = {
+    **SAFEGUARDS,
+    "fix_variables_to_their_hinted_value": True,
+    "cp_model_probing_level": 0,
+    "symmetry_level": 0,
+    "num_workers": 1,
+}
+
 
 # The parameters above are used only on these kinds of constraint, which a property test covers.
 # With others they are untested, and a fault in CP-SAT can abort the interpreter.

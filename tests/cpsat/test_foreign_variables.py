@@ -1,8 +1,9 @@
 """A variable of another model never stands for one of this model."""
 
 import copy
-import operator
+import inspect
 
+import numpy as np
 import pytest
 from helpers import empty
 from ortools.sat.python import cp_model
@@ -86,14 +87,18 @@ def test_each_call_refuses_the_variables_of_other_models_and_takes_the_boards_ow
     assert m.model.validate() == ""
 
 
-@pytest.mark.parametrize("compare", [operator.le, operator.gt, operator.eq, operator.ne])
-def test_a_variable_that_would_cancel_one_of_ours_is_refused(compare):
-    m, plain = BishopModel(empty(4)), cp_model.CpModel()
-    budget = plain.new_int_var(5, 5, "budget")  # Like the first square, it has the index 0.
-    with pytest.raises(InputError, match="budget"):
-        m.model.add(compare(sum(m.has_bishop.values()), budget))
-    m.model.add(compare(sum(m.has_bishop.values()), BishopModel(empty(4)).has_bishop[0, 0]))
-    plain.add(compare(budget, cp_model.CpModel().new_bool_var("")))
+def test_or_tools_own_classes_are_left_alone():
+    keys = [BishopModel(empty(side)).has_bishop[0, 0] for side in (3, 4)]
+    assert keys[1] in dict.fromkeys(keys)
+    assert not inspect.isfunction(vars(cp_model.LinearExpr)["__eq__"])
+
+
+def test_an_array_of_no_dimensions_is_a_hint_and_an_array_of_variables_is_checked():
+    m = BishopModel(empty(3))
+    m.model.add_hint(m.has_bishop[0, 0], np.array(1))
+    assert list(m.model.proto.solution_hint.values) == [1]
+    with pytest.raises(InputError, match="another model"):
+        m.model.add_bool_or(np.array([cp_model.CpModel().new_bool_var("")], object))
 
 
 def test_a_shallow_copy_is_guarded_too():

@@ -24,6 +24,7 @@ from cpmodel.cpsat.editable import lineage
 from cpmodel.cpsat.editable.conflict import constraints_by_name, find_conflict
 from cpmodel.cpsat.editable.enumeration import optimal_placements
 from cpmodel.cpsat.editable.export import model_text
+from cpmodel.cpsat.editable.final_check import require_a_solution, seconds_to_check
 from cpmodel.cpsat.editable.guarded_model import GuardedModel
 from cpmodel.cpsat.editable.variables import SquareVariables
 from cpmodel.cpsat.objective import has_fractional_objective
@@ -109,6 +110,7 @@ class BishopModel:
 
         Raises:
             KeyboardInterrupt: On Ctrl-C. Its attribute `result` holds the best that was found.
+            CheckError: The result breaks the model as you wrote it. That is a fault in cpmodel.
         """
         if time_limit is not None:
             load("scipy.sparse")  # Loading it must not use up a short limit.
@@ -118,10 +120,15 @@ class BishopModel:
         hinted = None if hint is None else self._hinted_squares(hint)
         # Until the model has been looked at, nothing is known of it.
         is_changed, rules = True, NO_RULES
+        as_written: cp_model.CpModel | None = None  # `on_solution` may change `self.model`.
 
         def run(request: Request) -> Proposal:
-            nonlocal is_changed, rules
-            if not self._is_changed():
+            nonlocal is_changed, rules, as_written
+            if self._is_changed():
+                as_written = cp_model.CpModel.clone(self.model)
+                seconds = max(deadline.remaining() - seconds_to_check(as_written), 0)
+                request = replace(request, deadline=deadline.ending_in(seconds))
+            else:
                 is_changed, rules = False, self._built.rules
             is_advised = hinted is not None or protos.has_advice(self.model)
             problem = Problem(self.board, rules)
@@ -129,7 +136,7 @@ class BishopModel:
                 written = self._valid_copy(is_changed)
                 rules = written.rules
                 try:
-                    problem = _as_problem(written, is_changed, hinted, deadline)
+                    problem = _as_problem(written, is_changed, hinted, request.deadline)
                 except OutOfTimeError:
                     return after_interrupt(None)
             return find_best(problem, request).as_proposal()
@@ -150,8 +157,12 @@ class BishopModel:
             solution = solution_for(squares, result.placement_array, proposal.helper_values)
             return replace(result, solution=solution, lineage=lineage.lineage_of(self.model.proto))
 
+        def check_last(result: Result) -> None:
+            if as_written is not None:
+                require_a_solution(as_written, result)
+
         request = Request(deadline, allowed_cores(threads), parameters=parameters)
-        return run_checked(lambda: request, run, check, after_interrupt, on_solution)
+        return run_checked(lambda: request, run, check, after_interrupt, on_solution, check_last)
 
     def placements(
         self, *, limit: int | None = None, time_limit: float | None = None

@@ -58,6 +58,8 @@ class GuardedModel(cp_model.CpModel):
                 is_own = item.model_proto is self._own_proto
                 if not (is_own or belongs_to(lineage_of(self.proto), item)):
                     raise _foreign(item)
+            elif isinstance(item, np.ndarray):  # One of no dimensions cannot be iterated over.
+                self._check_each(item.flat if item.dtype == object else ())
             elif hasattr(item, "__len__") and not isinstance(item, str):
                 self._check_each(item)
             elif isinstance(item, cp_model.BoundedLinearExpression):
@@ -130,27 +132,9 @@ def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _guarded_comparison(compare: Callable[..., Any]) -> Callable[..., Any]:
-    def call(left: cp_model.LinearExpr, right: Any) -> Any:
-        if isinstance(right, cp_model.LinearExpr):
-            on_the_right = {variable.index: variable for variable in flattened(right).vars}
-            for variable in flattened(left).vars:
-                twin = on_the_right.get(variable.index)
-                if twin is not None and not belongs_to(lineage_of(variable.model_proto), twin):
-                    raise _foreign(f"{variable} or {twin}")
-        return compare(left, right)
-
-    return call
-
-
 # Every call of a `CpModel` that takes variables is one of these, or ends in one of them.
 for _name in [
     *(name for name in dir(cp_model.CpModel.__base__) if name.startswith(("_add_", "_new_"))),
     *("add_hint", "add_assumption", "add_decision_strategy", "_set_objective"),
 ]:
     setattr(GuardedModel, _name, _guarded(getattr(GuardedModel, _name)))
-
-# A comparison cancels two variables of one index before any call sees them, so it must be guarded
-# on OR-Tools' own class. Comparisons that involve no `BishopModel` behave as they always do.
-for _name in ("__eq__", "__ne__", "__le__", "__lt__", "__ge__", "__gt__"):
-    setattr(cp_model.LinearExpr, _name, _guarded_comparison(getattr(cp_model.LinearExpr, _name)))
