@@ -9,11 +9,13 @@ from cpmodel.cli.terminal import Progress, announce_disagreements
 from cpmodel.errors import import_extra
 from cpmodel.formats.output import require_not_an_input, write_files
 
+DEFAULT_PAGE = Path("report.html")
+
 
 @click.command("report")
 @click.argument("path", metavar="RUNS", type=PATH)
 @click.option(
-    "--out", type=PATH, default="report.html", metavar="FILE", help="Write the page to FILE."
+    "--out", type=PATH, metavar="FILE", help="Write the page to FILE.  [default: report.html]"
 )
 @click.option("--plots", type=PATH, metavar="DIR", help="Also save each plot in this folder.")
 @click.option(
@@ -23,7 +25,7 @@ from cpmodel.formats.output import require_not_an_input, write_files
     help="The format of the files in --plots.",
 )
 @force_option
-def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: bool) -> int:
+def command(path: Path, out: Path | None, plots: Path | None, plot_format: str, force: bool) -> int:
     """Turn saved runs into an HTML page with plots.
 
     \b
@@ -38,12 +40,15 @@ def command(path: Path, out: Path, plots: Path | None, plot_format: str, force: 
     from cpmodel.experiments.findings.assessment import assess
     from cpmodel.plotting.boards import figure_bytes
     from cpmodel.plotting.figures import draw_figures
-    from cpmodel.plotting.report import report_html
+    from cpmodel.plotting.report import is_a_report, report_html
 
+    # The user did not choose the default name, so a page of their own may have it.
+    may_replace = out is not None or is_a_report(DEFAULT_PAGE)
+    out = out or DEFAULT_PAGE
     require_not_an_input(out, path)
     with Progress("drawing"):
         sections = [(each, draw_figures(each, each_pair=bool(plots))) for each in assess(path)]
-        write_files({out: report_html(sections).encode()}, ".html", force)
+        write_files({out: report_html(sections).encode()}, ".html" if may_replace else None, force)
         for number, (_, figures) in enumerate(sections if plots else [], 1):
             folder = Path(plots or "", f"rules-{number}" if len(sections) > 1 else "")
             folder.mkdir(parents=True, exist_ok=True)

@@ -74,7 +74,6 @@ def plot_board(
             description += f", {plural(len(attacks), 'attacking pair')}"
         caption = style.board_caption(board, description)
 
-    embed_real_fonts()
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot").subplots(layout="constrained")
     _draw_ground(ax, board)
@@ -112,17 +111,13 @@ def notebook_png(board_or_result: Board | Result, footnote: str = "") -> bytes |
     return figure_bytes(figure, "png", dpi=110)
 
 
-def embed_real_fonts() -> None:
-    """Make matplotlib put TrueType fonts into PDFs, since publishers refuse its Type 3 fonts."""
-    import_extra("matplotlib").rcParams["pdf.fonttype"] = 42
-
-
 def figure_bytes(figure: Figure, format: str, dpi: int = 200) -> bytes:
     """The contents of an "svg", "png" or "pdf" file that shows a figure."""
     data = io.BytesIO()
     # Text stays text in SVG, so the browser finds a font for any script.
-    settings = import_extra("matplotlib").rc_context({"svg.fonttype": "none"})
-    with settings, warnings.catch_warnings():
+    # A PDF gets TrueType fonts, since publishers refuse matplotlib's Type 3 fonts.
+    fonts = {"svg.fonttype": "none", "pdf.fonttype": 42}
+    with import_extra("matplotlib").rc_context(fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(data, format=format, dpi=dpi, bbox_inches="tight")
     return data.getvalue()

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import import_extra
-from cpmodel.plotting.boards import embed_real_fonts
 from cpmodel.solvers.engines import ENGINES
 from cpmodel.wording import duration
 
@@ -60,7 +59,6 @@ def prepare_axes(ax: Axes | None) -> Axes:
     figure: Any = ax.figure
     if len(figure.axes) == 1 and figure.get_layout_engine() is None:
         figure.figure.set_layout_engine("constrained")  # This keeps the legend in.
-    embed_real_fonts()
     ax.grid(alpha=0.25)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

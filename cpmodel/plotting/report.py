@@ -1,6 +1,7 @@
 """One self-contained HTML page about a set of runs. report.html.jinja lays it out."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 
 import jinja2
@@ -34,6 +35,14 @@ def report_html(sections: list[tuple[Findings, dict[str, Figure]]]) -> str:
         plural=plural,
         most_plotted=MOST_PLOTTED,
     )
+
+
+def is_a_report(path: Path) -> bool:
+    """Whether a file is a page that some release of ours wrote."""
+    with suppress(OSError):
+        page = path.read_bytes() if path.is_file() else b""
+        return b"<title>Bishop placement: " in page and b"<h2>Method and machine</h2>" in page
+    return False
 
 
 def _images(findings: Findings, figures: dict[str, Figure]) -> dict[str, tuple[str, str]]:

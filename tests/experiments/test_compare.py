@@ -73,6 +73,7 @@ def test_a_function_may_report_its_work_and_an_early_stop_in_a_dict():
         "stopped": {"count": 3, "status": "feasible"},
         "gap": {"placement": [(0, 0)], "bound": 5},
         "squares": dict.fromkeys([(0, 0), (0, 1), (0, 2), (2, 1)]),
+        "booleans": {(0, 0): 1, (0, 1): 1.0, (0, 2): True, (2, 1): 1, (1, 1): 0, (2, 2): 1e-9},
         "too few": {"count": 3},
         "past its bound": {"count": 4, "bound": 3},
         "misspelt": {"count": 4, "node": 1},
@@ -83,10 +84,11 @@ def test_a_function_may_report_its_work_and_an_early_stop_in_a_dict():
     }
     with pytest.warns(RuntimeWarning, match="false bound is wrong: its bound is 3"):
         runs = compare(empty(3), {name: lambda _, a=answers[name]: a for name in answers})
-    expected = "optimal optimal timeout timeout optimal wrong wrong error error wrong wrong timeout"
+    expected = "optimal optimal timeout timeout optimal optimal "
+    expected += "wrong wrong error error wrong wrong timeout"
     assert list(runs["status"]) == expected.split()
     assert (runs["nodes"][0], runs["conflicts"][1], runs["bound"][3]) == (31, 5, 5)
-    assert "unknown key 'node'" in runs["note"][7]
+    assert "unknown key 'node'" in runs["note"][8]
 
 
 def test_a_board_past_an_engines_limit_is_a_row():

@@ -259,7 +259,7 @@ def test_the_finding_says_who_was_faster_and_from_which_size(load, without_plots
 
 
 @pytest.mark.slow
-def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
+def test_a_narrow_plot_with_long_names_keeps_its_axes(load):
     from matplotlib.figure import Figure
 
     name = "cpsat:num_workers=8,linearization_level=0,cp_model_probing_level=0"
@@ -267,10 +267,9 @@ def test_a_narrow_plot_with_long_names_keeps_its_axes_and_its_fonts(load):
     for plot in (plot_time_by_size, plot_cactus, plot_head_to_head):
         figure = Figure(figsize=(3.4, 2.8))
         ax = plot(runs, ax=figure.subplots())
-        figure.savefig(pdf := io.BytesIO(), format="pdf")
         figure.draw_without_rendering()
         legend = ax.get_legend().get_window_extent()
-        assert ax.get_position().width > 0.5 and b"/Type3" not in pdf.getvalue()
+        assert ax.get_position().width > 0.5
         assert figure.bbox.contains(*legend.min) and figure.bbox.contains(*legend.max)
 
 
@@ -388,3 +387,26 @@ def test_the_report_can_be_read_on_a_phone(load, page, tmp_path):
 def test_a_contestant_that_ran_few_boards_does_not_decide_between_the_others(load):
     runs = timed(load, a=[0.1, 1, "timeout", "timeout"], b=[1] * 4, c=[5])
     assert conclusions(runs)[0] == "b won: it solved 4 of 4 boards, and a solved 2."
+
+
+@pytest.mark.slow
+def test_only_the_figures_that_we_save_get_true_type_fonts(report_in, load):
+    import matplotlib
+
+    assert b"/Type3" not in (report_in("pdf") / "plots" / "cactus.pdf").read_bytes()
+    plot_cactus(load(RUNS))
+    empty(2)._repr_png_()
+    assert matplotlib.rcParams["pdf.fonttype"] == matplotlib.rcParamsDefault["pdf.fonttype"]
+
+
+@pytest.mark.usefixtures("without_plots")
+def test_under_the_default_name_only_a_page_of_ours_is_replaced(load, tmp_path):
+    def report(*options):
+        return cpmodel("report", "runs.csv", *options, cwd=tmp_path).returncode
+
+    load(RUNS)
+    (page := tmp_path / "report.html").write_text("<h1>My thesis</h1>")
+    assert report() == 2 and "thesis" in page.read_text()
+    assert report("--out", "report.html") == 0
+    load(RUNS + run(7, "quick", "optimal", 1))
+    assert report() == 0 and "7 runs" in page.read_text("utf-8")

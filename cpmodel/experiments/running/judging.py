@@ -31,15 +31,13 @@ def judge(job: Job, answer: Any, seconds: float) -> Run:
     """
     if job.contestant.kind == "engine":
         seconds = answer.build_seconds + answer.solve_seconds  # This leaves out our checker.
-    if isinstance(answer, Mapping) and not any(isinstance(key, str) for key in answer):
-        answer = list(answer)  # Its keys are squares.
     if isinstance(answer, np.integer | np.floating):
         answer = answer.item()
 
     if isinstance(answer, Result):
         run = _with_work(_judge_result(job, answer), answer.nodes, answer.statistics)
         run = run.with_time(seconds, build_seconds=min(answer.build_seconds, seconds))
-    elif isinstance(answer, Mapping):
+    elif isinstance(answer, Mapping) and any(isinstance(key, str) for key in answer):
         run = _judge_record(job, answer).with_time(seconds)
     elif isinstance(answer, int | float | np.floating):
         run = _judge_number(job, answer).with_time(seconds)
@@ -163,7 +161,14 @@ def _judge_number(job: Job, number: Any) -> Run:
     return replace(job.record(RunStatus.OPTIMAL), count=int(number))
 
 
+def _is_zero(value: Any) -> bool:
+    """An LP solver's 0 may be slightly off."""
+    return isinstance(value, Real | np.bool_) and abs(float(value)) < 1e-6
+
+
 def _judge_placement(job: Job, placement: Any) -> Run:
+    if isinstance(placement, Mapping):  # Such as {square: 0 or 1}.
+        placement = [square for square, value in placement.items() if not _is_zero(value)]
     try:
         bishops = as_squares(placement)
     except InputError as error:
