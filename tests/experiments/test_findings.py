@@ -283,3 +283,22 @@ def test_a_run_during_which_we_were_suspended_is_made_again(grade):
         process.send_signal(signal.SIGCONT)
         process.communicate()
     assert list(read_runs("runs.csv")["status"]) == ["optimal"]
+
+
+def test_another_file_of_the_same_name_is_another_program(grade):
+    Path("other/class").mkdir(parents=True)
+    Path("other/class/dana.py").write_text(WRONG_FROM_3)
+    command = ["compare", "../boards", "--program", "class", "--out", "../runs.csv"]
+    assert cpmodel(*command, cwd="other").returncode == 1
+    assert "2 of 3 passed" in grade("boards", "--program", "class")
+
+
+def test_after_the_run_file_has_moved_a_file_goes_by_its_name(grade):
+    Path("class/bo.py").write_text(WRONG_FROM_3)
+    grade("boards", "--program", "class", code=1)
+    Path("results").mkdir()
+    Path("runs.csv").rename("results/runs.csv")
+    Path("class/bo.py").unlink()
+    Path("boards/full-3.txt").write_text("1\n1\n")
+    done = cpmodel("compare", "boards", "--program", "class", "--out", "results/runs.csv")
+    assert "2 of 2 passed" in done.stdout and len(read_runs("results/runs.csv")) == 4

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -256,3 +257,12 @@ def test_whatever_we_write_we_read_back(tmp_path_factory, names, time_limit, mem
         runs = compare(dict.fromkeys(names, empty(1, 2)), engines, **options)
         assert compare(dict.fromkeys(names, empty(1, 2)), engines, **options).equals(runs)
     assert read_runs(out).equals(runs)
+
+
+def test_an_earlier_file_knows_the_boards_of_one_file(out, monkeypatch):
+    text = VERSION_1.with_stem("runs-4").read_text("utf-8")
+    out.write_text(re.sub(r"boards/full-(.)\.txt", r"all.txt#\1", text), "utf-8")
+    monkeypatch.chdir(out.parent)
+    Path("all.txt").write_text("1\n1\n")
+    compare("all.txt", [script("print(1)")], out=out)
+    assert set(read_runs(out)["instance"]) == {"all.txt"}

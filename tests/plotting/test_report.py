@@ -80,7 +80,9 @@ def test_unsolved_runs_are_neither_dropped_nor_averaged_in(load):
 
 
 def test_runs_under_different_limits_are_kept_apart(load):
-    table = summarise(load(RUNS + run(5, "slow", "optimal", 30, limit=60)))
+    runs = load(RUNS + run(5, "slow", "optimal", 30, limit=60))
+    assert list(summarise(runs)["solved"]) == [3, 2]
+    table = summarise(runs.drop(columns="replaced"))
     assert list(table.index) == ["quick", "slow (10 s)", "slow (60 s)"]
 
 

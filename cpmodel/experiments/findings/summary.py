@@ -29,6 +29,8 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
         raise InputError("there are no runs")
     if "share" not in runs or runs["note"].isna().any():
         runs = as_frame(as_runs(runs))  # It was read by pandas, or comes from an older release.
+    if "replaced" in runs:
+        runs = runs[runs["replaced"].isna()]
     # A run on one copy of a board settles what is owed on another.
     is_pending = runs["status"] == "pending"
     by_task = is_pending.groupby(

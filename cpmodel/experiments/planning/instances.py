@@ -34,7 +34,7 @@ class Boards(NamedTuple):
     """The boards of one call of `compare`."""
 
     instances: list[Instance]
-    paths: set[str]  # The locations of the files and the folders that they were read from.
+    paths: dict[str, str]  # The name of each file or folder that was given, by its location.
 
 
 Source: TypeAlias = Board | str | PathLike[str]
@@ -56,7 +56,7 @@ def read_instances(
         for board in boards.values():
             require_board(board)
         instances = [Instance(public_name(str(name)), board) for name, board in boards.items()]
-        paths = set()
+        paths = {}
     else:
         if isinstance(boards, str) or not isinstance(boards, Iterable):
             boards = [boards]
@@ -65,7 +65,8 @@ def read_instances(
         instances = list(read(leave_out=[out, weights]))
         if weights and not instances:  # One table of zeros and ones is both board and weights.
             instances = list(read(leave_out=[out]))
-        paths = {locations.of(Path(each)) for each in sources if not isinstance(each, Board)}
+        given = [Path(each) for each in sources if not isinstance(each, Board)]
+        paths = {locations.of(path): public_name(str(path)) for path in given}
     if not instances:
         raise InputError("there is no board to run")
     names = distinct((stored_name(each.name) for each in instances), "{} ({})")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.errors import InputError, naming, printable
-from cpmodel.experiments.names import is_private, public_name
+from cpmodel.experiments.names import public_name
 from cpmodel.experiments.programs.sources import (
     ARCHIVES,
     SourceProgram,
@@ -41,7 +41,7 @@ class Submissions:
         self._trust = trust
         self._found: set[str] = set()
         self._left_out: dict[str, LeftOut] = {}
-        self.folders: set[str] = set()  # The locations of those that were opened.
+        self.folders: dict[str, str] = {}  # The name of each that was opened, by its location.
 
     def not_graded(self) -> dict[str, LeftOut]:
         """The entries that were left out, and were not given by themselves, by their locations."""
@@ -58,7 +58,7 @@ class Submissions:
 
         programs: dict[Path, SourceProgram | Path] = {Path(): path}
         if os.path.isdir(path):
-            self.folders.add(self._locations.of(origin))
+            self.folders[self._locations.of(origin)] = str(start)
             programs, reasons = _in_folder(path, self._locations.of(origin) in self._name_of)
             for within, reason in reasons.items():
                 left_out = LeftOut(printable(str(start / within)), reason)
@@ -69,10 +69,8 @@ class Submissions:
         found = []
         for within, program in programs.items():
             file = self._locations.of(origin, within)
-            shown = str(start / within)
-            if is_private(name):  # Two folders of one name may hold different students.
-                taken = {each for other, each in self._name_of.items() if other != file}
-                shown = distinct([*taken, shown], "{} ({})")[-1]
+            # Two folders of one name may hold different students.
+            shown = distinct([*self._names_of_others(file), str(start / within)], "{} ({})")[-1]
             if not within.parts:  # A student who is graded alone keeps the name from the class.
                 shown = self._name_of.get(file, shown)
             if file not in self._found:
@@ -80,6 +78,11 @@ class Submissions:
                 is_untrusted = bool(within.parts) and not self._trust
                 found.append((shown, Submission(program, file, is_untrusted)))
         return found
+
+    def _names_of_others(self, file: str) -> set[str]:
+        """Those of earlier calls' programs whose files are still there."""
+        others = (other for other in self._name_of if other != file)
+        return {self._name_of[other] for other in others if self._locations.exists(other)}
 
     def _starts_a_known_folder(self, path: Path) -> bool:
         """Whether this is the file that starts a student's folder, which was graded as a whole."""

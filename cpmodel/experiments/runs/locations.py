@@ -28,15 +28,20 @@ class Locations:
             real = Path(os.path.realpath(path.parent), path.name)
         return posixpath.relpath(_hashed_path(real / within), self._hashed_folder)
 
-    def is_within(self, location: str, folders: set[str]) -> bool:
-        """Whether `location` is one of the `folders`, or lies anywhere below one."""
+    def is_within(self, location: str, name: str, folders: dict[str, str]) -> bool:
+        """Whether a file is one of the `folders`, or lies anywhere below one.
+
+        `folders` has their names, by their locations. A file that is no longer at its `location`,
+        perhaps because the run file was moved, goes by its `name` too.
+        """
         if not location:
             return False
         path = PurePosixPath(posixpath.normpath(posixpath.join(self._hashed_folder, location)))
-        return any(
-            posixpath.relpath(each, self._hashed_folder) in folders
-            for each in (path, *path.parents)
-        )
+        for each in (path, *path.parents):
+            if posixpath.relpath(each, self._hashed_folder) in folders:
+                return True
+        is_named_so = any(Path(name).is_relative_to(each) for each in folders.values())
+        return is_named_so and not self.exists(location)
 
     def exists(self, location: str) -> bool:
         """Whether there is still a file at `location`."""

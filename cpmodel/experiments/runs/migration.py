@@ -207,8 +207,8 @@ def _public_names(names: set[str]) -> dict[str, str]:
 
 def _location(name: str, locations: Locations) -> str:
     """Where the file of this name lies or lay, or "" if the name does not seem to be a path."""
-    for path in (Path(name), locations.folder / name):
-        is_in_a_folder = len(Path(name).parts) > 1 and os.path.isdir(path.parent)
-        if is_in_a_folder or (name and os.path.lexists(path)):
-            return locations.of(path)
-    return ""
+    path = Path(re.sub(r"#\d+$", "", name))  # That numbers the boards of one file.
+    for base in (Path(), locations.folder):
+        if name and os.path.lexists(base / path):
+            return locations.of(base / path)
+    return locations.of(path) if len(path.parts) > 1 else ""

@@ -16,10 +16,8 @@ from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.output import replace_file
 
 _IN_USE = "another `cpmodel compare` is writing to it"
-_NOT_OURS = (
-    "this is not a run file as `cpmodel compare` wrote it, so it is left alone; "
-    "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
-)
+_NOT_OURS = "this is not a run file as `cpmodel compare` wrote it, so it is left alone"
+_OTHER_NAME = "give another name (`cpmodel report` does read one that a spreadsheet has saved)"
 
 
 class Store:
@@ -31,7 +29,7 @@ class Store:
 
     def read(self) -> list[Run]:
         """The rows that the file holds."""
-        return _read(self._path) if self._path else []
+        return _read(self._path, _OTHER_NAME) if self._path else []
 
     def write(self, table: Iterable[Run], replaced: Iterable[Run] = ()) -> None:
         """Add the `replaced` runs to the file beside this one, and then replace this one."""
@@ -39,7 +37,11 @@ class Store:
             return
         if lines := list(map(csv_line, replaced)):
             path = replaced_file(self._path)
-            earlier = list(map(csv_line, _read(path)))
+            earlier = list(
+                map(
+                    csv_line, _read(path, "rename it, since we add old runs to a file of that name")
+                )
+            )
             # A line is there already if an earlier call was killed between the two writes.
             known = set(earlier)
             _write(path, [*earlier, *(line for line in lines if line not in known)])
@@ -98,14 +100,14 @@ def open_store(path: Path | None) -> Iterator[Store]:
                 lock_path.unlink()
 
 
-def _read(path: Path) -> list[Run]:
+def _read(path: Path, advice: str) -> list[Run]:
     with naming(str(path)):
         data = path.read_bytes() if path.exists() else b""
         if HEADER.startswith(data):  # The file is new, or was cut off within its header.
             return []
         # A rewrite would drop any column or note that a user has added.
         if not has_our_header(data):
-            raise InputError(_NOT_OURS)
+            raise InputError(f"{_NOT_OURS}; {advice}")
         return parse_runs(TextFile(BytesIO(data)), Locations(path))
 
 

@@ -7,7 +7,7 @@ file. A program owes every board that it was ever given and that still counts.
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from cpmodel.experiments.runs.locations import Locations
@@ -67,11 +67,11 @@ class Given:
     def __init__(
         self,
         wanted: list[Run],
-        program_folders: set[str],
-        board_paths: set[str],
+        program_folders: dict[str, str],
+        board_paths: dict[str, str],
         locations: Locations,
     ) -> None:
-        """The two sets have the locations of the folders, and of the board files, that it got."""
+        """The dicts have the name of each folder or board file that it got, by its location."""
         self._limits = wanted[0]
         self._by_name = {row.engine: row for row in wanted}
         self._by_file = {row.file: row for row in wanted if row.file}
@@ -81,15 +81,15 @@ class Given:
             self._by_hash[board.board_hash].append(board)
             if board.board_file:
                 self._in_file[board.board_file].append(board)
-        self._has_opened = cache(lambda file: locations.is_within(file, program_folders))
-        self._has_read = cache(lambda file: locations.is_within(file, board_paths))
+        self._has_opened = cache(partial(locations.is_within, folders=program_folders))
+        self._has_read = cache(partial(locations.is_within, folders=board_paths))
         self._exists = locations.exists
 
     def contestant_of(self, run: Run) -> Run | None:
         """The contestant of `run` as it is now, or None if its file is gone."""
         if now := self._by_file.get(run.file) or self._by_name.get(run.engine):
             return now
-        return None if self._has_opened(run.file) or run.replaced else run
+        return None if self._has_opened(run.file, run.engine) or run.replaced else run
 
     def board_of(self, run: Run) -> Run | None:
         """The board of `run` as it is now, or None if its file has changed or is gone."""
@@ -100,7 +100,7 @@ class Given:
                 return board
         if in_its_file:
             return in_its_file[0]
-        was_read = self._has_read(run.board_file)
+        was_read = self._has_read(run.board_file, run.instance)
         if copies and (was_read or not self._exists(run.board_file)):
             return copies[0]  # Its file was renamed or moved.
         return None if was_read or run.replaced else run
