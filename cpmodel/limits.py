@@ -1,16 +1,14 @@
 """The limits on the time and the size of a job. A size is tested before the work starts."""
 
 import math
-import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from numbers import Real
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError, TooLargeError, require_whole
+from cpmodel.machine import usable_cores
 from cpmodel.stopping.deadline import Deadline
 
 SIFTING_FROM = 30_000  # On the plain problem, CP-SAT is quick on this many squares all at once.
@@ -46,17 +44,6 @@ def allowed_cores(threads: int | None) -> int:
         return usable_cores()
     require_whole("threads", threads, least=1)
     return threads
-
-
-def usable_cores() -> int:
-    """The cores that this process may use, which in a container may be few of the host's."""
-    cores = os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):  # Without a quota, the file is missing or says "max".
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 def _most_lines(board: Board) -> int:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
-from cpmodel.limits import usable_cores
+from cpmodel.machine import usable_cores
 from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal, as_number
 from cpmodel.stopping.deadline import Deadline
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from cpmodel.experiments.programs.confinement import can_confine
+from cpmodel.experiments.programs import confinement
 
 os.environ["MPLBACKEND"] = "Agg"
 
@@ -32,9 +32,11 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def our_own_programs_are_trusted(monkeypatch, request):
     """The tests' folders of programs must run on a system that cannot confine them, too."""
-    if not can_confine() and "needs_trust" not in request.node.name:
-        for module in ("planning.contestants", "running.runner"):
-            monkeypatch.setattr(f"cpmodel.experiments.{module}.can_confine", lambda: True)
+    if not confinement.can_confine() and "needs_trust" not in request.node.name:
+        away_from = confinement.Confinement.away_from
+        monkeypatch.setattr(
+            confinement.Confinement, "away_from", lambda paths, **_: away_from(paths)
+        )
 
 
 @pytest.fixture(autouse=True)

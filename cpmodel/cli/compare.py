@@ -21,6 +21,7 @@ from cpmodel.cli.options import (
     Inputs,
     input_options,
     memory_limit_option,
+    trust_option,
 )
 from cpmodel.cli.terminal import Progress, complain
 from cpmodel.errors import printable, shell_command
@@ -144,11 +145,7 @@ def _hint(message: str) -> None:
     metavar="ADDRESS",
     help="Make the runs on the Dask cluster whose scheduler has this address.",
 )
-@click.option(
-    "--trust",
-    is_flag=True,
-    help="Run a folder of programs even on a system that cannot confine them.",
-)
+@trust_option
 @input_options
 def command(
     paths: tuple[Path, ...],
@@ -188,6 +185,8 @@ def command(
             chosen_rules = inputs.rules_on(board_for_weights(boards.instances))
         comparison = Comparison(boards, contestants or None, chosen_rules, out, **options)
 
+    for message in comparison.missing_protections():
+        click.echo(f"warning: {message}", err=True)
     rows_are_shown = sys.stderr.isatty() and sys.stdout.isatty() and options["repeat"] == 1
     logging.disable()  # Dask logs tracebacks for failures that get a message from us.
     try:

@@ -58,6 +58,11 @@ memory_limit_option = click.option(
     help="Stop a run that takes more memory than this, and count it as failed.  [default: 80% of "
     "the free memory, shared between the jobs]",
 )
+trust_option = click.option(
+    "--trust",
+    is_flag=True,
+    help="Run source files unconfined, so that they can do all that you can.",
+)
 force_option = click.option(
     "--force", is_flag=True, help="Overwrite an existing file, even if it holds something else."
 )

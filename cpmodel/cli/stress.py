@@ -11,7 +11,7 @@ import click
 
 from cpmodel.board.arrays import Mask
 from cpmodel.cli.exits import CHECK_FAILED, DONE
-from cpmodel.cli.options import COUNT, PATH, SECONDS, memory_limit_option
+from cpmodel.cli.options import COUNT, PATH, SECONDS, memory_limit_option, trust_option
 from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, printable
 from cpmodel.experiments.programs.languages import language_of
@@ -115,6 +115,7 @@ class _StressCommand(click.Command):
     help="Save each board that is found in this folder, as a .in file with its answer in a "
     ".out file.",
 )
+@trust_option
 def command(
     words: tuple[str, ...],
     format: str,
@@ -135,6 +136,8 @@ def command(
     bishops that fit. Any failure exits 1: a wrong answer, a crash or a run past a limit. The
     failing board is then shrunk, and the last line says whether it is the smallest.
     """
+    from cpmodel.experiments.programs.confinement import RAN_CONFINED
+    from cpmodel.experiments.stress.slowest import stands_clear
     from cpmodel.experiments.stress.testing import StressTest
 
     max_size = max_size or LARGEST[format]
@@ -170,6 +173,8 @@ def command(
             show(finding)
         if cause := test.likely_cause():
             click.echo(f"hint: your program {cause}", err=True)
+        if test.may_have_failed_by_confinement():
+            click.echo(f"hint: {RAN_CONFINED}", err=True)
     if passed is None:
         return CHECK_FAILED
 
@@ -177,7 +182,13 @@ def command(
         f"Passed all {plural(passed.boards, 'board')}, up to {max_size}×{max_size}. "
         "This is no proof that the program is right."
     )
-    click.echo(f"\nThe slowest run {_time_text(test, passed.slowest)}")
+    if stands_clear(passed.slowest.seconds, passed.floor):
+        click.echo(f"\nThe slowest run {_time_text(test, passed.slowest)}")
+    else:
+        click.echo(
+            f"\nNo board stands out: the runs took {duration(passed.floor)} to "
+            f"{duration(passed.slowest.seconds)}, and starting a process could explain that."
+        )
     if passed.slower:
         ratio = passed.slower.seconds / passed.slowest.seconds
         took = _time_text(test, passed.slower)

@@ -11,7 +11,7 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from cpmodel.errors import InputError, quote
-from cpmodel.limits import usable_cores
+from cpmodel.machine import usable_cores
 
 # This is set last, on every solve. CP-SAT's own handler swallows Ctrl-C, and leaves the next
 # Ctrl-C to kill the interpreter.

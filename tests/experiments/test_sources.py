@@ -91,7 +91,10 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     assert set(passed) == {"ada.py", "bo", "di/one.py", "di/two.py"} and done.returncode == 2
     assert re.search(r"cy.py: compile error: .*line 1.*SyntaxError", done.stderr)
     assert "notes.txt is not graded" in done.stderr and "NAME=COMMAND" in done.stderr
-    assert "ed.rs: its compiler, rustc, is not installed" in done.stderr
+    assert (
+        "no Rust program can run on this machine: its compiler, rustc, is not installed"
+        in done.stderr
+    )
 
     write(tmp_path / "class", {"cy.py": "print(7)"})
     assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
@@ -119,13 +122,22 @@ def test_misplaced_words_get_a_hint(tmp_path):
     )
 
 
+@needs(C)
 @windows_lacks("SIGSEGV")
-def test_after_a_segmentation_fault_the_hint_is_about_the_stack(tmp_path):
-    crash = "sh -c 'kill -SEGV $$'"
-    compared = cpmodel("compare", save(empty(1), tmp_path / "b.txt"), "--program", f"mine={crash}")
-    stressed = cpmodel("stress", "--first", "--", "sh", "-c", "kill -SEGV $$")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "is_hinted"), [("deep(1);", True), ("*(volatile int *)0 = 1;", False)]
+)
+def test_a_segmentation_fault_is_blamed_on_the_stack_only_if_that_was_full(
+    body, is_hinted, tmp_path
+):
+    deep = "int deep(int n) { volatile char pad[64] = {0}; return deep(n + 1) + pad[0]; }"
+    write(tmp_path, {"mine.c": f"{deep} int main() {{ {body} }}"})
+    board = save(empty(1), tmp_path / "b.txt")
+    compared = cpmodel("compare", board, "--program", "mine.c", cwd=tmp_path)
+    stressed = cpmodel("stress", "mine.c", "--first", "--max-size", 1, cwd=tmp_path)
     for done in (compared, stressed):
-        assert "overflowed its stack" in done.stderr and "standard input" not in done.stderr
+        assert ("its stack" in done.stderr) == is_hinted and "standard input" not in done.stderr
 
 
 @pytest.mark.slow

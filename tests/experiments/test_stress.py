@@ -33,9 +33,19 @@ def test_a_right_program_passes_without_being_called_right(build):
     done = cpmodel("stress", "--", build())
     assert done.returncode == 0 and "no proof" in done.stdout
     assert int(done.stdout.split()[2].replace(",", "")) > 1200
-    assert re.search(
-        r"slowest run took .*s, [\d.e-]+% of the 10 s limit, on a .*:\n\n\d+\n", done.stdout
-    )
+
+
+@pytest.mark.parametrize(("seconds", "is_named"), [(0.007, False), (0.05, True)])
+def test_a_slowest_board_is_named_only_if_it_stands_clear_of_the_floor(
+    seconds, is_named, monkeypatch
+):
+    def run_on(test, mask):
+        return Outcome(None, "", "", seconds if mask.sum() == 4 else 0.003, 0)
+
+    monkeypatch.setattr(StressTest, "run_on", run_on)
+    printed = cpmodel("stress", "--max-size", 2, "--", *script("")).stdout
+    named = re.search(r"slowest run took .*s, [\d.]+% of the 10 s limit, on a .*:\n\n2\n", printed)
+    assert (bool(named), "No board stands out" in printed) == (is_named, not is_named)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +130,9 @@ def test_each_usual_mistake_shows_within_100_boards(mistake, build, tmp_path):
     ("program", "is_hinted"),
     [
         ("cat input.txt", True),
-        ("cat > /dev/null; echo 1", True),
+        ("echo 1", True),
+        ("cat > /dev/null; echo 1", False),
+        ("exit 1", False),
         ("cat > /dev/null; exit 1", False),
         ("tr -cd 1 < /dev/stdin | wc -c", False),
     ],

@@ -20,7 +20,8 @@ from cpmodel.cpsat.calling.attempts import run_alone
 from cpmodel.cpsat.search import neighbourhoods
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.cpsat.search.neighbourhoods import Neighbourhood, Scene, movable
-from cpmodel.limits import has_time_for_a_model, usable_cores
+from cpmodel.limits import has_time_for_a_model
+from cpmodel.machine import usable_cores
 from cpmodel.result import Request
 from cpmodel.stopping.deadline import NO_DEADLINE
 

@@ -31,7 +31,8 @@ from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.cpsat.search.neighbourhood_search import search_neighbourhoods
 from cpmodel.cpsat.search.squares_in_play import sift_the_squares_in_play
 from cpmodel.errors import OutOfTimeError
-from cpmodel.limits import cpsat_sifts, usable_cores
+from cpmodel.limits import cpsat_sifts
+from cpmodel.machine import usable_cores
 from cpmodel.result import Request
 
 SMALL_BOARD = 1_000  # With up to this many usable squares, CP-SAT gets the whole model at once.

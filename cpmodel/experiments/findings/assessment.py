@@ -10,6 +10,7 @@ from cpmodel.experiments.findings.grades import Grade, grade_of
 from cpmodel.experiments.findings.summary import by_board, labelled
 from cpmodel.experiments.findings.verdicts import verdicts
 from cpmodel.experiments.findings.winners import best_first, winners
+from cpmodel.experiments.programs.confinement import RAN_CONFINED
 from cpmodel.experiments.runs.records import NOT_GRADED, Run, RunStatus
 from cpmodel.experiments.runs.table import as_frame, as_runs, disagreements, not_graded, remarks
 from cpmodel.solvers.engines import ENGINES
@@ -97,6 +98,8 @@ def _findings(rows: list[Run]) -> Findings:
         wrong = list(runs["label"][runs["status"] == "wrong"].unique())
         sentences, ranking = winners(boards, wrong), best_first(boards, wrong)
         notes = cautions(runs)
+    if any(row.may_have_failed_by_confinement for row in rows):
+        notes.append(RAN_CONFINED)
     if owed := int((everything["status"] == RunStatus.PENDING).sum()):
         notes.append(
             f"The table is incomplete, with {plural(owed, 'run')} still pending. "

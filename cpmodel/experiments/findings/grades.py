@@ -71,9 +71,15 @@ def _counterexample(runs: pd.DataFrame) -> Counterexample | None:
 def _as_trial(run: dict[Any, Any]) -> Trial:
     printed = _first_number(run["objective"], run["count"])
     if run["status"] in SOLVED:
-        return Trial(False, printed, printed, None)
-    ignored_input = bool(_first_number(run["ignored_input"]))
-    return Trial(ignored_input, printed, _first_number(run["maximum"]), run["exit_code"])
+        return Trial(printed, right_answer=printed)
+    return Trial(
+        printed,
+        right_answer=_first_number(run["maximum"]),
+        ignored_input=bool(_first_number(run["ignored_input"])),
+        exit_code=_first_number(run["exit_code"]),
+        peak_mb=_first_number(run["peak_memory_mb"]) or 0,
+        stderr=run["stderr"],
+    )
 
 
 def _first_number(*cells: Any) -> float | None:

@@ -17,6 +17,7 @@ from cpmodel.errors import InputError, naming, require_whole
 from cpmodel.experiments.planning.contestants import Spec, make_contestants
 from cpmodel.experiments.planning.instances import Boards, Instance, Source, read_instances
 from cpmodel.experiments.planning.submissions import Submissions
+from cpmodel.experiments.programs import confinement
 from cpmodel.experiments.running.cluster import run_on_cluster
 from cpmodel.experiments.running.judging import check_against_optimum
 from cpmodel.experiments.running.runner import run_locally
@@ -70,7 +71,7 @@ def compare(
         format: How to read board files, as for `read`.
         blocked: What the blocked squares in board files are, as for `read`.
         progress: Called with the number of runs done and their total.
-        trust: Whether to run a folder of programs even on a system that cannot confine them.
+        trust: Whether to run source files unconfined, so that they can do all that you can.
 
     Returns:
         A DataFrame with a row for each run. A timeout, a crash or a wrong answer is a row with that
@@ -88,7 +89,7 @@ def compare(
     comparison = Comparison(
         instances, engines, rules, out_path, time_limit, memory_limit, repeat, scheduler, trust
     )
-    for message in not_graded(comparison.rows()):
+    for message in [*not_graded(comparison.rows()), *comparison.missing_protections()]:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     try:
         comparison.run(jobs, progress or (lambda done, total: None))
@@ -100,6 +101,8 @@ def compare(
         warnings.warn("\n".join(["answers disagree", *lines]), RuntimeWarning, stacklevel=2)
     for message in comparison.start_failures():
         warnings.warn(message, RuntimeWarning, stacklevel=2)
+    if any(run.may_have_failed_by_confinement for run in comparison.rows()):
+        warnings.warn(confinement.RAN_CONFINED, RuntimeWarning, stacklevel=2)
     return as_frame(comparison.rows())
 
 
@@ -132,10 +135,13 @@ class Comparison:
             engines = CP_SAT_ENGINES if rules else ("cpsat", "backtracking")
 
         locations = Locations(out)
-        submissions = Submissions(_stored_programs(out), locations, trust)
+        stored_programs = _stored_programs(out)
+        submissions = Submissions(stored_programs, locations)
+        self._is_first_grading = not stored_programs
         self.instances = boards.instances
+        work = None if trust else [*boards.given, locations.folder]
         self.contestants = make_contestants(
-            engines, submissions, rules.names, not scheduler, out is not None
+            engines, submissions, rules.names, not scheduler, out is not None, work
         )
         self.reused: list[Run] = []  # The runs that came from the run file.
         self.replaced = 0  # How many of its runs no longer counted.
@@ -176,7 +182,8 @@ class Comparison:
                 with closing(self._make(left, at_once)) as finished:
                     for done, run in enumerate(finished, len(self.reused) + 1):
                         self.table[run.slot] = run
-                        store.append(run, self.table.values())
+                        if run.status is not RunStatus.PENDING:
+                            store.append(run, self.table.values())
                         on_run(run)
                         progress(done, len(self.plan))
             finally:
@@ -191,9 +198,20 @@ class Comparison:
         return [self.table[row.slot] for row in self.plan.values() if not self._is_owed(row)]
 
     def start_failures(self) -> list[str]:
-        """A message for each program that could not be started."""
+        """A message for each language, and for each program, that could not be started."""
+        languages = {row.note for row in self.rows() if row.status is RunStatus.PENDING} - {""}
         notes = {run.engine: run.note for run in self.finished() if run.never_started}
-        return [f"{name}: {note}" for name, note in notes.items()]
+        return sorted(languages) + [f"{name}: {note}" for name, note in notes.items()]
+
+    def missing_protections(self) -> list[str]:
+        """At a class's first grading, a message for what this system cannot keep programs from."""
+        has_a_class = any(c.confinement and c.confinement.is_required for c in self.contestants)
+        if not (has_a_class and self._is_first_grading) or self._scheduler:
+            return []
+        return [
+            f"here a confined program can still {each}"
+            for each in confinement.missing_protections()
+        ]
 
     def _is_owed(self, row: Run) -> bool:
         return self.table[row.slot].status is RunStatus.PENDING
@@ -202,6 +220,7 @@ class Comparison:
         is_checked = instance.answer is not None and not job.rules
         return replace(
             job.record(RunStatus.PENDING),
+            confined=1 if job.contestant.confinement else None,
             board_file=instance.file,
             answer_file=instance.answer_file,
             answer=instance.answer,
@@ -211,7 +230,9 @@ class Comparison:
     def _rows_left_out(self, submissions: Submissions) -> list[Run]:
         """An entry that is not graded gets rows like those of a program that could not start."""
         boards = {row.instance: row for row in self.plan.values() if row.repeat == 1}.values()
-        failed = [replace(row, kind=NOT_GRADED, status=RunStatus.ERROR) for row in boards]
+        failed = [
+            replace(row, kind=NOT_GRADED, status=RunStatus.ERROR, confined=None) for row in boards
+        ]
         return [
             replace(row, engine=name, engine_hash="", file=file, note=reason).as_stored()
             for file, (name, reason) in submissions.not_graded().items()

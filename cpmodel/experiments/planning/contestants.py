@@ -23,7 +23,8 @@ from cpmodel.experiments.planning.fingerprint import (
     unknown_identity,
 )
 from cpmodel.experiments.planning.submissions import Submission, Submissions
-from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
+from cpmodel.experiments.programs import confinement
+from cpmodel.experiments.programs.confinement import Confinement
 from cpmodel.experiments.programs.sources import (
     ARCHIVES,
     OTHER_LANGUAGES,
@@ -57,7 +58,7 @@ class Contestant:
     folder: str = ""  # Where the command was given.
     # For a program that is given as source, instead:
     source: SourceProgram | None = None
-    must_be_confined: bool = False  # Whether it is one of a class's, which nobody vouched for.
+    confinement: Confinement | None = None  # None if it is trusted.
     file: str = ""  # Its location, if it was given by its path.
 
 
@@ -67,10 +68,12 @@ def make_contestants(
     rules: list[str],
     local: bool,
     is_saved: bool,
+    work: list[Path] | None,
 ) -> list[Contestant]:
     """Name and check the contestants. `rules` has the names of the rules that apply.
 
-    Files are looked at for changes only if the runs are to be saved.
+    Files are looked at for changes only if the runs are to be saved. Source files are confined away
+    from the user's `work`, unless that is None.
     """
     if isinstance(specs, str | os.PathLike) or callable(specs):
         specs = [specs]
@@ -99,7 +102,7 @@ def make_contestants(
                 program = _source(name, spec.program)
             else:
                 program = _program(name, [spec.program], local, is_saved)
-            contestants.append(replace(program, file=spec.file, must_be_confined=spec.is_untrusted))
+            contestants.append(replace(program, file=spec.file))
         elif isinstance(spec, list | tuple):
             contestants.append(_program(name, spec, local, is_saved))
         elif callable(spec):
@@ -107,8 +110,15 @@ def make_contestants(
         else:
             contestants.append(_engine(name, spec, rules))
 
-    if local and any(each.must_be_confined for each in contestants) and not can_confine():
-        raise InputError(CANNOT_CONFINE)
+    if work is not None:
+        paths = [Path(spec) for _, spec in given if isinstance(spec, os.PathLike)]
+        has_a_class = any(getattr(spec, "is_in_a_class", False) for spec in named.values())
+        wanted = Confinement.away_from([*work, *paths], is_required=has_a_class)
+        if local and wanted.is_required and not confinement.can_confine():
+            raise InputError(confinement.CANNOT_CONFINE)
+        contestants = [
+            replace(each, confinement=wanted) if each.source else each for each in contestants
+        ]
     # A program that cannot start fails alone, unless there is nobody else to run.
     if local and all(each.command and not shutil.which(each.command[0]) for each in contestants):
         executable = contestants[0].command[0]

@@ -35,6 +35,7 @@ class Boards(NamedTuple):
 
     instances: list[Instance]
     paths: dict[str, str]  # The name of each file or folder that was given, by its location.
+    given: list[Path]  # Those files and folders.
 
 
 Source: TypeAlias = Board | str | PathLike[str]
@@ -56,7 +57,7 @@ def read_instances(
         for board in boards.values():
             require_board(board)
         instances = [Instance(public_name(str(name)), board) for name, board in boards.items()]
-        paths = {}
+        given = []
     else:
         if isinstance(boards, str) or not isinstance(boards, Iterable):
             boards = [boards]
@@ -66,12 +67,11 @@ def read_instances(
         if weights and not instances:  # One table of zeros and ones is both board and weights.
             instances = list(read(leave_out=[out]))
         given = [Path(each) for each in sources if not isinstance(each, Board)]
-        paths = {locations.of(path): public_name(str(path)) for path in given}
     if not instances:
         raise InputError("there is no board to run")
     names = distinct((stored_name(each.name) for each in instances), "{} ({})")
     named = [each._replace(name=name) for each, name in zip(instances, names, strict=True)]
-    return Boards(named, paths)
+    return Boards(named, {locations.of(path): public_name(str(path)) for path in given}, given)
 
 
 def board_for_weights(instances: list[Instance]) -> Board:

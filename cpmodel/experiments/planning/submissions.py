@@ -21,7 +21,7 @@ class Submission(NamedTuple):
 
     program: SourceProgram | Path  # A path is a command of one word.
     file: str  # Its location.
-    is_untrusted: bool = False
+    is_in_a_class: bool = False
 
 
 class LeftOut(NamedTuple):
@@ -34,11 +34,10 @@ class LeftOut(NamedTuple):
 class Submissions:
     """Opens paths, and names their programs so that the run file knows each by one name."""
 
-    def __init__(self, stored_names: dict[str, str], locations: Locations, trust: bool) -> None:
+    def __init__(self, stored_names: dict[str, str], locations: Locations) -> None:
         """`stored_names` has the name of each program of earlier calls, by its location."""
         self._name_of = stored_names
         self._locations = locations
-        self._trust = trust
         self._found: set[str] = set()
         self._left_out: dict[str, LeftOut] = {}
         self.folders: dict[str, str] = {}  # The name of each that was opened, by its location.
@@ -75,8 +74,7 @@ class Submissions:
                 shown = self._name_of.get(file, shown)
             if file not in self._found:
                 self._found.add(file)
-                is_untrusted = bool(within.parts) and not self._trust
-                found.append((shown, Submission(program, file, is_untrusted)))
+                found.append((shown, Submission(program, file, is_in_a_class=bool(within.parts))))
         return found
 
     def _names_of_others(self, file: str) -> set[str]:

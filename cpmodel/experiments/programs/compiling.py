@@ -6,52 +6,70 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.programs.confinement import can_confine, confine_this_thread, find_tool
+from cpmodel.experiments.programs import confinement
+from cpmodel.experiments.programs.confinement import Confinement
+from cpmodel.experiments.programs.failures import STACK_MB
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
-from cpmodel.experiments.programs.sources import SourceProgram
+from cpmodel.experiments.programs.sources import SourceProgram, echo_program
+from cpmodel.experiments.programs.tools import find_tool
 from cpmodel.experiments.running.processes import Supervisor
 from cpmodel.experiments.runs.records import RunStatus
 
 COMPILE_SECONDS = 120
-STACK_BYTES = 256 * 2**20
+STACK_BYTES = STACK_MB * 2**20
 FILE_BYTES = 64 * 2**20
 # Java needs the locale to find a class whose name is not ASCII. Python on Windows ignores it.
 JUDGES_ENVIRONMENT = {"ONLINE_JUDGE": "1", "BOJ": "1", "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1"}
 NEEDED_BY_TOOLS = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "SDKROOT", "DEVELOPER_DIR")
-# The shell sets limits that the program cannot raise again, and then becomes the program.
-_WITH_LIMITS = (
+# The shell sets these limits, and then becomes the program. That can raise only its stack's again.
+_LIMITS = (
     f"ulimit -c 0; ulimit -f {FILE_BYTES // 512}; "
-    f'ulimit -s {STACK_BYTES // 1024} 2>/dev/null || ulimit -s "$(ulimit -H -s)"; exec "$@"'
+    f'ulimit -S -s {STACK_BYTES // 1024} 2>/dev/null || ulimit -S -s "$(ulimit -H -s)"; '
 )
+_PROCESS_LIMIT = "ulimit -u {0} 2>/dev/null || ulimit -p {0} 2>/dev/null; "  # For bash, or dash.
 _CAUSE = re.compile(
     r"error|line \d|:\d|undefined|multiple definition|referenced from", re.IGNORECASE
 )
 _ON_WINDOWS = {"cc": "gcc", "c++": "g++", "program": "program.exe", "./program": "./program.exe"}
 
 
+class MachineError(InputError):
+    """No program of some language can run here, so no student is to blame."""
+
+
 class _Built(NamedTuple):
     folder: Path
     command: list[str]
-    tools: list[str]
+    tools: tuple[str, ...]
 
 
 class Builder:
     """Keeps the programs that it has built in its supervisor's folder. Any thread may use it."""
 
-    def __init__(self, supervisor: Supervisor) -> None:
+    def __init__(self, supervisor: Supervisor, wanted: Confinement | None) -> None:
+        """Without a `wanted` confinement, the programs are trusted."""
         self._supervisor = supervisor
+        self._wanted = wanted
+        self.is_confined = wanted is not None and confinement.can_confine()
         self._built: dict[SourceProgram, _Built | InputError] = {}
+        self._faults: dict[str, str] = {}  # By each language that was tried; "" if it works.
+        self._find_tool = cache(find_tool)
         self._lock = Lock()
 
     def build(self, program: SourceProgram) -> _Built:
         """Build `program` unless that is done, or raise an InputError that says why not."""
         with self._lock:
+            language = program.language
+            if language.name not in self._faults:
+                self._faults[language.name] = self._fault_of(echo_program(language))
+            if fault := self._faults[language.name]:
+                raise MachineError(f"no {language.name} program can run on this machine: {fault}")
             if program not in self._built:
                 try:
                     self._built[program] = self._build(program)
@@ -64,7 +82,29 @@ class Builder:
 
     def run(self, program: SourceProgram, text: str, limits: Limits) -> Outcome:
         """Run `program` in a copy of its folder as the compiler left it."""
-        built = self.build(program)
+        return self._run(self.build(program), text, limits)
+
+    def _fault_of(self, echo: SourceProgram) -> str:
+        """Why a trivial program of ours fails, or "" if it does not."""
+        if self._wanted and self._wanted.is_required and not self.is_confined:
+            return confinement.CANNOT_CONFINE
+        names = _tool_names(echo)
+        for name in names:
+            if not self._find_tool(name):
+                return f"its compiler, {name}, is not installed"
+        try:
+            outcome = self._run(self._build(echo), "7\n", Limits(COMPILE_SECONDS))
+            if outcome.answer == 7:
+                return ""
+            tool, cause = names[-1], _cause_of(outcome)
+        except InputError as error:
+            tool, cause = names[0], str(error)
+        advice = "it ran confined, and --trust (trust=True in Python) lifts that"
+        if not self.is_confined:
+            advice = "it was not confined, so --trust makes no difference"
+        return f"{Path(tool).name} failed on a trivial one of ours ({cause}); {advice}"
+
+    def _run(self, built: _Built, text: str, limits: Limits) -> Outcome:
         with tempfile.TemporaryDirectory(
             dir=self._supervisor.folder, ignore_cleanup_errors=True
         ) as folder:
@@ -74,26 +114,36 @@ class Builder:
             )
             # Windows would look for "./program" in our own folder.
             command = [str(Path(folder, built.command[0])), *built.command[1:]]
-            return self._run_confined(command, text, limits, folder, built.tools)
+            return self._start(command, text, limits, folder, built.tools)
 
-    def _run_confined(
-        self, command: Sequence[str], text: str, limits: Limits, folder: str, tools: list[str]
+    def _start(
+        self,
+        command: Sequence[str],
+        text: str,
+        limits: Limits,
+        folder: str,
+        tools: tuple[str, ...],
+        is_linker: bool = False,
     ) -> Outcome:
-        environment = {name: os.environ[name] for name in NEEDED_BY_TOOLS if name in os.environ}
-        environment |= JUDGES_ENVIRONMENT | dict.fromkeys(["HOME", "TMPDIR", "TMP"], folder)
+        environment, script, confine = dict(os.environ), _LIMITS, None
+        if self._wanted:
+            environment = {name: os.environ[name] for name in NEEDED_BY_TOOLS if name in os.environ}
+            environment["HOME"] = folder
+            if most := confinement.most_processes():
+                script += _PROCESS_LIMIT.format(most)
+        if self._wanted and self.is_confined:
+            work = self._wanted.work
+            confine = partial(confinement.confine_this_thread, folder, tools, work, is_linker)
+        environment |= JUDGES_ENVIRONMENT | dict.fromkeys(["TMPDIR", "TMP"], folder)
         if os.name != "nt":
-            command = ["/bin/sh", "-c", _WITH_LIMITS, "sh", *command]
-        confine = partial(confine_this_thread, folder, tools) if can_confine() else None
+            command = ["/bin/sh", "-c", script + 'exec "$@"', "sh", *command]
         return run_program(self._supervisor, command, text, limits, folder, environment, confine)
 
     def _build(self, program: SourceProgram) -> _Built:
         ways = list(map(_for_this_system, program.ways_to_compile))
         run = _for_this_system(program.run)
-        paths = {name: find_tool(name) for name in (ways[0][0], run[0]) if name[:2] != "./"}
-        for name, path in paths.items():
-            if not path:
-                raise InputError(f"its compiler, {name}, is not installed")
-        tools = list(filter(None, [*paths.values(), find_tool("cc")]))  # Rust links with cc.
+        paths = {name: self._find_tool(name) for name in _tool_names(program)}
+        tools = tuple(filter(None, [*paths.values(), self._find_tool("cc")]))  # Rust links with cc.
 
         folder = Path(tempfile.mkdtemp(dir=self._supervisor.folder))
         for name, text in program.files:
@@ -105,8 +155,12 @@ class Builder:
 
         errors = []
         for compiler, *arguments in ways:
-            errors.append(self._compile([paths[compiler] or compiler, *arguments], folder, tools))
-            if not errors[-1]:
+            command, limits = [paths[compiler] or compiler, *arguments], Limits(COMPILE_SECONDS)
+            is_linker = run[0].startswith("./")
+            outcome = self._start(command, "", limits, str(folder), tools, is_linker)
+            if outcome.failure in (RunStatus.CRASH, RunStatus.TIMEOUT):
+                errors.append(_cause_of(outcome))
+            else:
                 start = Path(program.files[-1][0]).stem
                 words = [_main_class(folder, start) if word == "CLASS" else word for word in run]
                 return _Built(folder, [paths.get(run[0]) or run[0], *words[1:]], tools)
@@ -117,14 +171,17 @@ class Builder:
         )
         raise InputError(f"compile error: {errors[1 if lacks_companions else 0]}")
 
-    def _compile(self, command: Sequence[str], folder: Path, tools: list[str]) -> str:
-        """What went wrong, or "" if nothing did."""
-        outcome = self._run_confined(command, "", Limits(COMPILE_SECONDS), str(folder), tools)
-        if outcome.failure not in (RunStatus.CRASH, RunStatus.TIMEOUT):
-            return ""
-        lines = outcome.stderr.splitlines()
-        causes = [line.strip() for line in lines if _CAUSE.search(line)]
-        return "; ".join(causes[:2] or lines[-1:]) or outcome.detail
+
+def _tool_names(program: SourceProgram) -> list[str]:
+    """Its compiler, and then any interpreter."""
+    commands = map(_for_this_system, (program.ways_to_compile[0], program.run))
+    return [command[0] for command in commands if not command[0].startswith("./")]
+
+
+def _cause_of(outcome: Outcome) -> str:
+    lines = outcome.stderr.splitlines()
+    causes = [line.strip() for line in lines if _CAUSE.search(line)]
+    return "; ".join(causes[:2] or lines[-1:]) or outcome.detail
 
 
 def _for_this_system(command: Sequence[str]) -> list[str]:

@@ -1,42 +1,48 @@
-"""Hints at why a program fails, for its author."""
+"""Hints at why a program fails, for its author. Each needs evidence."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+STACK_MB = 256  # That of a source program.
 NOT_READING = (
-    "may not be reading standard input. It may have stopped before it got that far, or it may "
-    "read a file instead, as public solutions often do unless ONLINE_JUDGE is defined"
+    "may not be reading standard input. It may read a file instead, as public solutions often do "
+    "unless ONLINE_JUDGE is defined"
 )
-SEGMENTATION_FAULT = (
-    "had a segmentation fault. It may have overflowed its stack, by deep recursion or a large "
-    "local array, or it may have gone outside an array"
-)
-# The exit codes after SIGSEGV, and on Windows after an access violation and a stack overflow.
-_MEMORY_FAULTS = (-11, 0xC0000005, 0xC00000FD)
+STACK_OVERFLOW = "seems to have overflowed its stack, by deep recursion or a large local array"
+SEGMENTATION_FAULT = -11
+_STACK_OVERFLOW_ON_WINDOWS = 0xC00000FD
+_MISSING_FILE = re.compile("No such file|FileNotFound|NoSuchFile|ENOENT|cannot find the file")
 
 
 class Trial(NamedTuple):
     """One run of a program, for `likely_cause`."""
 
-    ignored_input: bool
     printed: object  # None if it gave no answer.
     right_answer: object  # None if that is not known.
-    exit_code: int | None
+    ignored_input: bool = False
+    exit_code: float | None = 0  # None if we killed it.
+    peak_mb: float = 0
+    stderr: str = ""
 
 
 def likely_cause(trials: Collection[Trial]) -> str:
     """A hint for the author of a failing program, to follow its name; or "" if we have none."""
-    if any(trial.exit_code in _MEMORY_FAULTS for trial in trials):
-        return SEGMENTATION_FAULT
-    return NOT_READING if _may_not_read_input(trials) else ""
+    if any(map(_overflowed_its_stack, trials)):
+        return STACK_OVERFLOW
+    return NOT_READING if _does_not_read_input(trials) else ""
 
 
-def _may_not_read_input(trials: Collection[Trial]) -> bool:
-    """Whether a failing program never read its input, or printed the same for different answers."""
-    answered = [trial for trial in trials if trial.printed is not None]
-    if len({trial.printed for trial in answered}) > 1:
-        passed = {trial.printed for trial in answered if trial.printed == trial.right_answer}
-        # Some file systems hide that /dev/stdin was read, but right answers show it.
-        return all(trial.ignored_input for trial in trials) and len(passed) < 2
-    right_answers = {trial.right_answer for trial in answered} - {None}
-    return len(right_answers) > 1 or all(trial.ignored_input for trial in trials)
+def _overflowed_its_stack(trial: Trial) -> bool:
+    has_filled_it = trial.exit_code == SEGMENTATION_FAULT and trial.peak_mb > 0.9 * STACK_MB
+    return has_filled_it or trial.exit_code == _STACK_OVERFLOW_ON_WINDOWS
+
+
+def _does_not_read_input(trials: Collection[Trial]) -> bool:
+    """Whether it never read its input, although it ran to its end or looked for a file."""
+    failed = [each for each in trials if each.printed is None or each.printed != each.right_answer]
+    # Some file systems hide that /dev/stdin was read, but different answers show it.
+    answers = {each.printed for each in trials} - {None}
+    if len(answers) > 1 or not all(each.ignored_input for each in failed):
+        return False
+    return any(each.exit_code == 0 or _MISSING_FILE.search(each.stderr) for each in failed)

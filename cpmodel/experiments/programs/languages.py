@@ -15,6 +15,7 @@ class Language(NamedTuple):
     suffixes: str
     compile: str  # For a language that is not compiled, this checks the syntax.
     run: str
+    echo: str  # A program that prints the number that it reads, to show that the tools work.
     standards: str = ""  # The student picks one at the judge, so each is tried in turn.
     is_script: bool = False  # Whether any file can be started, with no main function.
 
@@ -22,26 +23,44 @@ class Language(NamedTuple):
 # MAIN is the file that starts, SOURCES is that with those that it needs, and CLASS is its class.
 _FLAGS = "-O2 -w -DONLINE_JUDGE -DBOJ -o program SOURCES"
 LANGUAGES = [
-    Language("C", ".c", f"cc STANDARD -fpermissive {_FLAGS} -lm", "./program", "gnu11"),
+    Language(
+        "C",
+        ".c",
+        f"cc STANDARD -fpermissive {_FLAGS} -lm",
+        "./program",
+        '#include <stdio.h>\nint main() { int n; scanf("%d", &n); printf("%d", n); }',
+        "gnu11",
+    ),
     Language(
         "C++",
         ".cpp .cc .cxx .c++ .C",
         f"c++ STANDARD {_FLAGS}",
         "./program",
+        "#include <iostream>\nint main() { int n; std::cin >> n; std::cout << n; }",
         "gnu++17 gnu++20 gnu++14",
     ),
-    Language("Python", ".py", "python -m py_compile MAIN", "python MAIN", is_script=True),
+    Language(
+        "Python",
+        ".py",
+        "python -m py_compile MAIN",
+        "python MAIN",
+        "import math\nprint(input())",
+        is_script=True,
+    ),
     Language(
         "Java",
         ".java",
         "javac -encoding UTF-8 -d . SOURCES",
-        "java -Xss256m -DONLINE_JUDGE=1 -DBOJ=1 -cp . CLASS",
+        "java -Xss256m -Djava.io.tmpdir=. -DONLINE_JUDGE=1 -DBOJ=1 -cp . CLASS",
+        "class Main { public static void main(String[] words) {"
+        " System.out.print(new java.util.Scanner(System.in).nextInt()); } }",
     ),
     Language(
         "JavaScript",
         ".js .mjs .cjs",
         "node --check MAIN",
         "node --stack-size=200000 MAIN",
+        'console.log(require("fs").readFileSync(0, "utf8"));',
         is_script=True,
     ),
     Language(
@@ -49,6 +68,8 @@ LANGUAGES = [
         ".rs",
         "rustc -O -A warnings --edition 2021 --cfg ONLINE_JUDGE --cfg BOJ -o program MAIN",
         "./program",
+        "fn main() { let mut n = String::new();"
+        ' std::io::stdin().read_line(&mut n); print!("{}", n); }',
     ),
 ]
 _LANGUAGE_OF = {suffix: each for each in LANGUAGES for suffix in each.suffixes.split()}

@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 from cpmodel.errors import printable, quote
 from cpmodel.experiments.names import without_folders
 from cpmodel.experiments.planning.contestants import cannot_run
+from cpmodel.experiments.programs.failures import SEGMENTATION_FAULT
 from cpmodel.experiments.running.processes import EXITED, PAST_MEMORY, PAST_TIME, Child, Supervisor
 from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
 
@@ -157,6 +158,8 @@ def _watch(supervisor: Supervisor, child: Child, limits: Limits, folders: list[P
     if ending is PAST_MEMORY:
         return outcome(RunStatus.MEMORY, f"killed past {memory_mb:.0f} MB")
     if not ended_well:
+        if child.process.returncode == SEGMENTATION_FAULT:  # Our samples miss a quick overflow.
+            outcome = partial(outcome, peak_mb=child.touched_mb)
         return outcome(RunStatus.CRASH, child.describe_exit())
 
     printed = stdout.tail.decode("utf-8-sig", errors="replace").strip()

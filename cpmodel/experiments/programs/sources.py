@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.errors import naming
-from cpmodel.experiments.programs.languages import as_utf8, code_of, language_of, name_to_compile
+from cpmodel.experiments.programs.languages import (
+    Language,
+    as_utf8,
+    code_of,
+    language_of,
+    name_to_compile,
+)
 
 OTHER_LANGUAGES = (".cs", ".go", ".kt", ".pas")  # The user compiles these.
 ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
@@ -26,6 +32,18 @@ class SourceProgram(NamedTuple):
     files: tuple[tuple[str, bytes], ...]  # Their names and contents. The last one starts.
     ways_to_compile: tuple[tuple[str, ...], ...]  # The first command that succeeds is enough.
     run: tuple[str, ...]
+
+    @property
+    def language(self) -> Language:
+        language = language_of(Path(self.files[-1][0]))
+        assert language
+        return language
+
+
+def echo_program(language: Language) -> SourceProgram:
+    """A trivial program of ours, which is built and run just as a student's is."""
+    file = Path("Main" + language.suffixes.split()[0])
+    return _program(file, {file: language.echo.encode()}, ())
 
 
 def is_source_file(word: str) -> bool:

@@ -9,6 +9,7 @@ removes their folder.
 """
 
 import math
+import mmap
 import os
 import shutil
 import signal
@@ -46,7 +47,7 @@ class Supervisor:
 
     def __init__(self, at_once: int) -> None:
         # The memory limit of each of so many runs, if the user gave none.
-        self.memory_mb = 0.8 * psutil.virtual_memory().available / 2**20 / at_once
+        self.memory_mb = 0.8 * _free_bytes() / 2**20 / at_once
         self._tag = uuid.uuid4().hex
         self._leaders: dict[str, int] = {}  # The process id of each living child, by its tag.
         self._lock = Lock()
@@ -137,6 +138,7 @@ class Child:
         self.ended = math.inf
         self.has_ended = Event()
         self.cpu_seconds: float | None = None  # Once it has ended, if the system tells.
+        self.touched_mb = 0.0  # Likewise, the memory that it ever touched.
         self.peak_mb = 0.0  # The most that its memory grew during the latest `wait`.
         self.messages: SimpleQueue[Any] = SimpleQueue()
         self._readers: list[Thread] = []
@@ -222,10 +224,18 @@ class Child:
                 _, status, usage = os.wait4(self.process.pid, 0)
                 self.process.returncode = os.waitstatus_to_exitcode(status)
                 self.cpu_seconds = usage.ru_utime + usage.ru_stime
+                self.touched_mb = usage.ru_minflt * mmap.PAGESIZE / 2**20
         self.process.wait()
         self.ended = perf_counter()
         self.has_ended.set()
         self.messages.put(EXITED)
+
+
+def _free_bytes() -> float:
+    from cpmodel.machine import memory_quota  # The watchdog must not wait for the package to load.
+
+    within_the_quota = memory_quota() - psutil.Process().memory_info().rss
+    return min(psutil.virtual_memory().available, within_the_quota)
 
 
 def _kill_all(tag_prefix: str, leaders: list[int]) -> None:

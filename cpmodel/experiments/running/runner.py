@@ -25,15 +25,14 @@ import psutil
 from cpmodel.errors import InputError, naming
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
-from cpmodel.experiments.programs.compiling import Builder
-from cpmodel.experiments.programs.confinement import CANNOT_CONFINE, can_confine
+from cpmodel.experiments.programs.compiling import Builder, MachineError
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
 from cpmodel.experiments.running.processes import PAST_MEMORY, PAST_TIME, Supervisor
 from cpmodel.experiments.running.worker import Reply, Step
 from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
-from cpmodel.limits import usable_cores
+from cpmodel.machine import memory_quota, usable_cores
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
@@ -68,7 +67,7 @@ class Runner:
 
     def __init__(self, at_once: int) -> None:
         self._supervisor = Supervisor(at_once)
-        self._builder = Builder(self._supervisor)
+        self._builder_for = cache(partial(Builder, self._supervisor))  # For each confinement.
         self._pauses = Pauses()
         self._lock = Lock()
         self._idle: list[_WorkerProcess] = []
@@ -162,10 +161,14 @@ class Runner:
             note = "BOJ form holds only square boards without walls or fixed bishops"
             return job.record(RunStatus.REFUSED, note)
 
+        with self._lock:
+            builder = self._builder_for(contestant.confinement)
+        confined = 1 if builder.is_confined else None
+
         def run_on(text: str, seconds: float) -> Outcome:
             limits = Limits(seconds, memory_mb, decimals=job.rules.has_weights)
             if contestant.source:
-                return self._builder.run(contestant.source, text, limits)
+                return builder.run(contestant.source, text, limits)
             folder = contestant.folder if os.path.isdir(contestant.folder) else None
             return run_program(self._supervisor, contestant.command, text, limits, folder)
 
@@ -176,15 +179,15 @@ class Runner:
                 return None
             return min(run_tiny().seconds for _ in range(3))
 
-        if contestant.must_be_confined and not can_confine():  # This may be a Dask worker.
-            return job.record(RunStatus.ERROR, CANNOT_CONFINE)
         text = board.to_text("boj")
         try:
             if contestant not in self._startup_seconds:
                 self._startup_seconds[contestant] = measure_startup()
             outcome = run_on(text, job.time_limit)
+        except MachineError as error:
+            return job.record(RunStatus.PENDING, str(error))
         except InputError as error:
-            return job.record(RunStatus.ERROR, str(error))
+            return replace(job.record(RunStatus.ERROR, str(error)), confined=confined)
 
         if outcome.failure is None:
             run = judge(job, outcome.answer, outcome.seconds)
@@ -199,6 +202,7 @@ class Runner:
             ignored_input=int(outcome.ignored_input),
             stdin=text if board.squares.size <= LARGEST_KEPT else "",
             stderr=outcome.stderr,
+            confined=confined,
             cpu_seconds=outcome.cpu_seconds,
             peak_memory_mb=outcome.peak_mb or None,
             floor_seconds=self._startup_seconds[contestant],
@@ -279,5 +283,5 @@ def _machine() -> str:
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         processor = next(line for line in lines if "model name" in line).partition(":")[2].strip()
-    memory_gb = psutil.virtual_memory().total / 2**30
+    memory_gb = min(psutil.virtual_memory().total, memory_quota()) / 2**30
     return f"{platform.system()} / {processor} / {usable_cores()} cores / {memory_gb:.0f} GB"

@@ -92,6 +92,8 @@ def _as_run(row: OldRow) -> Run:
         "exit_code": next((code for text, code in _EXIT_CODES.items() if text in cause), None),
         "engine_hash": row["engine_hash"].removesuffix("-changed"),
         "code_changed": 1 if row["engine_hash"].endswith("-changed") else None,
+        # 0.5.0 confined every source file, and did not record which programs were source files.
+        "confined": 1 if row["call"] and row["file"] and row["kind"] == "program" else None,
         "format_version": FORMAT_VERSION,
     }
     return Run(**{name: row[name] for name in row if name != "call"} | changes).as_stored()

@@ -107,6 +107,7 @@ class Run:
     ignored_input: int | None = None
     stdin: str = ""
     stderr: str = ""
+    confined: int | None = None  # 1 if the program ran confined.
     code_changed: int | None = None  # 1 if one of the contestant's files changed meanwhile.
     file: str = ""  # The location of a program that was given by its path.
     board_file: str = ""  # The location of the board's file.
@@ -185,6 +186,10 @@ class Run:
         """Whether this is the row of a program that could not be started, or was not graded."""
         is_program = self.kind in ("program", NOT_GRADED)
         return is_program and self.status is RunStatus.ERROR and self.solve_seconds is None
+
+    @property
+    def may_have_failed_by_confinement(self) -> bool:
+        return bool(self.confined) and (self.never_started or self.status is RunStatus.CRASH)
 
     def agrees_with(self, other: "Run") -> bool:
         """Whether the two ended in the same way and, unless they timed out, with one answer."""

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import TypeAlias
 
 from cpmodel.experiments.runs.locations import Locations
-from cpmodel.experiments.runs.records import Run, RunStatus, Slot
+from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus, Slot
 
 Table: TypeAlias = dict[Slot, Run]
 
@@ -34,8 +34,8 @@ def bring_up_to_date(
         run = None
         if contestant and board and _is_of_this_code(old, contestant) and old.engine not in changed:
             run = given.under_new_limits(old.for_contestant(contestant).on_board(board))
-        if run and run.slot in asked and (run.never_started or run.code_changed):
-            run = None  # It gets another try. For one thing, its compiler may have been mended.
+        if run and run.slot in asked and _gets_another_try(run, asked[run.slot]):
+            run = None
 
         if run and run.slot not in kept:
             kept[run.slot] = run
@@ -51,6 +51,12 @@ def bring_up_to_date(
     table = earlier | {slot: kept.get(slot, row) for slot, row in asked.items()}
     # An entry that is still not graded has the very row that it had before.
     return table, [run for run in replaced if run.replaced or table.get(run.slot) != run]
+
+
+def _gets_another_try(run: Run, asked: Run) -> bool:
+    """Its compiler may have been mended, or its confinement may now be lifted."""
+    is_now_trusted = run.confined and not asked.confined and run.status not in SOLVED
+    return bool(run.never_started or run.code_changed or is_now_trusted)
 
 
 def _is_of_this_code(run: Run, contestant: Run) -> bool:

@@ -31,6 +31,11 @@ def is_clearly_slower(seconds: float, other: float) -> bool:
     return seconds > 1.2 * other + 0.0005
 
 
+def stands_clear(seconds: float, floor: float) -> bool:
+    """Whether a time says more about the board than about starting a process."""
+    return seconds > 2 * floor + 0.005
+
+
 def slowest_of(boards: list[TimedBoard], time_once: Stopwatch) -> TimedBoard:
     """The slowest of boards that were timed once each. The likeliest few are timed again."""
     candidates = sorted(boards, key=lambda board: -board.seconds)[:MOST_TIMED_AGAIN]

@@ -15,7 +15,8 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError, naming
-from cpmodel.experiments.programs.compiling import Builder
+from cpmodel.experiments.programs.compiling import Builder, MachineError
+from cpmodel.experiments.programs.confinement import Confinement
 from cpmodel.experiments.programs.failures import Trial, likely_cause
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.programs.sources import SourceProgram, is_source, programs_of
@@ -49,6 +50,7 @@ class Passed(NamedTuple):
     """What there is to say about a program that never failed."""
 
     boards: int
+    floor: float  # The seconds of its quickest run.
     slowest: TimedBoard
     slower: TimedBoard | None  # What the search for a slower board found, if anything.
 
@@ -75,11 +77,14 @@ class StressTest:
     slowest: float | None
     jobs: int
     first: bool
+    trust: bool
 
     def __post_init__(self) -> None:
         self._supervisor = Supervisor(self.jobs)
-        self._builder = Builder(self._supervisor)
+        wanted = None if self.trust else Confinement.away_from([Path(self.command[0])])
+        self._builder = Builder(self._supervisor, wanted)
         self._source: SourceProgram | None = None
+        self._did_not_compile = False
         self._threads = ThreadPoolExecutor(self.jobs)
         self._passed: list[TimedBoard] = []
         self._found: dict[RunStatus, Finding] = {}
@@ -95,6 +100,10 @@ class StressTest:
         """A hint at why the program has failed, or "" if it has not or we have none."""
         return likely_cause(self._trials) if self._found else ""
 
+    def may_have_failed_by_confinement(self) -> bool:
+        has_failed = self._did_not_compile or RunStatus.CRASH in self._found
+        return has_failed and self._source is not None and self._builder.is_confined
+
     def run(self, on_progress: OnProgress) -> Passed | None:
         """Try the boards. If all pass, find the slowest. Otherwise shrink, and return None."""
         first, *arguments = self.command
@@ -106,17 +115,26 @@ class StressTest:
                     found = f": {listed(list(map(str, programs)))}" if programs else ""
                     raise InputError(f"give one program; this folder holds {len(programs)}{found}")
                 [self._source] = programs.values()
-                self._builder.build(self._source)
+                self._build(self._source)
         masks = trial_boards(self.min_size, self.max_size, self.boards, self.seed)
         self._try_boards(masks, on_progress)
         if not self._found:
             with suppress(_FailedWhileTimed):
                 on_progress("timing", 0, None)
                 slowest = slowest_of(self._passed, self._time_once)
-                return Passed(len(masks), slowest, self._search_for_slower(slowest, on_progress))
+                floor = min(board.seconds for board in self._passed)
+                slower = self._search_for_slower(slowest, on_progress)
+                return Passed(len(masks), floor, slowest, slower)
         while left := self._unshrunk():  # Shrinking may turn up another kind of failure.
             self._shrink(left[0], on_progress)
         return None
+
+    def _build(self, source: SourceProgram) -> None:
+        try:
+            self._builder.build(source)
+        except InputError as error:
+            self._did_not_compile = not isinstance(error, MachineError)
+            raise
 
     def close(self) -> None:
         """Kill whatever is still running."""
@@ -150,9 +168,8 @@ class StressTest:
             outcome = self._builder.run(self._source, text, limits)
         else:
             outcome = run_program(self._supervisor, self.command, text, limits)
-        self._trials.append(
-            Trial(outcome.ignored_input, outcome.answer, result.count, outcome.exit_code)
-        )
+        ending = outcome.ignored_input, outcome.exit_code, outcome.peak_mb, outcome.stderr
+        self._trials.append(Trial(outcome.answer, result.count, *ending))
         if outcome.failure is None and outcome.answer != result.count:
             return replace(outcome, failure=RunStatus.WRONG)
         return outcome
