@@ -11,7 +11,8 @@ from cpmodel.errors import InputError, TooLargeError, require_whole
 from cpmodel.machine import usable_cores
 from cpmodel.stopping.deadline import Deadline
 
-SIFTING_FROM = 30_000  # On the plain problem, CP-SAT is quick on this many squares all at once.
+MATCHING_FROM = 30_000  # With more usable squares, a plain board goes to `matching` by default.
+SIFTING_FROM = 1_000  # On the plain problem, CP-SAT is quick on this many squares all at once.
 SECONDS_FOR_A_VARIABLE = 25e-6  # To build a model and load it. Solving it takes longer still.
 SECONDS_FOR_AN_EXACT_WEIGHT = 10e-6  # To test the prices of a square on all its weight's digits.
 SIFTING_DEPTH = 6  # Sifting starts with this many squares from each end of every row and column.

@@ -122,7 +122,7 @@ class Result:
             `BishopModel` can also make it "infeasible", or "unknown" if time ran out first.
         count: The number of bishops in the placement, or None if there is no placement.
         bound: No placement has more bishops than this. It is None if the model is infeasible.
-        engine: The name of the engine that was asked.
+        engine: The name of the engine that solved it.
         build_seconds: The time taken to build the model, without imports.
         solve_seconds: The time taken to solve it, without the checker.
         board: The board that was solved.

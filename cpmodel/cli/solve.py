@@ -31,14 +31,12 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_files
-from cpmodel.limits import CPSAT, MATCHING
+from cpmodel.limits import MATCHING_FROM
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
-from cpmodel.solvers.engines import require_engine
+from cpmodel.solvers.engines import default_engine, require_engine
 from cpmodel.solvers.solving import interval, require_within_limits, solve_watched
 from cpmodel.wording import gap
-
-SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 
 
 @click.command("solve")
@@ -46,9 +44,9 @@ SLOW_MODEL = 100_000  # From this many variables on, CP-SAT takes seconds.
 @click.option(
     "--engine",
     type=ENGINE,
-    default="cpsat",
     metavar="ENGINE",
-    help=f"The method to solve with. {ENGINE_HELP}",
+    help=f"The method to solve with. {ENGINE_HELP}  [default: cpsat; matching for a board of "
+    f"over {MATCHING_FROM:,} usable squares without rules]",
 )
 @click.option(
     "--time-limit",
@@ -141,7 +139,7 @@ class _BoardRunner:
 
     progress: Progress
     prints_names: bool
-    engine: str
+    engine: str | None
     inputs: Inputs
     time_limit: float | None
     check: str | None
@@ -151,7 +149,6 @@ class _BoardRunner:
     cover: bool
     force: bool
     exit_codes: set[int] = field(default_factory=set)
-    has_suggested_matching: bool = False
 
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:
@@ -162,13 +159,12 @@ class _BoardRunner:
             self._say(BAD_INPUT, f"error: {error}")
 
     def solve_and_print(self, board: Board) -> None:
+        engine = self.engine or default_engine(board, self.inputs.rule_names)
         with naming(board.name):  # This is quick, and reading the weights is not.
-            require_within_limits(board, self.engine, self.inputs.rule_names)
+            require_within_limits(board, engine, self.inputs.rule_names)
         rules = self.inputs.rules_on(board)
-        if self.engine == "cpsat" and CPSAT.size(board) > SLOW_MODEL:
-            self._suggest_matching(board, "this board will be slow for cpsat")
         try:
-            result = self._solve(board, self.engine, rules)
+            result = self._solve(board, engine, rules)
         except KeyboardInterrupt as interrupt:
             if hasattr(interrupt, "result"):
                 self._print_result(interrupt.result)
@@ -225,8 +221,6 @@ class _BoardRunner:
             self._say(UNPROVEN, f"{name}: stopped before proof; the maximum is {_maximum(result)}")
         elif is_late:
             self._say(DONE, f"{name}: time ran out, but the count meets a true bound")
-        if is_late and self.engine != "matching":
-            self._suggest_matching(result.board, f"{self.engine} ran out of time")
 
     def _print_check(self, result: Result, second: Result) -> None:
         name = printable(result.board.name)
@@ -236,11 +230,6 @@ class _BoardRunner:
             self._say(CHECK_FAILED, f"error: {name}: the engines disagree: {claims}")
         elif second.status != "optimal":
             self._say(UNPROVEN, f"{name}: the check stopped before proof: {claims}")
-
-    def _suggest_matching(self, board: Board, reason: str) -> None:
-        if not (self.has_suggested_matching or self.inputs.rule_names) and MATCHING.admits(board):
-            self.has_suggested_matching = True
-            self._say(DONE, f"hint: {reason}; --engine matching is exact too, and much faster")
 
     def _say(self, exit_code: int, message: str) -> None:
         self.exit_codes.add(exit_code)

@@ -95,6 +95,9 @@ ENUMERATION = {
     "linearization_level": 1,  # Level 2 would put every forbidden placement into the LP.
 }
 
+# Where prices have made the lines full, propagation finds each placement, and an LP only slows it.
+ENUMERATION_WITHOUT_AN_LP = {**ENUMERATION, "linearization_level": 0}
+
 # Propagation alone, to learn which values each variable can still take. After presolve, CP-SAT
 # would report a false domain for a variable that moves in steps of 2^31 or more.
 PROPAGATION_ONLY = {

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -53,7 +54,13 @@ def require_numbers(claim: Claim) -> None:
 
 def as_squares(pairs: Any) -> Ints:
     """A list of (row, column) pairs as an array of two columns."""
-    squares = [_items(pair, "a [row, column] pair", 2) for pair in _items(pairs, "a list")]
+    pairs = _items(pairs, "a list")
+    with suppress(TypeError, ValueError, OverflowError):  # Nearly every list takes this short cut.
+        if set(map(type, pairs)) <= {tuple, list} and set(map(type, chain(*pairs))) == {int}:
+            array = np.array(pairs, np.int64)
+            if array.shape[1:] == (2,) and -(2**62) < array.min() <= array.max() < 2**62:
+                return array
+    squares = [_items(pair, "a [row, column] pair", 2) for pair in pairs]
     for pair in squares:
         if not all(map(_is_whole, pair)):
             raise InputError(

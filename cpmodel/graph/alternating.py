@@ -13,11 +13,6 @@ from cpmodel.graph.lines import Graph
 from cpmodel.stopping.imports import load
 
 
-def cover_of(graph: Graph, placed: Mask) -> Mask:
-    """For each bishop, whether König's cover takes its anti-diagonal and not its diagonal."""
-    return _on_alternating_path(graph.diagonal, graph.anti, placed)[placed]
-
-
 def exchangeable(graph: Graph, placed: Mask) -> Mask:
     """The squares that are in some maximum placement but not in all (Dulmage and Mendelsohn).
 

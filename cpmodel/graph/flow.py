@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from cpmodel.board.arrays import Ints, Mask
+from cpmodel.graph.lines import Graph
 from cpmodel.stopping import other_process
 from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
@@ -32,6 +33,12 @@ def maximum_matching(
             return start, np.full(len(left), side is right)
     flow = partial(_augment, left, right, start)
     return other_process.call(flow, len(left) > QUICK_MAX_FLOW, deadline)
+
+
+def cover_of(graph: Graph, placed: Mask) -> Mask:
+    """For each bishop of a maximum placement, whether König's cover takes its anti-diagonal."""
+    _, covers_anti = _augment(graph.diagonal, graph.anti, placed)  # There is no path to augment.
+    return covers_anti[placed]
 
 
 def heaviest_matching(left: Ints, right: Ints, weights: Ints, deadline: Deadline) -> Mask | None:

@@ -103,14 +103,16 @@ class Lines:
             free_diagonal[diagonals] = free_anti[antis] = False
 
         usable = self.board.usable
-        if not self.board.wall_count:  # Each row sees the same flags, shifted by one.
-            on_diagonal, on_anti = sliding_window_view(is_free, usable.shape[1], axis=1)
-            mask: Mask = usable & on_diagonal[::-1]
-            mask &= on_anti
-            return mask
-        mask = usable.copy()
+        # Memory that is never written takes no room, and a full cover leaves no square free.
+        mask = np.zeros(usable.shape, bool)
         for rows in row_blocks(mask.shape):
-            mask[rows] &= free_diagonal.take(self.diagonal[rows]) & free_anti.take(self.anti[rows])
+            if self.board.wall_count:
+                is_off = free_diagonal.take(self.diagonal[rows]) & free_anti.take(self.anti[rows])
+            else:  # Each row sees the same flags, shifted by one.
+                on_diagonal, on_anti = sliding_window_view(is_free, usable.shape[1], axis=1)
+                is_off = on_diagonal[::-1][rows] & on_anti[rows]
+            if (free := usable[rows] & is_off).any():
+                mask[rows] = free
         return mask
 
     def lengths(self, mask: Mask) -> Ints:

@@ -234,8 +234,12 @@ class Packing:
         return found
 
 
-def build_packing(board: Board, rules: Rules) -> Packing:
-    """The packing problem of a board. The fixed bishops must keep the rules."""
+def build_packing(board: Board, rules: Rules, with_zeros: bool = False) -> Packing:
+    """The packing problem of a board. The fixed bishops must keep the rules.
+
+    Some optimum needs no square that is worth 0, so those are left out unless `with_zeros`.
+    """
+    is_worth_it = np.greater_equal if with_zeros else np.greater
     lines = Lines(board)
     forced = with_images(board.fixed_array, rules.symmetry, board.shape)
     free = lines.free_squares(*lines.through(forced)) if len(forced) else board.usable
@@ -244,7 +248,7 @@ def build_packing(board: Board, rules: Rules) -> Packing:
         for image in all_images(rows, columns, rules.symmetry, board.shape):
             free = free & free[image]
     elif rules.weight_array is not None:
-        free = free & (rules.weight_array > 0)
+        free = free & is_worth_it(rules.weight_array, 0)
     squares = locate(free)
     kinds, room = _groups(lines, rules, squares, forced)
 
@@ -266,7 +270,8 @@ def build_packing(board: Board, rules: Rules) -> Packing:
     if images:
         values = -(-(values + sum(values.take(image) for image in images)) // (1 + len(images)))
     packing = Packing(board, rules, forced, squares, kinds, room, images, values, unit, step)
-    return packing if (values > 0).all() else packing.subset(values > 0)
+    is_kept = is_worth_it(values, 0)
+    return packing if is_kept.all() else packing.subset(is_kept)
 
 
 def most_bishops(board: Board, rules: Rules) -> int:

@@ -23,7 +23,6 @@ class Engine(NamedTuple):
 
 
 def _cpsat(board: Board, request: Request) -> Proposal:
-    """The default engine."""
     from cpmodel.cpsat.building.problem import Problem
     from cpmodel.cpsat.search.route import find_best
 
@@ -48,7 +47,7 @@ ENGINES = {
     "cpsat": Engine(
         _cpsat,
         limits.CPSAT,
-        ["cpmodel.cpsat.search.route"],
+        ["cpmodel.cpsat.search.route", "ortools.graph.python.max_flow"],
         EVERY_RULE,
         uses_cp_sat=True,
         is_baseline=False,
@@ -68,6 +67,13 @@ ENGINES = {
     ),
 }
 CP_SAT_ENGINES = [name for name, engine in ENGINES.items() if engine.uses_cp_sat]
+
+
+def default_engine(board: Board, rules: Collection[str]) -> str:
+    """`cpsat`, unless the board is plain and so large that a user would wait for it."""
+    if not rules and board.usable_count > limits.MATCHING_FROM:
+        return "matching"
+    return "cpsat"
 
 
 def require_engine(spec: str, rules: Collection[str]) -> None:

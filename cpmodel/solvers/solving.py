@@ -19,14 +19,14 @@ from cpmodel.limits import (
 )
 from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import Exact, Rules, exact, rules_for
-from cpmodel.solvers.engines import engine_named, parameters_in
+from cpmodel.solvers.engines import default_engine, engine_named, parameters_in
 from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
 
 
 def solve(
     board: Board,
-    engine: str = "cpsat",
+    engine: str | None = None,
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
@@ -39,7 +39,8 @@ def solve(
         board: The board to solve.
         engine: "cpsat", "cpsat-textbook", "backtracking", "backtracking-unsplit",
             "backtracking-diagonal" or "matching". CP-SAT's parameters may follow the first two,
-            as in "cpsat:random_seed=8,linearization_level=0".
+            as in "cpsat:random_seed=8,linearization_level=0". The default is "cpsat", or
+            "matching" for a board of over 30,000 usable squares without rules.
         rules: Side constraints, such as `Rules(per_row=1)`.
         time_limit: The most seconds to take, building the model included. When they run out, the
             result still has a legal placement and a true bound.
@@ -60,7 +61,7 @@ def solve(
 
 def solve_watched(
     board: Board,
-    engine: str,
+    engine: str | None,
     rules: Rules | None,
     time_limit: float | None,
     threads: int | None = None,
@@ -72,6 +73,8 @@ def solve_watched(
     seconds = allowed_seconds(time_limit)
     cores = allowed_cores(threads)
     rules = rules_for(board, rules)
+    if engine is None:
+        engine = default_engine(board, rules.names)
     chosen = engine_named(engine, rules.names)
     require_within_limits(board, engine, rules.names)
     require_possible(board, rules)

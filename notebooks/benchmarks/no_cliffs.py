@@ -1,11 +1,11 @@
-"""The hard problems of the sections `walls`, `large_changes` and `minimising` in targets.py."""
+"""The hard problems of `walls`, `large_changes`, `conflicts` and other sections of targets.py."""
 
 from collections import defaultdict
 
 import numpy as np
 from ortools.sat.python.cp_model import LinearExpr
 
-from cpmodel import Rules, random_board, solve
+from cpmodel import BishopModel, Board, Rules, random_board, solve
 
 
 def walled_problems():
@@ -135,3 +135,27 @@ MINIMISING = [
     shortfall_from_a_target_for_each_row,
     least_cost_of_the_dearest_row,
 ]
+
+
+def crowded_rooms(seed):
+    """A floor plan of 30 walled rooms with doors, whose quotas cannot all be met."""
+    random = np.random.default_rng(seed)
+    codes = random.choice([0, 1, 2], (80, 120), p=[0.15, 0.83, 0.02])
+    codes[::16] = codes[:, ::20] = 2
+    for door in (0, 1):
+        codes[16::16, 8 + door :: 20] = codes[7 + door :: 16, 20::20] = 0
+    m = BishopModel(Board(codes))
+    for room, bishops in grouped(m.has_bishop, lambda r, c: (r // 16, c // 20)).items():
+        m.model.add(LinearExpr.sum(bishops) >= 33).with_name(f"at least in {room}")
+        m.model.add(LinearExpr.sum(bishops) <= 45).with_name(f"at most in {room}")
+    return m
+
+
+def narrow_bands(side):
+    """Eight bands of rows, whose quotas leave no room for the most bishops."""
+    m = BishopModel(random_board(side))
+    most = solve(m.board, "matching").count
+    m.model.add(LinearExpr.sum(list(m.has_bishop.values())) >= most).with_name("the most")
+    for band, bishops in grouped(m.has_bishop, lambda r, c: 8 * r // side).items():
+        m.model.add(LinearExpr.sum(bishops) <= most // 9).with_name(f"band {band}")
+    return m

@@ -25,6 +25,7 @@ import own_models
 import pandas as pd
 import peers
 import side_constraints
+import sweep
 from ortools.sat.python import cp_model
 
 from cpmodel import (
@@ -104,15 +105,15 @@ def cpsat() -> Rows:
     for board in (family_board("full", 100), random_board(100), random_board(200)):
         textbook, ours, one_thread = race(
             lambda board=board: solve(board, "cpsat-textbook").count,
-            lambda board=board: solve(board).count,
-            lambda board=board: solve(board, threads=1).count,
+            lambda board=board: solve(board, "cpsat").count,
+            lambda board=board: solve(board, "cpsat", threads=1).count,
             same=True,
         )
         ratios.append((textbook / ours, textbook / one_thread))
         yield board.name, f"{shown(ours)} against {shown(textbook)}: {textbook / ours:.1f}×"
     both, one = map(statistics.geometric_mean, zip(*ratios, strict=True))
     yield "geometric mean", f"{both:.1f}× ({one:.1f}× with `threads=1`)"
-    code = "from cpmodel import random_board, solve; solve(random_board({}))"
+    code = "from cpmodel import random_board, solve; solve(random_board({}), 'cpsat')"
     idle = peak_mb(code.format(5))
     for side, walls in ((200, 0), (550, 0.2)):
         board = random_board(side, walls=walls)
@@ -129,7 +130,7 @@ def sifting() -> Rows:
     ]
     textbook, *times = race(
         lambda: solve(random_board(300), "cpsat-textbook"),
-        *(lambda board=board: solve(board) for board in boards),
+        *(lambda board=board: solve(board, "cpsat") for board in boards),
         turns=3,
     )
     yield "the textbook model, 300×300", shown(textbook)
@@ -138,11 +139,11 @@ def sifting() -> Rows:
             board.name,
             f"{shown(ours)}: {ours / textbook:.3f} of that, {ours / times[0]:.1f}× the first",
         )
-    code = "from cpmodel import random_board, solve; solve(random_board(3000))"
+    code = "from cpmodel import random_board, solve; solve(random_board(3000), 'cpsat')"
     yield "peak memory, 3000×3000", f"{peak_mb(code):.0f} MB"
     for walls in (0.2, 0.01):
         board = random_board(400, walls=walls)
-        yield board.name, shown(*race(lambda board=board: solve(board), turns=3))
+        yield board.name, shown(*race(lambda board=board: solve(board, "cpsat"), turns=3))
 
 
 def by_hand() -> Rows:
@@ -171,6 +172,38 @@ def by_hand() -> Rows:
 def textbook_seconds() -> float:
     """T, the unit of the figures for large boards."""
     return race(lambda: solve(random_board(300), "cpsat-textbook"), turns=1)[0]
+
+
+def in_units_of_t(call: Callable[[], object]) -> str:
+    [seconds] = race(call, turns=1)
+    return f"{shown(seconds)}, {seconds / textbook_seconds():.3f} T"
+
+
+def default_engine() -> Rows:
+    yield "T", shown(textbook_seconds())
+    for usable in (0.5, 0.8):
+        for share in (0, 0.005, 0.03, 0.1, 0.2):
+            board = random_board(1000, usable=usable, walls=share)
+            yield board.name, in_units_of_t(partial(solve, board))
+
+
+def listing() -> Rows:
+    weights = Rules(weights=np.random.default_rng(0).integers(1, 10, (100, 100)))
+    for name, board, rules, count in (
+        ("100×100", random_board(100), None, 1000),
+        ("100×100, 10% walls", random_board(100, walls=0.1), None, 1000),
+        ("100×100, weights", random_board(100), weights, 1000),
+        ("300×300", random_board(300), None, 10),
+    ):
+        placements = BishopModel(board, rules=rules).placements(limit=count)
+        yield f"{count:,} on {name}", in_units_of_t(partial(list, placements))
+
+
+def conflicts() -> Rows:
+    for seed in range(3):
+        yield f"rooms, seed {seed}", in_units_of_t(no_cliffs.crowded_rooms(seed).conflict)
+    for side in (200, 400):
+        yield f"bands, {side}×{side}", in_units_of_t(no_cliffs.narrow_bands(side).conflict)
 
 
 def walls() -> Rows:
@@ -594,6 +627,10 @@ if __name__ == "__main__":
         engines,
         cpsat,
         sifting,
+        default_engine,
+        listing,
+        conflicts,
+        sweep.cliffs,
         by_hand,
         queens,
         rules_at_scale,

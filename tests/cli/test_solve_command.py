@@ -78,19 +78,10 @@ def test_the_judges_formats_print_what_the_judges_expect():
     assert cpmodel("solve", "--format", "boj2570", input="5\n1\n3 3\n").stdout == "10\n"
 
 
-def test_a_time_limit_exits_3_with_the_interval_and_a_hint():
+def test_a_time_limit_exits_3_with_the_interval():
     done = cpmodel("solve", HARD, "--engine", "backtracking", "--time-limit", 0.05)
     assert done.returncode == 3
-    assert f"between {int(done.stdout)} and " in done.stderr and "--engine matching" in done.stderr
-
-
-def test_only_a_board_that_is_slow_for_cpsat_gets_that_hint():
-    for board, is_slow in ((random_board(400, walls=0.2), True), (random_board(600), False)):
-        done = cpmodel("solve", "--time-limit", 1e-9, input=board.to_text())
-        assert (
-            done.stderr.count("--engine matching") == 1
-            and ("will be slow" in done.stderr) == is_slow
-        )
+    assert f"between {int(done.stdout)} and " in done.stderr and "hint" not in done.stderr
 
 
 def test_check_passes_on_agreement_and_says_when_it_could_not_finish():

@@ -1,10 +1,14 @@
 from itertools import combinations
 from random import Random
 
+import numpy as np
 import pytest
 from helpers import all_placements, empty
 
-from cpmodel import BishopModel, Board, InputError, Rules
+from cpmodel import BishopModel, Board, InputError, Rules, random_board, solve
+from cpmodel.cpsat.calling.lp_solvers import Iterate
+from cpmodel.cpsat.editable import feasibility
+from cpmodel.errors import OutOfTimeError
 
 
 def test_conflicts_are_minimal():
@@ -112,3 +116,59 @@ def test_a_constraint_that_cp_sat_rejects_can_be_removed():
         m.solve()
     m.remove("overflows")
     assert m.solve().count == 6
+
+
+def with_quotas(side, is_hidden=False):
+    """No band has room for its share of the most bishops. A table hides that from the LP."""
+    m = BishopModel(random_board(side, seed=3))
+    most = solve(m.board).count
+    m.model.add(sum(m.has_bishop.values()) >= most).with_name("all")
+    m.model.add(next(iter(m.has_bishop.values())) == 0).with_name("ban")
+    for band in range(4):
+        count = sum(x for (row, _), x in m.has_bishop.items() if 4 * row // side == band)
+        if is_hidden:
+            m.model.add_max_equality(most // 5, [count, most // 5]).with_name(f"band {band}")
+        else:
+            m.model.add(count <= most // 5).with_name(f"band {band}")
+    return m
+
+
+def assert_is_minimal(make, names):
+    def status(kept):
+        m = make()
+        for name in {"all", "ban", *(f"band {band}" for band in range(4))} - set(kept):
+            m.remove(name)
+        m.model.clear_objective()
+        return m.solve().status
+
+    assert status(names) == "infeasible"
+    assert all(status(set(names) - {name}) != "infeasible" for name in names)
+
+
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_a_conflict_on_a_large_board_is_minimal(is_hidden):
+    assert_is_minimal(lambda: with_quotas(48, is_hidden), with_quotas(48, is_hidden).conflict())
+
+
+def test_an_lp_that_lies_changes_no_answer(monkeypatch):
+    def lies(program, deadline):
+        duals = np.random.default_rng(0).random(len(program.high))
+        return Iterate(np.ones(len(program.values)), duals, -1)
+
+    monkeypatch.setattr(feasibility, "solve_to_a_vertex", lies)
+    assert_is_minimal(lambda: with_quotas(48), with_quotas(48).conflict())
+
+
+def test_a_timeout_has_the_fewest_names_that_are_known_not_to_hold(monkeypatch):
+    def slow_after_the_first(problem, request):
+        if calls:
+            raise OutOfTimeError
+        calls.append(problem)
+        return feasibility.feasibility(problem, request)
+
+    calls = []
+    monkeypatch.setattr("cpmodel.cpsat.editable.conflict.feasibility", slow_after_the_first)
+    for known in (("all", "ban", "band 0", "band 1", "band 2", "band 3"), None):
+        with pytest.raises(TimeoutError) as raised:
+            with_quotas(8).conflict(time_limit=600)
+        assert raised.value.result == known

@@ -81,26 +81,27 @@ def large_boards():
 @pytest.mark.parametrize("board", list(large_boards()), ids=lambda board: board.name)
 def test_a_large_board_is_sifted_and_cp_sat_places_every_bishop(board, solvers, monkeypatch):
     maximum = solve(board, "matching").count
-    monkeypatch.delattr(flow, "_augment")
+    monkeypatch.delattr(flow, "maximum_matching")
     monkeypatch.delattr(covers, "_match")
-    result = solve(board)
+    result = solve(board, "cpsat")
     assert (result.status, result.count) == ("optimal", maximum)
     assert len(result.cover) + len(board.fixed) == maximum
     assert max(size for _, size in solvers) < board.usable_count / 3
 
 
-def test_up_to_30_000_squares_the_model_is_whole(solvers):
-    assert solve(family_board("full", (150, 200))).cover is None
-    assert sum(size for _, size in solvers) == 30_000
+def test_a_board_with_many_walls_gets_the_whole_model(solvers):
+    board = random_board(50, walls=0.2)
+    assert solve(board).cover is None
+    assert sum(size for _, size in solvers) == board.usable_count
 
 
 def test_sifting_repeats_its_placement_whatever_the_threads():
     board = random_board(260)
-    assert solve(board).placement == solve(board, threads=1).placement
+    assert solve(board, "cpsat").placement == solve(board, "cpsat", threads=1).placement
 
 
 def test_the_limit_is_on_the_model_and_a_cut_off_round_leaves_a_true_bound():
-    result = solve(random_board(3000), time_limit=1e-9)
+    result = solve(random_board(3000), "cpsat", time_limit=1e-9)
     assert result.status == "feasible" and 5800 < result.count <= 5990 <= result.bound
     row, column = np.indices((600, 600))
     diamond = Board(abs(row - 300) + abs(column - 300) < 290)

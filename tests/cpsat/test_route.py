@@ -25,7 +25,7 @@ def noise(size):
             None,
             "bound_by_counting build_the_whole_model solve_the_plain_model place_by_local_search",
         ),
-        (empty(40), "cpsat:num_workers=1", None, "solve_each_colour"),
+        (random_board(40, walls=0.2), "cpsat:num_workers=1", None, "solve_each_colour"),
         (empty(200), "cpsat", None, "sift_and_solve_each_colour"),
         (
             empty(40),

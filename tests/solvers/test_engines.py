@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import ENGINES, ROOT, SAMPLE, boards, brute_force, empty, is_legal
+from helpers import ENGINES, ROOT, SAMPLE, boards, brute_force, cpmodel, empty, is_legal, save
 from hypothesis import given, settings
 
 from cpmodel import Board, InputError, Rules, TooLargeError, family_board, random_board, read, solve
@@ -194,3 +194,11 @@ def test_an_interrupt_carries_the_checked_result(engine, rules):
     result = caught.value.result
     assert is_legal(board, result.placement) and result.count <= result.bound
     assert (result.objective or result.count) >= (seen[0].objective or seen[0].count)
+
+
+def test_with_no_engine_named_only_a_very_large_plain_board_goes_to_matching(tmp_path):
+    assert [solve(empty(150, columns)).engine for columns in (200, 201)] == ["cpsat", "matching"]
+    large = empty(150, 201)
+    assert solve(large, "cpsat").engine == solve(large, rules=Rules(per_row=1)).engine == "cpsat"
+    done = cpmodel("solve", save(large, tmp_path / "large.txt"), "--json")
+    assert '"engine": "matching"' in done.stdout and not done.stderr

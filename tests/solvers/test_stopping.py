@@ -170,5 +170,5 @@ def test_ctrl_c_before_any_search_still_places_bishops_on_the_whole_board(monkey
 
     monkeypatch.setattr("cpmodel.solvers.solving.start_the_clock", interrupt)
     with pytest.raises(KeyboardInterrupt) as raised:
-        solve(family_board("full", 300))
+        solve(family_board("full", 300), "cpsat")
     assert raised.value.result.count == raised.value.result.bound == 598

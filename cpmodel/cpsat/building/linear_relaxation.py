@@ -18,6 +18,7 @@ from cpmodel.board.arrays import Ints, positions_in
 from cpmodel.cpsat.building.own_constraints import row_ranges
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.lp_solvers import LinearProgram
+from cpmodel.graph.packing import Kind
 from cpmodel.graph.symmetry import image_of
 from cpmodel.rules import Exact
 from cpmodel.stopping.imports import load
@@ -48,6 +49,8 @@ class LinearRelaxation:
         own, objective = problem.own, problem.objective
         assert own and problem.written
         self.graph = problem.written.graph
+        lines = self.graph.diagonal, self.graph.anti
+        self.kinds = [Kind("", each, slice(each.max() + 1)) for each in lines]
         self.gains = objective.gains if objective else np.zeros(len(own.lower), int)
         self._slack = objective.slack if objective else 0
         self.helpers = own.helpers

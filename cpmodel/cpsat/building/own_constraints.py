@@ -46,6 +46,7 @@ class OwnConstraints:
     matrix: Any  # A SciPy sparse matrix of integers, stored by column.
     low: Ints
     high: Ints
+    sources: Ints  # For each row, the index of its constraint, or -1 if it stands for a domain.
     lower: Ints  # The least value of each variable.
     upper: Ints
     helpers: Ints  # The indices of the helpers that a constraint or the objective uses.
@@ -60,11 +61,16 @@ class OwnConstraints:
         return self.is_read and not (len(self.low) or len(self.helpers) or self.others)
 
     @cached_property
+    def pushes(self) -> Ints:
+        """For each row: 1 if only its least total is allowed, -1 if only its greatest, else 0."""
+        least, most = row_ranges(self.matrix, self.lower, self.upper)
+        pushes: Ints = (self.high == least).astype(int) - (self.low == most)
+        return pushes
+
+    @cached_property
     def settled(self) -> tuple[Mask, Mask]:
         """The variables that some row holds at their least value, and those at their greatest."""
-        least, most = row_ranges(self.matrix, self.lower, self.upper)
-        pushed_down = (self.high == least).astype(int) - (self.low == most)
-        signs = self.matrix.sign().multiply(pushed_down[:, None])
+        signs = self.matrix.sign().multiply(self.pushes[:, None])
         return (signs > 0).sum(axis=0) > 0, (signs < 0).sum(axis=0) > 0
 
     @cached_property
@@ -171,19 +177,21 @@ def read_own_constraints(
     ]
 
     added, others, is_read = message.constraints[first_constraint:], [], True
+    sources = [-1] * len(rows)
     try:
         for index, constraint in enumerate(deadline.guard(added), first_constraint):
             exact_rows = _as_rows(constraint, message)
             if exact_rows is None:
                 others.append(read_other(written.model, index))
             rows += _implied_rows(constraint, message) if exact_rows is None else exact_rows
+            sources += [index] * (len(rows) - len(sources))
     except OutOfTimeError:
         rows, others, is_read = [], [], False
 
     lower, upper = np.zeros(len(domains), int), np.ones(len(domains), int)
     lower[squares:] = [domain[0] for domain in domains[squares:]]
     upper[squares:] = [domain[-1] for domain in domains[squares:]]
-    matrix, low, high = _as_matrix(rows, lower, upper)
+    matrix, low, high, kept = _as_matrix(rows, lower, upper)
     is_used = (np.diff(matrix.indptr) > 0) | (not is_read)
     is_used[[variable for other in others for variable in other.variables]] = True
     if objective:
@@ -194,6 +202,7 @@ def read_own_constraints(
         matrix,
         low,
         high,
+        np.array(sources, int)[kept],
         lower,
         upper,
         helpers,
@@ -268,8 +277,8 @@ def _implied_rows(constraint: ConstraintProto, message: CpModelProto) -> list[Li
     return [row for row in rows if magnitude_of(row, message) <= LARGEST_TOTAL]
 
 
-def _as_matrix(rows: list[LinearRow], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints]:
-    """The rows that can fail, as a matrix with its finite limits."""
+def _as_matrix(rows: list[LinearRow], lower: Ints, upper: Ints) -> tuple[Any, Ints, Ints, Ints]:
+    """The rows that can fail, as a matrix with its finite limits; and which rows those are."""
     ends = np.cumsum([0, *(len(row.terms) for row in rows)])
     columns = np.fromiter(chain.from_iterable(row.terms for row in rows), int)
     factors = np.fromiter(chain.from_iterable(row.terms.values() for row in rows), int)
@@ -279,4 +288,4 @@ def _as_matrix(rows: list[LinearRow], lower: Ints, upper: Ints) -> tuple[Any, In
     limits = np.array([[row.low for row in rows], [row.high for row in rows]], object)
     low, high = limits.clip(least - 1, most + 1).astype(int)
     kept = np.flatnonzero((least < low) | (most > high))
-    return matrix[kept].tocsc(), low[kept], high[kept]
+    return matrix[kept].tocsc(), low[kept], high[kept], kept

@@ -271,8 +271,7 @@ def _read_response(attempt: Attempt, response: Any, has_solution: bool, proves: 
     # Without a solution, CP-SAT's values are garbage and its bound can be a false 0.
     solution = inner_bound = None
     if has_solution:
-        values = (value for value in response.solution)  # This lets other threads run meanwhile.
-        solution = np.fromiter(values, np.int64, protos.variable_count(attempt.model))
+        solution = _values_in(response)[: protos.variable_count(attempt.model)]
     if not proves:  # With the variables fixed to a hint, what CP-SAT proved is true only of that.
         return Report(attempt, solution, response=response)
     # OPTIMAL may mean "within the gap limit", so only the bound counts as proof of an optimum.
@@ -280,3 +279,12 @@ def _read_response(attempt: Attempt, response: Any, has_solution: bool, proves: 
         inner_bound = response.inner_objective_lower_bound
     is_complete = response.status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
     return Report(attempt, solution, inner_bound, is_complete, response=response)
+
+
+def _values_in(response: Any) -> Ints:
+    """Parsing the response's text takes a quarter of the time of asking for each value."""
+    text, field = str(response), "\nsolution: "
+    if field not in text:  # The model has no variables.
+        return np.empty(0, np.int64)
+    lines = text[text.index(field) : text.index("\n", text.rindex(field) + 1)]
+    return np.fromstring(lines.replace(field, " "), np.int64, sep=" ")

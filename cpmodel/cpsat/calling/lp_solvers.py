@@ -1,4 +1,4 @@
-"""OR-Tools' two LP solvers, called through MathOpt so that Ctrl-C and the time limit work."""
+"""The LP solvers. OR-Tools' two are called through MathOpt, so that Ctrl-C and time limits work."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -20,10 +20,14 @@ from ortools.math_opt.parameters_pb2 import (
 )
 from ortools.math_opt.result_pb2 import TERMINATION_REASON_OPTIMAL
 from ortools.math_opt.sparse_containers_pb2 import SparseDoubleVectorProto
+from ortools.pdlp import solve_log_pb2
+from ortools.pdlp.solvers_pb2 import PrimalDualHybridGradientParams
 from ortools.util.python.pybind_solve_interrupter import PySolveInterrupter
 
 from cpmodel.cpsat.calling.attempts import SECONDS_TO_STOP
 from cpmodel.result import Request
+from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.imports import load
 
 # PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
 ROUGH, FINE = 1e-4, 1e-8
@@ -35,6 +39,7 @@ PDLP_FROM = 2_000
 SLICE = 20_000_000
 FEWEST_ITERATIONS = 128  # A shorter slice would be mostly set-up.
 SECONDS_FOR_AN_ENTRY = 5e-7  # To hand the matrix over, which cannot be interrupted.
+SECONDS_WITHOUT_CTRL_C = 1  # The longest that a solver may run if it cannot be interrupted.
 
 
 @dataclass(frozen=True)
@@ -111,9 +116,66 @@ def continue_lp(
         "verbosity_level": 0,
         "termination_criteria": {"simple_optimality_criteria": tolerances},
     }
+    if is_packing and request.deadline.remaining() < SECONDS_WITHOUT_CTRL_C:
+        return _solve_directly(program, start, request, accuracy, iterations, pdlp)
     settings = {"iteration_limit": iterations, "threads": min(request.threads, 2), "pdlp": pdlp}
     hint = {"variable_values": _vector(start.primal), "dual_values": _vector(start.dual)}
     return _solve(program, request, accuracy, SOLVER_TYPE_PDLP, settings, [hint])
+
+
+def _solve_directly(
+    program: LinearProgram,
+    start: Iterate,
+    request: Request,
+    accuracy: float,
+    iterations: int,
+    settings: dict[str, Any],
+) -> Iterate | None:
+    """PDLP's own interface starts far sooner than MathOpt, but only its time limit can stop it."""
+    if request.deadline.has_passed():
+        return None
+    pdlp = load("ortools.pdlp.python.pdlp")
+    problem, point = pdlp.QuadraticProgram(), pdlp.PrimalAndDualSolution()
+    problem.resize_and_initialize(len(program.values), len(program.high))
+    problem.objective_vector, problem.constraint_matrix = -program.values, program.matrix
+    problem.variable_lower_bounds, problem.variable_upper_bounds = program.lower, program.upper
+    problem.constraint_lower_bounds, problem.constraint_upper_bounds = program.low, program.high
+    point.primal_solution, point.dual_solution = start.primal, -start.dual  # It minimises.
+    parameters = PrimalDualHybridGradientParams(num_threads=min(request.threads, 2), **settings)
+    parameters.termination_check_frequency = 8  # It looks at the clock no more often than this.
+    parameters.termination_criteria.iteration_limit = iterations
+    parameters.termination_criteria.time_sec_limit = max(0, request.deadline.remaining())
+    found = pdlp.primal_dual_hybrid_gradient(problem, parameters, point)
+    optimum = None
+    if found.solve_log.termination_reason == solve_log_pb2.TERMINATION_REASON_OPTIMAL:
+        optimum = float(program.values @ found.primal_solution) * (1 + accuracy)
+    return Iterate(found.primal_solution, -found.dual_solution, optimum)
+
+
+def solve_to_a_vertex(program: LinearProgram, deadline: Deadline) -> Iterate | None:
+    """A solution with few non-zero values, by SciPy's HiGHS; None if it fails or time runs out.
+
+    Ctrl-C must wait for it, so it suits only LPs of some thousands of variables.
+    """
+    has_high, has_low = np.isfinite(program.high), np.isfinite(program.low)
+    rows = program.matrix.tocsr()
+    found = load("scipy.optimize").linprog(
+        -program.values,
+        load("scipy.sparse").vstack([rows[has_high], -rows[has_low]]),
+        np.concatenate([program.high[has_high], -program.low[has_low]]),
+        bounds=np.column_stack([program.lower, program.upper]),
+        method="highs-ipm",  # With so many ties, the simplex method takes four times as long.
+        options={"time_limit": min(max(0, deadline.remaining()), SECONDS_WITHOUT_CTRL_C)},
+    )
+    if not found.success:
+        return None
+    dual, (of_high, of_low) = (
+        np.zeros(len(has_high)),
+        np.split(found.ineqlin.marginals, [has_high.sum()]),
+    )
+    dual[has_high] -= of_high
+    dual[has_low] += of_low
+    return Iterate(found.x, dual, -found.fun)
 
 
 def _solve(

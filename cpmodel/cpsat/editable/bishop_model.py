@@ -1,5 +1,6 @@
 """`BishopModel`: the CP-SAT model, to which a user adds side constraints and other objectives."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -183,7 +184,8 @@ class BishopModel:
         if has_fractional_objective(self.model):
             raise InputError("ties need exact totals: scale the objective to whole numbers")
         written = self._valid_copy(is_changed)
-        found = optimal_placements(_as_problem(written, is_changed), allowed_seconds(time_limit))
+        problem = _as_problem(written, is_changed)
+        found = optimal_placements(problem, allowed_seconds(time_limit), limit or math.inf)
         return (
             as_tuples(checked_placement(self.board, written.rules, bishops, "cpsat"))
             for bishops in islice(found, limit)
@@ -196,17 +198,21 @@ class BishopModel:
         without a name is described.
 
         Args:
-            time_limit: The most seconds to take, after which a TimeoutError is raised.
+            time_limit: The most seconds to take, after which a TimeoutError is raised. Its
+                attribute `result` has the fewest names that are known not to hold, or None.
 
         Returns:
             The names of constraints that cannot all hold, though without any one of them the rest
             can. A feasible model gives ().
         """
         deadline = Deadline(allowed_seconds(time_limit))
+        known: list[tuple[str, ...]] = []
         try:
-            return find_conflict(self._valid_copy(self._is_changed()), deadline)
+            return find_conflict(self._valid_copy(self._is_changed()), deadline, known.append)
         except OutOfTimeError:  # Inside a solve's callback, this error would end only a step.
-            raise TimeoutError("time ran out before a minimal conflict was found") from None
+            error = TimeoutError("time ran out before a minimal conflict was found")
+            error.result = min(known, key=len, default=None)  # type: ignore[attr-defined]
+            raise error from None
 
     def remove(self, name: str) -> None:
         """Take out every constraint of this name, so that you can add another in its place.

@@ -8,8 +8,7 @@ from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.problem import read_changed_model
 from cpmodel.cpsat.constraints import describe, kind_of
-from cpmodel.cpsat.search.route import follow, whole_model_at_once
-from cpmodel.errors import OutOfTimeError
+from cpmodel.cpsat.editable.feasibility import Feasibility, feasibility
 from cpmodel.result import Request
 from cpmodel.rules import NO_RULES
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
@@ -31,11 +30,13 @@ def constraints_by_name(
     return dict(indices_by_name)
 
 
-def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
+def find_conflict(
+    written: BoardModel, deadline: Deadline, on_conflict: Callable[[tuple[str, ...]], None]
+) -> tuple[str, ...]:
     """Names that cannot all hold, though without any one the rest can. The board always holds.
 
     Constraints are left out of a copy of the model. Assumptions would be quicker, but CP-SAT cannot
-    switch every kind of constraint off with one.
+    switch every kind of constraint off with one. `on_conflict` hears of each set that cannot hold.
     """
     protos.make_constraints_explicit(written.model)
     protos.clear_objective(written.model)
@@ -45,22 +46,33 @@ def find_conflict(written: BoardModel, deadline: Deadline) -> tuple[str, ...]:
         written, rules=NO_RULES, built_constraint_count=written.board_constraint_count
     )
 
-    def can_hold(kept: list[str]) -> bool:
+    request = Request(deadline)
+
+    def test(kept: list[str]) -> Feasibility:
         model = written.model.clone()
         for name in indices_by_name.keys() - kept:
             for index in deadline.guard(indices_by_name[name]):
                 protos.remove_constraint(model, index)
-        problem = read_changed_model(replace(written, model=model), deadline)
-        best = follow(whole_model_at_once(problem)._replace(last=[]), problem, Request(deadline))
-        if not best.is_final:
-            raise OutOfTimeError
-        return best.placement is not None
+        found = feasibility(read_changed_model(replace(written, model=model), deadline), request)
+        if not found.can_hold:
+            on_conflict(tuple(kept))
+        return found
 
-    if can_hold(list(indices_by_name)):
+    def can_hold(kept: list[str]) -> bool:
+        return test(kept).can_hold
+
+    names = list(indices_by_name)
+    everything = test(names)
+    if everything.can_hold:
         return ()
     if not can_hold([]):
         return ("the domains of the variables",)
-    return tuple(_to_blame([], list(indices_by_name), can_hold))
+    if everything.suspects is not None:
+        indices = set(everything.suspects.tolist())
+        suspects = [name for name in names if indices.intersection(indices_by_name[name])]
+        if len(suspects) < len(names) and not can_hold(suspects):
+            names = suspects
+    return tuple(_to_blame([], names, can_hold))
 
 
 def _to_blame(

@@ -1,7 +1,7 @@
 """Every optimal placement of a model, once each.
 
-The optimum becomes a constraint, and CP-SAT enumerates the solutions. Its enumeration cannot pause,
-so it runs in growing batches, and the placements of one batch are forbidden before the next.
+CP-SAT enumerates the solutions of the model of ties.py. Its enumeration cannot pause, so it runs in
+growing batches, and the placements of one batch are forbidden before the next.
 
 A helper is a variable that the user added. CP-SAT repeats a placement for every value of a helper
 that the bishops leave free, so free helpers are fixed for as long as that gives new placements.
@@ -14,9 +14,9 @@ from ortools.sat.python import cp_model
 
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters, protos
-from cpmodel.cpsat.building.problem import Problem, solution_for
+from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.attempts import Attempt, propagated_domains, run_alone
-from cpmodel.cpsat.objective import take_objective
+from cpmodel.cpsat.editable.ties import Ties, model_of_ties
 from cpmodel.cpsat.search.route import find_best
 from cpmodel.errors import InputError
 from cpmodel.result import Request
@@ -25,39 +25,32 @@ from cpmodel.stopping.deadline import Deadline
 MOST_REPEATS = 16  # After this many repeated placements in a row, a fresh batch is quicker.
 
 
-def optimal_placements(problem: Problem, seconds: float) -> Iterator[Ints]:
+def optimal_placements(problem: Problem, seconds: float, limit: float) -> Iterator[Ints]:
     """The squares of each optimal placement. This changes the problem's written model.
 
-    `seconds` limits the search alone, and not what the caller does between placements.
+    `seconds` limits the search alone, and not what the caller does between placements. No more
+    than `limit` are searched for at once.
     """
-    assert problem.written
-    model, squares, deadline = problem.written.model, problem.squares, Deadline(seconds)
-    best = find_best(problem, Request(deadline, threads=1))  # So that the order never varies.
+    request = Request(Deadline(seconds), threads=1)  # One thread, so that the order never varies.
+    best = find_best(problem, request)
     if best.is_exhausted and not best.is_final:
         raise InputError("ties need exact totals, and these numbers differ too much in size")
     if not best.is_final:
         raise TimeoutError("time ran out before the first placement was proven optimal")
     if best.placement is None:
         return
-    first = solution_for(squares, best.placement, best.helper_values)
-    objective = take_objective(model)
-    if objective:  # In its place, every placement must tie with the first.
-        used, tie = np.flatnonzero(objective.gains), [objective.whole_score(first)] * 2
-        protos.add_linear(model, "", used.tolist(), objective.gains[used].tolist(), tie)
-        protos.clear_objective(model)
-    model.clear_hints()  # type: ignore[no-untyped-call]
-    same_count = objective is not None and objective.counts_bishops(len(squares))
-    seconds = deadline.remaining()
+    placement, ties = best.placement, model_of_ties(problem, request, best)
+    seconds = request.deadline.remaining()
 
-    yield best.placement
-    for chosen in _other_placements(model, len(squares), first, same_count, seconds):
-        yield squares[chosen]
+    yield placement
+    for chosen in _other_placements(ties, seconds, limit):
+        yield np.concatenate([ties.part.held, ties.part.graph.squares[chosen]])
 
 
 class _Batch:
     """Collects the distinct placements of one enumeration, until there are `size` of them."""
 
-    def __init__(self, squares: int, size: int) -> None:
+    def __init__(self, squares: int, size: float) -> None:
         self.squares = squares
         self.size = size
         self.placements: dict[bytes, Ints] = {}
@@ -76,10 +69,11 @@ class _Batch:
         return self.was_stopped
 
 
-def _other_placements(
-    model: cp_model.CpModel, squares: int, first: Ints, same_count: bool, seconds: float
-) -> Iterator[Ints]:
-    """Each placement but that of `first`, as the true ones of the first `squares` variables."""
+def _other_placements(ties: Ties, seconds: float, limit: float) -> Iterator[Ints]:
+    """Each placement but the first, as the positions of its squares in the model."""
+    model, squares, first = ties.part.model, len(ties.part.graph), ties.first
+    same_count = ties.part.problem.scores_the_count
+    settings = parameters.ENUMERATION_WITHOUT_AN_LP if ties.is_implied else parameters.ENUMERATION
     fixed_helpers = _free_helpers(model, squares, first, seconds)
     found: list[Ints] = [np.flatnonzero(first[:squares])]
     total = 1
@@ -87,10 +81,12 @@ def _other_placements(
     while True:
         for chosen in found:
             _forbid(model, squares, chosen, same_count)
-        batch = _Batch(squares, size=max(4, total))
+        batch = _Batch(squares, size=min(max(4, total), limit - total))
         deadline = Deadline(seconds)
         restricted = _with_values(model, fixed_helpers)
-        attempt = Attempt(restricted, parameters.ENUMERATION, batch.add, allows_tuning)
+        if ties.is_implied:  # The next placement is likely to be near the last.
+            protos.set_hint(restricted, np.bincount(found[-1], minlength=squares))
+        attempt = Attempt(restricted, settings, batch.add, allows_tuning)
         report = run_alone(attempt, Request(deadline))
         seconds = deadline.remaining()
         found = list(batch.placements.values())

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpmodel.board.arrays import Ints, positions_in
+from cpmodel.board.arrays import Ints, Mask, positions_in
 from cpmodel.cpsat.building.linear_relaxation import DualBound, LinearRelaxation
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.lp_solvers import ROUGH, Iterate, continue_lp
-from cpmodel.graph.packing import Kind
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import Request
 
@@ -30,17 +29,22 @@ class Guide(NamedTuple):
     proven: DualBound  # The best bound so far.
 
 
-def sift_the_lp(problem: Problem, request: Request) -> Iterator[Guide]:
-    """A guide after each round, until the LP is solved or the time is up."""
-    lp = LinearRelaxation(problem)
+def first_squares(problem: Problem, lp: LinearRelaxation) -> Mask:
+    """For the first round: the forced squares, a largest placement, and a few of each line."""
     graph, squares = lp.graph, len(lp.graph)
-    kinds = [Kind("", lines, slice(lines.max() + 1)) for lines in (graph.diagonal, graph.anti)]
     allowed = np.flatnonzero(lp.upper[:squares])
     # A long line has more squares to choose from, so its price tends to be higher.
     promise = lp.gains[:squares] / lp.gain_unit - graph.crowding() / graph.crowding().max()
-    is_chosen = lp.lower[:squares] > 0
-    is_chosen[best_of_each_group(kinds, allowed, promise[allowed], 3)] = True
+    is_chosen: Mask = lp.lower[:squares] > 0
+    is_chosen[best_of_each_group(lp.kinds, allowed, promise[allowed], 3)] = True
     is_chosen[positions_in(graph.squares, problem.plain_placement)] = True
+    return is_chosen
+
+
+def sift_the_lp(problem: Problem, request: Request) -> Iterator[Guide]:
+    """A guide after each round, until the LP is solved or the time is up."""
+    lp = LinearRelaxation(problem)
+    allowed, is_chosen = np.flatnonzero(lp.upper[: len(lp.graph)]), first_squares(problem, lp)
 
     request = replace(request, threads=1)  # On so small an LP, a second thread costs time.
     primal, duals = np.zeros(len(lp.gains)), np.zeros(lp.row_count)
@@ -73,7 +77,7 @@ def sift_the_lp(problem: Problem, request: Request) -> Iterator[Guide]:
         is_missed = (proven.reduced > accuracy * proven.scale * lp.gain_unit) & ~is_chosen
         missed = allowed[is_missed[allowed]]
         if len(missed):
-            is_chosen[best_of_each_group(kinds, missed, proven.reduced[missed], 2)] = True
+            is_chosen[best_of_each_group(lp.kinds, missed, proven.reduced[missed], 2)] = True
         if is_broken:
             penalty *= 2
         elif is_solved and not len(missed):

@@ -16,7 +16,7 @@ from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.attempts import Attempt, Report, running
 from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.errors import OutOfTimeError
-from cpmodel.graph.alternating import cover_of
+from cpmodel.graph.flow import cover_of
 from cpmodel.graph.greedy import greedy
 from cpmodel.graph.lines import Graph, free_graph
 from cpmodel.graph.sifting import Round, sift

@@ -113,7 +113,7 @@ def whole_model_at_once(problem: Problem) -> Route:
 
 def _large_and_plain(problem: Problem) -> Route:
     solve = plain.solve_each_colour
-    if cpsat_sifts(problem.board):  # It has over 30,000 usable squares, and few walls.
+    if cpsat_sifts(problem.board):  # It is dense, and has few walls.
         solve = plain.sift_and_solve_each_colour
     # Either step gives a greedy placement if the time is up, so it always runs.
     return Route([*_the_hint(problem), solve], [], [])
