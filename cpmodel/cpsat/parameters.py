@@ -17,11 +17,14 @@ from cpmodel.machine import usable_cores
 # Ctrl-C to kill the interpreter.
 ALWAYS = {"catch_sigint_signal": False}
 
-# Without these, large coefficients can make CP-SAT call a wrong answer optimal.
-SAFEGUARDS = {
-    "absolute_gap_limit": 0.0,  # The default gap is compared in doubles.
-    "presolve_inclusion_work_limit": 0,  # This step can cut off the optimum: or-tools issue 5293.
-}
+# The default gap is compared in doubles, so with large totals a wrong answer can pass as optimal.
+SAFEGUARDS = {"absolute_gap_limit": 0.0}
+
+# With large coefficients, this step of presolve can cut off the optimum: or-tools issue 5293. It is
+# also what tightens a big M, so other models keep it. Random knapsacks go wrong from coefficients
+# of about 10^10 on, and none of 7,000 smaller ones did. The limit is a thousand times lower.
+LARGE_NUMBER = 10**7
+FOR_LARGE_NUMBERS = {"presolve_inclusion_work_limit": 0}
 
 # Every call on a user's own constraints has this. If a linear constraint's domain has a gap, the
 # search for dominated variables can cut off the optimum, or call the model infeasible.
@@ -33,6 +36,10 @@ ROOT_LP = {
     "add_lp_constraints_lazily": False,
     "root_lp_iterations": 10_000_000,
 }
+
+# For a bound on a user's whole model. Presolve gets all its passes, since one is too few to
+# tighten a big M.
+FULL_LP = {**SAFEGUARDS, **ROOT_LP, "num_workers": 1}
 
 # The root LP and nothing else. Where that LP has a whole-number optimum, presolve, probing and
 # cuts cost more time and memory than they save.
@@ -89,6 +96,7 @@ SATISFY_VARIANTS = [{**SATISFY, "use_phase_saving": False}, {**SATISFY, "random_
 FIRST_SOLUTION = {"stop_after_first_solution": True}
 
 ENUMERATION = {
+    **FOR_LARGE_NUMBERS,  # Without our tuning, it is presolved.
     **ROOT_LP_ONLY,  # With several workers, enumeration repeats some solutions and misses others.
     **KEEP_EVERY_SOLUTION,
     "enumerate_all_solutions": True,
@@ -111,6 +119,7 @@ PROPAGATION_ONLY = {
 # and a search for symmetries or implications would only cost time.
 FIXED_TO_THE_HINT = {
     **SAFEGUARDS,
+    **FOR_LARGE_NUMBERS,
     "fix_variables_to_their_hinted_value": True,
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
@@ -125,9 +134,12 @@ TUNED_KINDS = {"at_most_one", "bool_and", "bool_or", "exactly_one", "linear", "l
 # Domains are propagated through these kinds, which can bound a helper such as a product.
 PROPAGATED_KINDS = {*TUNED_KINDS, "int_prod", "int_div", "int_mod", "element", "table"}
 
-# Any other model gets OR-Tools' defaults, and only these of our parameters, which are no tuning.
+# Any other model gets OR-Tools' defaults, and only these of our parameters. The property test
+# covers them on every kind of constraint.
 _ESSENTIAL = {
     *SAFEGUARDS,
+    *FOR_LARGE_NUMBERS,
+    *ROOT_LP,
     *KEEP_EVERY_SOLUTION,
     "enumerate_all_solutions",
     "max_deterministic_time",
@@ -175,6 +187,11 @@ def without_tuning(parameters: Mapping[str, Any]) -> dict[str, Any]:
 def defaults(threads: int) -> dict[str, Any]:
     """OR-Tools' own search, with our safeguards, on the cores that we may use."""
     return {**SAFEGUARDS, "num_workers": threads}
+
+
+def with_a_full_lp(threads: int) -> dict[str, Any]:
+    """The same with every constraint in the LP, which by default has only the linear ones."""
+    return {**defaults(threads), "linearization_level": 2}
 
 
 def portfolio(threads: int) -> dict[str, Any]:

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask, locate
+from cpmodel.board.arrays import Ints, Mask, locate, positions_in
 from cpmodel.graph.lines import Lines, free_graph
 from cpmodel.graph.symmetry import all_images, with_images
 from cpmodel.limits import is_worth_sifting, sifted_size
@@ -194,6 +194,17 @@ class Packing:
         squares = self.squares[self._a_square_of[groups]]
         total = self._forced_total + self.cost(prices) * unit
         return Prices(kinds[kind_of], squares, prices[groups], unit, total)
+
+    def by_group(self, listed: Prices) -> Ints:
+        """The reverse of `price_list`, for prices in this packing's `unit`."""
+        prices, positions = (
+            np.zeros(len(self.room), int),
+            positions_in(self.squares, listed.squares),
+        )
+        for kind in self.kinds:
+            is_its = listed.kinds == PRICE_KINDS.index(kind.name)
+            prices[kind.group_of[positions[is_its]]] = listed.amounts[is_its]
+        return prices
 
     def without_misfits(self) -> "Packing":
         """This packing without the orbits that cannot be placed even alone."""

@@ -9,11 +9,12 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 from cpmodel.stopping.deadline import Deadline
+from cpmodel.stopping.waiting import wait_for
 
 Answer = TypeVar("Answer")
 
@@ -39,9 +40,8 @@ def call(function: Callable[[], Answer], may_take_long: bool, deadline: Deadline
     ):
         try:
             talking = thread.submit(process.communicate, pickle.dumps(function))
-            while not wait([talking], timeout=0.05).done:  # Windows cannot interrupt a long wait.
-                if deadline.has_passed():
-                    return None
+            if not wait_for(talking, unless=deadline.has_passed):
+                return None
         finally:
             process.kill()
     output, error_output = talking.result()

@@ -11,7 +11,8 @@ from oracle import Oracle
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, Rules, random_board
-from cpmodel.cpsat.search import route
+from cpmodel.cpsat import parameters
+from cpmodel.cpsat.search import quick_steps, route, whole_model
 
 
 def constraint_makers(model, booleans, random):
@@ -72,6 +73,16 @@ def constraint_makers(model, booleans, random):
     }
 
 
+def only_the_full_lp(search):
+    """Other steps settle so small a model first. This gives every kind these parameters too."""
+    search.always(quick_steps.bound_by_counting)
+    part = search.always(whole_model.build_the_whole_model)
+    whole_model.call_once(part, search.request, search.best, parameters.any_placement(1))
+    whole_model.hint_at_the_incumbent(part, search.best)
+    for settings in (parameters.with_a_full_lp(2), parameters.FULL_LP):
+        whole_model.call_once(part, search.request, search.best, settings)
+
+
 def check(seed, kinds):
     random = Random(seed)
     rules = random.choice([None, Rules(per_row=1, per_column=1), Rules(symmetry="mirror")])
@@ -87,7 +98,9 @@ def check(seed, kinds):
     result = m.solve()
     with patch.object(route, "SMALL_BOARD", -1):  # Even this board takes the route of large ones.
         sifted = m.solve() if seed % 6 < 3 else result
-    for each in (result, sifted):
+    with patch.object(route, "choose_route", lambda *_: only_the_full_lp):
+        bounded = m.solve()
+    for each in (result, sifted, bounded):
         assert each.status == ("optimal" if is_feasible else "infeasible"), (seed, kinds)
         if is_feasible:
             value = each.count if each.objective is None else each.objective

@@ -16,16 +16,17 @@ from cpmodel.cpsat.search import own_steps, pricing, quick_steps, route
 def only_neighbourhoods(monkeypatch):
     """The route starts from the empty placement, and has no other search."""
 
-    def choose(problem, request):
-        first = [quick_steps.bound_by_counting, quick_steps.offer_the_empty_placement]
-        if not problem.own:
-            first = [pricing.price_by_counting, start_empty]
-        return route.Route(first, [route.search_neighbourhoods], [])
+    def follow(search):
+        relaxation = None
+        if search.problem.own:
+            search.always(quick_steps.bound_by_counting)
+            search.always(quick_steps.offer_the_empty_placement)
+        else:
+            relaxation = search.always(pricing.price_by_counting)
+            search.best.offer_placement(search.problem.forced)
+        search.if_open(route.search_neighbourhoods, relaxation)
 
-    def start_empty(problem, request, best):
-        best.offer_placement(problem.forced)
-
-    monkeypatch.setattr(route, "choose_route", choose)
+    monkeypatch.setattr(route, "choose_route", lambda *_: follow)
     return monkeypatch
 
 
@@ -107,10 +108,24 @@ def test_a_flag_that_need_not_be_false_does_not_block_the_search(monkeypatch):
     for either in flags.values():
         m.model.add_bool_or(either)
     m.model.minimize(sum(m.has_bishop.values()))
-    first = [quick_steps.bound_by_counting, own_steps.offer_the_plain_maximum]
-    steps = route.Route(first, [route.search_neighbourhoods], [])
-    monkeypatch.setattr(route, "choose_route", lambda *_: steps)
+
+    def follow(search):
+        search.always(quick_steps.bound_by_counting)
+        search.always(own_steps.offer_the_plain_maximum)
+        search.if_open(route.search_neighbourhoods, None)
+
+    monkeypatch.setattr(route, "choose_route", lambda *_: follow)
 
     result = m.solve(threads=1, max_deterministic_time=0.5)
     assert all(any(map(result.value, either)) for either in flags.values())
     assert result.count < 112  # It starts from 192, and with the flags held it stalls above 120.
+
+
+def test_the_seed_chooses_the_neighbourhoods(only_neighbourhoods, solvers):
+    def sizes(seed):
+        solvers.clear()
+        engine = f"cpsat:random_seed={seed},max_deterministic_time=0.01"
+        solve(random_board(70, walls=0.15), engine, rules=Rules(per_row=40), threads=1)
+        return [size for _, size in solvers if size]
+
+    assert sizes(1) == sizes(1) != sizes(2)

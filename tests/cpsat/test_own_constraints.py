@@ -9,14 +9,13 @@ from oracle import Oracle
 from ortools.sat.python import cp_model
 
 from cpmodel import BishopModel, InputError, Rules, random_board, solve
-from cpmodel.cpsat.search import route
+from cpmodel.cpsat.search import route, side_by_side
 from cpmodel.solvers.solving import interval
 
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
-    monkeypatch.setattr(route, "QUICK_TO_LOAD", -1)
 
 
 def random_model(seed):
@@ -274,3 +273,43 @@ def test_rows_that_follow_from_a_maximum_do_not_overflow(factor, everything_is_l
     m.model.add(size <= 0)
     assert m.model.validate() == ""
     assert m.solve().count == m.solve(hint=[]).count == 5
+
+
+def with_a_table(side):
+    """Our own LP cannot see that the table allows the edges only three bishops each."""
+    m = BishopModel(random_board(side, seed=2))
+    counts = [m.model.new_int_var(0, side, "") for _ in range(2)]
+    for count, edge in zip(counts, (0, side - 1), strict=True):
+        m.model.add(count == sum(x for (row, _), x in m.has_bishop.items() if row == edge))
+    m.model.add_allowed_assignments(counts, [(1, 2), (2, 1), (3, 3)])
+    m.model.maximize(costs(m))
+    return m
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("side", [20, 50])
+def test_cp_sats_own_lp_bounds_what_ours_cannot_see(side, threads, steps, solvers, monkeypatch):
+    monkeypatch.setattr(side_by_side, "LEAST_PATIENCE", 600)  # The machine may be slow.
+    result = with_a_table(side).solve(threads=threads)
+    assert result.status == "optimal" and steps()[-2] == "search_side_by_side"
+    assert "linearization_level: 2" in max(solvers[::-1], key=lambda call: call[1])[0]
+
+
+def test_cp_sat_gives_its_core_back_when_it_gains_nothing(steps, monkeypatch):
+    monkeypatch.setattr(side_by_side, "LEAST_PATIENCE", 0)
+    monkeypatch.setattr(side_by_side, "SECONDS_FOR_A_PART", 0)
+    assert with_a_table(20).solve(threads=2).status == "optimal"
+    assert "search_neighbourhoods" in steps()
+
+
+@pytest.mark.parametrize("where", ["nowhere", "row", "other", "domain", "objective"])
+def test_only_large_numbers_keep_presolve_from_tightening(where, solvers):
+    m, large = BishopModel(empty(4)), 10**7
+    x, y, z = (m.has_bishop[0, column] for column in range(3))
+    helper = m.model.new_int_var(0, large if where == "domain" else 9, "")
+    m.model.add((large if where == "row" else 5) * x + y <= 3 + helper)
+    m.model.add((large if where == "other" else 5) * y + z != 1)
+    m.model.maximize(x + y + (large if where == "objective" else 5) * z)
+    m.solve()
+    is_guarded = {"presolve_inclusion_work_limit: 0" in text for text, size in solvers if size}
+    assert is_guarded == {where != "nowhere"}

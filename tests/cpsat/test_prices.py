@@ -115,17 +115,12 @@ def everything_is_large(monkeypatch):
 
 def without_local_search(monkeypatch):
     """The route starts from the forced bishops alone."""
-    usual = route.choose_route
 
     def start_empty(problem, request, best):
         best.offer_placement(problem.forced)
 
-    def choose(problem, request):
-        first, main, last = usual(problem, request)
-        main = [step for step in main if step is not pricing.place_by_the_lp]
-        return route.Route([*first[:-1], start_empty], main, last)
-
-    monkeypatch.setattr(route, "choose_route", choose)
+    monkeypatch.setattr(route.quick_steps, "place_by_local_search", start_empty)
+    monkeypatch.setattr(pricing, "place_by_the_lp", lambda *_: None)
 
 
 @pytest.mark.parametrize("path", ["small", "large", "large, with no start"])

@@ -11,7 +11,7 @@ from hypothesis import given
 
 from cpmodel import BishopModel, Board, CheckError, InputError, Rules, random_board, solve, verify
 from cpmodel.cpsat.building import board_model
-from cpmodel.cpsat.search import route, whole_model
+from cpmodel.cpsat.search import whole_model
 
 QUEENS = Rules(per_row=1, per_column=1)
 
@@ -91,7 +91,7 @@ def test_hard_queens_at_a_time_limit(limit):
 
 
 def test_a_model_that_the_quick_attempts_leave_open_gets_the_whole_portfolio(solvers, monkeypatch):
-    monkeypatch.setattr(route, "_search_the_model", lambda _: [whole_model.search_to_the_end])
+    monkeypatch.setattr(whole_model, "try_the_root_lp", lambda *_: None)
     assert solve(empty(8), rules=Rules(per_row=2, symmetry="half-turn")).status == "optimal"
     assert int(solvers[-1][0].split("num_workers: ")[1].split()[0]) >= 8
 

@@ -30,6 +30,12 @@ class OtherConstraint(NamedTuple):
         return [max(reference, ~reference) for reference in self.references]
 
     @property
+    def largest(self) -> int:
+        """Its largest number, apart from those that stand for an open end of a domain."""
+        numbers = map(int, re.findall(r": -?(\d+)$", "\n".join(self.pieces), re.MULTILINE))
+        return max((number for number in numbers if number < 2**62), default=0)
+
+    @property
     def is_about_intervals(self) -> bool:
         """Such constraints name each other, so a part of the model must have all of them."""
         return any("interval" in piece for piece in self.pieces)

@@ -52,6 +52,7 @@ class OwnConstraints:
     helpers: Ints  # The indices of the helpers that a constraint or the objective uses.
     domains: list[list[int]]
     others: list[OtherConstraint]
+    largest: float  # The size of the largest term or number in any constraint.
     allows_tuning: bool  # Whether every constraint is of the `TUNED_KINDS`.
     is_read: bool  # If time ran out first, this has every helper, but none of the constraints.
 
@@ -208,9 +209,18 @@ def read_own_constraints(
         helpers,
         domains,
         others,
+        largest=_largest_term(rows, others, lower, upper) if is_read else math.inf,
         allows_tuning=set(map(kind_of, added)) <= {*TUNED_KINDS, ""},
         is_read=is_read,
     )
+
+
+def _largest_term(
+    rows: list[LinearRow], others: list[OtherConstraint], lower: Ints, upper: Ints
+) -> float:
+    reach = np.maximum(abs(lower.astype(float)), abs(upper.astype(float))).clip(min=1).tolist()
+    terms = (abs(factor) * reach[index] for row in rows for index, factor in row.terms.items())
+    return float(max(chain(reach, terms, (other.largest for other in others)), default=0))
 
 
 def row_ranges(matrix: Any, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:

@@ -19,7 +19,7 @@ from cpmodel.cpsat.building.bulk import build_in_bulk
 from cpmodel.cpsat.building.problem import Problem, solution_for
 from cpmodel.cpsat.calling.attempts import Attempt
 from cpmodel.cpsat.objective import Objective, has_fractional_objective, take_objective, write_gains
-from cpmodel.cpsat.parameters import KEEP_EVERY_SOLUTION
+from cpmodel.cpsat.parameters import FOR_LARGE_NUMBERS, KEEP_EVERY_SOLUTION, LARGE_NUMBER
 from cpmodel.graph.lines import Graph
 from cpmodel.graph.packing import build_packing
 from cpmodel.limits import MODEL
@@ -53,9 +53,15 @@ class Part:
         return self.allows_tuning and not (self.objective and self.objective.outgrows_doubles)
 
     def attempt(self, settings: Mapping[str, Any]) -> Attempt:
-        """A call of CP-SAT on the model, with the guard that a user's own constraints need."""
+        """A call of CP-SAT on the model, with the guards that its constraints and numbers need."""
         if self.problem.own:
             settings = {**settings, **KEEP_EVERY_SOLUTION}
+        gains = self.objective.gains if self.objective else np.zeros(1, int)
+        largest = max(
+            abs(gains).max(initial=0), self.problem.own.largest if self.problem.own else 0
+        )
+        if largest >= LARGE_NUMBER:
+            settings = {**settings, **FOR_LARGE_NUMBERS}
         return Attempt(self.model, settings, allows_tuning=self.allows_tuning)
 
     def bound_for_the_whole(self, inner_bound: int | None) -> Exact | float:
@@ -83,7 +89,7 @@ def whole_model(problem: Problem, deadline: Deadline, built: BoardModel | None =
     """The model of every square. It is the user's own if there is one, and is built if need be."""
     built = built or problem.written or build_board_model(problem.board, problem.rules, deadline)
     model, graph = built.model, built.graph
-    if problem.is_changed:
+    if problem.changes:
         objective = problem.objective and problem.objective.as_score()
     else:
         if has_fractional_objective(model):

@@ -6,6 +6,7 @@ The score is the number of bishops, the total of their weights, or that of a use
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,15 @@ from cpmodel.rules import MOST_WEIGHT, Exact, Rules, as_number, with_weights
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
 
+class Changes(NamedTuple):
+    """What a user made of a `BishopModel`. A hint is no change."""
+
+    objective: Objective | None  # None if it was cleared. Its gains give the score.
+    # Whatever the model says that named rules cannot. If it says nothing more, this is None, and
+    # the objective's gains are the rules' weights.
+    own: OwnConstraints | None
+
+
 @dataclass(frozen=True)
 class Problem:
     """A board and its rules. The other fields come from a `BishopModel`."""
@@ -38,11 +48,15 @@ class Problem:
     rules: Rules
     hint: Ints | None = None  # Squares.
     written: BoardModel | None = None  # A copy of the user's model, if CP-SAT must get that one.
-    is_changed: bool = False
-    # The objective of a changed model, unless it was cleared. Its gains give the score.
-    objective: Objective | None = None
-    # Whatever a changed model says that named rules cannot. Its objective is then not in `rules`.
-    own: OwnConstraints | None = None
+    changes: Changes | None = None  # None if that model is as it was built.
+
+    @property
+    def objective(self) -> Objective | None:
+        return self.changes.objective if self.changes else None
+
+    @property
+    def own(self) -> OwnConstraints | None:
+        return self.changes.own if self.changes else None
 
     @cached_property
     def lines(self) -> Lines:
@@ -75,7 +89,7 @@ class Problem:
     @property
     def has_objective(self) -> bool:
         """If not, every placement scores 0, and any will do."""
-        return not self.is_changed or self.objective is not None
+        return self.changes is None or self.objective is not None
 
     @cached_property
     def scores_the_count(self) -> bool:
@@ -139,11 +153,13 @@ def read_changed_model(written: BoardModel, deadline: Deadline) -> Problem:
     objective = take_objective(model, deadline.ending_in(seconds))
     own = read_own_constraints(written, objective, deadline)
     rules = with_weights(written.rules, None)
-    problem = Problem(written.board, rules, None, written, True, objective, own)
+    problem = Problem(written.board, rules, written=written, changes=Changes(objective, own))
     if not (own.is_empty and objective) or objective.is_rounded:
         return problem
     weighted = with_gains_as_weights(problem, objective.gains[:squares])
-    return problem if weighted is None else replace(problem, rules=weighted, own=None)
+    if weighted is None:
+        return problem
+    return replace(problem, rules=weighted, changes=Changes(objective, own=None))
 
 
 def without_own_constraints(problem: Problem) -> Problem | None:

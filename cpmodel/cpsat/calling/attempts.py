@@ -23,6 +23,7 @@ from cpmodel.cpsat import parameters, protos
 from cpmodel.errors import InputError
 from cpmodel.result import STATISTICS, Request
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
+from cpmodel.stopping.waiting import MOMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,11 @@ class Report:
     response: Any = None  # CP-SAT's whole response, in the last report of an attempt that began.
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it says only that the attempt is still at work."""
+        return not self.is_last and self.solution is None and self.inner_bound is None
+
+    @property
     def is_infeasible(self) -> bool:
         """Whether the attempt proved that its model has no solution."""
         return self.is_complete and self.solution is None
@@ -73,19 +79,19 @@ _ADDING_UP = Lock()  # Two attempts may end at once.
 
 @contextmanager
 def running(
-    attempts: Sequence[Attempt], request: Request, at_once: int = 1
+    attempts: Sequence[Attempt], request: Request, at_once: int = 1, waits: bool = True
 ) -> Iterator[Iterator[Report]]:
     """Make `attempts` in order, `at_once` at a time, and give their reports as they come.
 
     The user's own parameters, from `request`, go on top of those of every attempt. Each attempt
     reports at its end and, if the request is watched, at each improvement too. Leaving the `with`
     block stops any attempts that are still running. After Ctrl-C, it raises KeyboardInterrupt in
-    whatever way the block is left.
+    whatever way the block is left. Unless it `waits`, an empty report says that there is no news.
     """
     race = _Race(attempts, request, at_once)
     try:
         race.start()
-        yield race.reports()
+        yield race.reports(waits)
     finally:
         race.stop()
         if race.interrupt:
@@ -113,7 +119,7 @@ class _Race:
             self._futures.append(future)
             future.add_done_callback(self._messages.put)
 
-    def reports(self) -> Iterator[Report]:
+    def reports(self, waits: bool) -> Iterator[Report]:
         """On Ctrl-C this stops the attempts, and gives what they had found before it raises."""
         unfinished = list(self._solvers)
         deadline, give_up = self._request.deadline, NO_DEADLINE
@@ -123,13 +129,14 @@ class _Race:
                     give_up = deadline.ending_in(min(give_up.remaining(), SECONDS_TO_STOP))
                     for solver in self._solvers.values():
                         solver.stop_search()
-                # An endless wait would ignore Ctrl-C on Windows.
-                with suppress(Empty):
-                    report = self._take(self._messages.get(timeout=0.05))
-                    if report:
-                        if report.is_last:
-                            unfinished.remove(report.attempt)
-                        yield report
+                try:
+                    report = self._take(self._messages.get(timeout=MOMENT if waits else 0))
+                except Empty:
+                    report = None if waits else Report(unfinished[0], is_last=False)
+                if report:
+                    if report.is_last:
+                        unfinished.remove(report.attempt)
+                    yield report
         except KeyboardInterrupt as interrupt:
             self.interrupt = interrupt
             self._halt()

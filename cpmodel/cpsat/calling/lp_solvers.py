@@ -28,6 +28,7 @@ from cpmodel.cpsat.calling.attempts import SECONDS_TO_STOP
 from cpmodel.result import Request
 from cpmodel.stopping.deadline import Deadline
 from cpmodel.stopping.imports import load
+from cpmodel.stopping.waiting import wait_for
 
 # PDLP's relative error. The first is enough to guide a search. The second takes ten times as long.
 ROUGH, FINE = 1e-4, 1e-8
@@ -204,8 +205,7 @@ def _solve(
             None,
             interrupter,
         )
-        while not (solving.done() or deadline.has_passed()):
-            wait([solving], timeout=0.02)  # An endless wait would ignore Ctrl-C on Windows.
+        wait_for(solving, unless=deadline.has_passed)
     finally:
         interrupter.interrupt()
         thread.shutdown(wait=False)

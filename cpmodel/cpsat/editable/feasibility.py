@@ -18,7 +18,7 @@ from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.attempts import run_alone
 from cpmodel.cpsat.calling.lp_solvers import solve_to_a_vertex
 from cpmodel.cpsat.search.own_lp import MOST_ROUNDS, first_squares
-from cpmodel.cpsat.search.route import SMALL_BOARD, find_best, follow, whole_model_at_once
+from cpmodel.cpsat.search.route import SMALL_BOARD, Search, find_best, whole_model_at_once
 from cpmodel.errors import OutOfTimeError
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import Request
@@ -41,7 +41,9 @@ def feasibility(problem: Problem, request: Request) -> Feasibility:
     if is_large and problem.own and (found := _by_the_lp(problem, request)):
         return found
     if problem.board.usable_count <= QUICK_TO_LOAD:
-        best = follow(whole_model_at_once(problem)._replace(last=[]), problem, request)
+        search = Search(problem, request)
+        whole_model_at_once(search)
+        best = search.best
     else:
         best = find_best(problem, request)
     if not best.is_final:

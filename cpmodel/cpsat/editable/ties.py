@@ -45,10 +45,12 @@ def model_of_ties(problem: Problem, request: Request, best: Incumbent) -> Ties:
 
 
 def _narrowed_by_prices(problem: Problem, request: Request, best: Incumbent) -> tuple[Part, bool]:
-    finish_the_prices_without_placing(problem, request, best)
-    assert best.relaxation is not None
-    prices = best.relaxation.prices
-    packing = build_packing(problem.board, problem.rules, with_zeros=True).without_misfits()
+    if best.prices is None:  # A plain problem, or a changed objective, gets none from its route.
+        finish_the_prices_without_placing(problem, request, best)
+    assert best.prices is not None
+    packing = build_packing(problem.board, problem.rules, with_zeros=True)
+    prices = packing.by_group(best.prices)
+    packing = packing.without_misfits()
     gap = packing.cost(prices) - (packing.least_cost_to_beat(best.score) - packing.step)
     packing = packing.subset(packing.slack(prices) <= gap)
     part = restrict(problem, packing.squares, NO_DEADLINE)

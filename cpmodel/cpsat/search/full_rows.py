@@ -16,14 +16,13 @@ from cpmodel.result import Request
 MOST_EMPTY_ROWS = 2
 
 
-def fill_every_row(problem: Problem, request: Request, best: Incumbent) -> None:
+def fill_every_row(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """Ask for as many bishops as the bound, and lower the bound each time that the answer is no.
 
     The optimum is nearly always the bound or just below it, and "can exactly n bishops be placed?"
     is a pure satisfiability question, which CP-SAT answers far sooner than it maximises.
     """
-    part = best.part
-    if not (part and part.suits_an_lp and problem.scores_the_count):
+    if not (part.suits_an_lp and problem.scores_the_count):
         return
     graph = part.graph
     most = min(graph.line_bound(), len(graph.along(0)), len(graph.along(1)))

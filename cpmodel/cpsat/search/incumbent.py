@@ -10,8 +10,6 @@ from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat.building.parts import Part
 from cpmodel.cpsat.building.problem import Problem
 from cpmodel.cpsat.calling.attempts import Report
-from cpmodel.cpsat.search.own_lp import Guide
-from cpmodel.graph.packing import Packing, Relaxation
 from cpmodel.result import Prices, Proposal, Request
 from cpmodel.rules import Exact
 
@@ -35,10 +33,7 @@ class Incumbent:
         if problem.scores_the_count:
             self.bound = self.most_bishops
 
-        self.relaxation: Relaxation | None = None  # The best prices, in the search's own form.
-        self.prices: Prices | None = None  # The best prices, in the form that the user gets.
-        self.guide: Guide | None = None  # What the LP of a user's own model has found.
-        self.part: Part | None = None  # The model on which CP-SAT can prove the optimum.
+        self.prices: Prices | None = None  # The proof of a bound under named rules.
         self._covers_anti: Mask | None = None  # The proof of the plain problem.
         self.is_exhausted = False  # Whether CP-SAT has searched all that could be better.
         # Rounded numbers cannot make the score and the bound meet, even in an exhausted search.
@@ -88,16 +83,6 @@ class Incumbent:
             self.prices, self.bound = prices, min(self.bound, prices.total)
             self._announce()
 
-    def offer_relaxation(self, packing: Packing, relaxation: Relaxation) -> None:
-        """Offer prices on `packing`. Later steps start from the best, with the last support."""
-        cost = packing.cost(relaxation.prices)
-        if self.relaxation is None or cost <= packing.cost(self.relaxation.prices):
-            self.relaxation = relaxation
-        else:
-            self.relaxation = self.relaxation._replace(support=relaxation.support)
-        self.offer_bound(packing.bound(cost))
-        self.offer_prices(packing.proof(relaxation.prices))
-
     def offer_proposal(self, proposal: Proposal) -> None:
         """Offer what was found for the plain problem, which leaves out the fixed bishops."""
         assert proposal.squares is not None
@@ -145,7 +130,7 @@ class Incumbent:
             return proposal
         squares = self.placement[problem.board.squares[*self.placement.T] != FIXED]
         proposal = replace(proposal, squares=squares, helper_values=self.helper_values)
-        if not problem.is_changed:  # These proofs know nothing of a user's changes.
+        if problem.changes is None:  # These proofs know nothing of a user's changes.
             proposal = replace(proposal, prices=self.prices, covers_anti=self._covers_anti)
         if not problem.reports_an_objective:
             return proposal

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from cpmodel.board.arrays import Ints, Mask
 from cpmodel.cpsat.building.parts import with_room_beside
 from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.search import tuning
 from cpmodel.graph.symmetry import with_images
-
-SQUARES_FOR_A_BISHOP = 6  # So many of the LP's favourites are offered, and so many of the nearest.
 
 
 class Scene(NamedTuple):
@@ -31,8 +30,8 @@ Neighbourhood: TypeAlias = Callable[[Scene, int, Generator], Ints]
 
 
 def favourites(scene: Scene, size: int, random: Generator) -> Ints:
-    """Every bishop, and the squares that the LP likes best. With a strong LP, this is enough."""
-    return np.concatenate([scene.placement, scene.ranking[: 2 * size]])
+    """Every bishop, and the `size` squares that the LP likes best. A strong LP needs no more."""
+    return np.concatenate([scene.placement, scene.ranking[:size]])
 
 
 def tile(scene: Scene, size: int, random: Generator) -> Ints:
@@ -83,7 +82,8 @@ def _lift(scene: Scene, size: int, distance: Callable[[Ints], NDArray[Any]]) -> 
     problem, placement, ranking = scene
     lifted = nearest(placement, size)
     held = placement.compress(~movable(lifted, problem)[*placement.T], axis=0)
-    free, count = with_room_beside(held, ranking, problem), SQUARES_FOR_A_BISHOP * size + 25
+    free = with_room_beside(held, ranking, problem)
+    count = tuning.SQUARES_FOR_A_BISHOP * size + tuning.SPARE_SQUARES
     return np.concatenate([lifted, free[:count], nearest(free, count)])
 
 

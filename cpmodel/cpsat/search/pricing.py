@@ -25,34 +25,43 @@ SECONDS_FOR_LAST_PRICES = 0.1
 QUICK_TO_PRICE = 1_000
 
 
-def price_by_counting(problem: Problem, request: Request, best: Incumbent) -> None:
+def price_by_counting(problem: Problem, request: Request, best: Incumbent) -> Relaxation:
     """Prices such as "each row takes at best its heaviest square"."""
     packing = problem.packing
     best.build_seconds = request.deadline.elapsed()
     if problem.rules.has_weights:
         best.offer_bound(math.inf, most_bishops(problem.board, problem.rules))
-    best.offer_relaxation(packing, packing.by_counting())
+    return _offered(packing, packing.by_counting(), None, best)
 
 
-def price_the_lines(problem: Problem, request: Request, best: Incumbent) -> None:
+def price_the_lines(
+    problem: Problem, request: Request, best: Incumbent, relaxation: Relaxation
+) -> Relaxation:
     """The best prices if only lines have any, from a flow. Under weights alone, that solves it."""
-    _run_the_flow(problem.packing, request, best, may_place=True)
+    return _run_the_flow(problem.packing, relaxation, request, best, may_place=True)
 
 
-def price_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+def price_by_the_lp(
+    problem: Problem, request: Request, best: Incumbent, relaxation: Relaxation
+) -> Relaxation:
     """Nearly the best prices of all."""
-    _run_the_lp(problem.packing, request, best, ROUGH, math.inf)
+    return _run_the_lp(problem.packing, relaxation, request, best, ROUGH, math.inf)
 
 
-def place_by_the_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+def place_by_the_lp(
+    problem: Problem, request: Request, best: Incumbent, relaxation: Relaxation
+) -> None:
     """Local search on the squares that the LP prefers."""
-    assert best.relaxation is not None
-    found = local_search(problem.packing, request.deadline, best.relaxation.support)
+    found = local_search(problem.packing, request.deadline, relaxation.support)
     best.offer_placement(problem.packing.placement(found))
 
 
 def finish_the_prices(
-    problem: Problem, request: Request, best: Incumbent, may_place: bool = True
+    problem: Problem,
+    request: Request,
+    best: Incumbent,
+    relaxation: Relaxation | None,
+    may_place: bool = True,
 ) -> None:
     """Look for prices that prove the best placement, unless those that it has do so already.
 
@@ -63,55 +72,75 @@ def finish_the_prices(
     deadline = request.deadline.ending_in(SECONDS_FOR_LAST_PRICES)
     if best.is_final or best.is_exhausted:
         deadline = request.deadline.at_least(SECONDS_FOR_LAST_PRICES)
-    elif best.relaxation is not None:
+    elif relaxation is not None:
         return  # The search was stopped early, and it has prices.
     request, packing = replace(request, deadline=deadline), problem.packing.whole
 
-    if best.relaxation is None or packing is not problem.packing:
-        best.relaxation = None  # Its support has positions in the other packing.
-        best.offer_relaxation(packing, packing.by_counting())
+    # A relaxation's support has positions in its own packing, so another packing starts afresh.
+    if relaxation is None or packing is not problem.packing:
+        relaxation = _offered(packing, packing.by_counting(), None, best)
         if not packing.is_proven(best.score, best.prices):
-            _run_the_flow(packing, request, best, may_place)
+            relaxation = _run_the_flow(packing, relaxation, request, best, may_place)
     if packing.needs_the_lp() and not packing.is_proven(best.score, best.prices):
         is_large = len(packing) > QUICK_TO_PRICE
         useless_cost = packing.least_cost_to_beat(best.score) if is_large else math.inf
-        _run_the_lp(packing, request, best, FINE, useless_cost)
+        _run_the_lp(packing, relaxation, request, best, FINE, useless_cost)
 
 
 def finish_the_prices_without_placing(problem: Problem, request: Request, best: Incumbent) -> None:
-    """The same for a user who chose CP-SAT's search, and wants the placement that it found."""
-    finish_the_prices(problem, request, best, may_place=False)
+    """The same for a user who wants just the placement that CP-SAT found."""
+    finish_the_prices(problem, request, best, None, may_place=False)
 
 
-def _run_the_flow(packing: Packing, request: Request, best: Incumbent, may_place: bool) -> None:
+def _offered(
+    packing: Packing, new: Relaxation, old: Relaxation | None, best: Incumbent
+) -> Relaxation:
+    """Offer the `new` prices. Later steps start from the better prices, with the new support."""
+    cost = packing.cost(new.prices)
+    best.offer_bound(packing.bound(cost))
+    best.offer_prices(packing.proof(new.prices))
+    if old is None or cost <= packing.cost(old.prices):
+        return new
+    return old._replace(support=new.support)
+
+
+def _run_the_flow(
+    packing: Packing, relaxation: Relaxation, request: Request, best: Incumbent, may_place: bool
+) -> Relaxation:
     is_matching = not (packing.images or packing.has_limits)  # Then the flow gives a placement.
-    relaxation = None
-    for relaxation in price_lines(packing, request.deadline):
-        best.offer_relaxation(packing, relaxation)
+    found = None
+    for found in price_lines(packing, request.deadline):
+        relaxation = _offered(packing, found, relaxation, best)
         if is_matching and may_place:
-            best.offer_placement(packing.placement(relaxation.support))
+            best.offer_placement(packing.placement(found.support))
 
-    if relaxation and is_matching and packing.is_rounded:
-        proven = make_exact(packing, relaxation, request.deadline)
+    if found and is_matching and packing.is_rounded:
+        proven = make_exact(packing, found, request.deadline)
         if proven:
             placed, prices = proven
             if may_place:
                 best.offer_placement(packing.placement(placed))
             best.offer_prices(prices)
+    return relaxation
 
 
 def _run_the_lp(
-    packing: Packing, request: Request, best: Incumbent, accuracy: float, useless_cost: float
-) -> None:
+    packing: Packing,
+    relaxation: Relaxation,
+    request: Request,
+    best: Incumbent,
+    accuracy: float,
+    useless_cost: float,
+) -> Relaxation:
     """This gives up once it expects the best prices to cost `useless_cost` or more."""
-    assert best.relaxation is not None and best.placement is not None
-    prices, support = best.relaxation
-    first = np.concatenate([support, positions_in(packing.squares, best.placement)])
-    for found, least_cost in _sift_the_lp(packing, prices, first, accuracy, request):
-        best.offer_relaxation(packing, found)
-        priced_bound = packing.bound(packing.cost(best.relaxation.prices))
+    assert best.placement is not None
+    first = np.concatenate([relaxation.support, positions_in(packing.squares, best.placement)])
+    for found, least_cost in _sift_the_lp(packing, relaxation.prices, first, accuracy, request):
+        relaxation = _offered(packing, found, relaxation, best)
+        priced_bound = packing.bound(packing.cost(relaxation.prices))
         if packing.bound(least_cost) >= priced_bound or least_cost >= useless_cost or best.is_final:
             break
+    return relaxation
 
 
 def _sift_the_lp(

@@ -1,6 +1,6 @@
 """The steps that give CP-SAT the whole model, or all the squares that are still in play.
 
-One step builds that model as `best.part`, and the others search it. No one set of parameters wins
+One step builds that model and the others search it. No one set of parameters wins
 on every model.
 """
 
@@ -16,42 +16,42 @@ from cpmodel.cpsat.search.incumbent import Incumbent
 from cpmodel.result import Request
 
 
-def build_the_whole_model(problem: Problem, request: Request, best: Incumbent) -> None:
-    best.part = whole_model(problem, request.deadline)
+def build_the_whole_model(problem: Problem, request: Request, best: Incumbent) -> Part:
+    part = whole_model(problem, request.deadline)
     best.build_seconds = best.build_seconds or request.deadline.elapsed()
+    return part
 
 
-def solve_the_plain_model(problem: Problem, request: Request, best: Incumbent) -> None:
+def solve_the_plain_model(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """The plain problem's LP relaxation has a whole-number optimum, so one LP solve is enough."""
-    call_once(best.part, request, best, parameters.PLAIN_PROBLEM)
+    call_once(part, request, best, parameters.PLAIN_PROBLEM)
 
 
-def call_cpsat_as_asked(problem: Problem, request: Request, best: Incumbent) -> None:
+def call_cpsat_as_asked(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """One call, in which the user's parameters choose the search."""
-    choose = parameters.portfolio if best.part and best.part.allows_tuning else parameters.defaults
-    call_once(best.part, request, best, choose(request.threads))
+    choose = parameters.portfolio if part.allows_tuning else parameters.defaults
+    call_once(part, request, best, choose(request.threads))
 
 
-def glance_at_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+def glance_at_the_root_lp(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """This settles an easy model in less time than CP-SAT's own search takes to start."""
-    if best.part and best.part.suits_an_lp:
-        call_once(best.part, request, best, parameters.GLANCE)
+    if part.suits_an_lp:
+        call_once(part, request, best, parameters.GLANCE)
 
 
-def find_any_placement(problem: Problem, request: Request, best: Incumbent) -> None:
+def find_any_placement(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """If there is none yet, CP-SAT's own search is the quickest to find one."""
     if best.placement is None:
-        call_once(best.part, request, best, parameters.any_placement(request.threads))
+        call_once(part, request, best, parameters.any_placement(request.threads))
 
 
-def try_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None:
+def try_the_root_lp(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """Solve the LP relaxation with little else, which settles most models within a second.
 
     Core-based search runs beside it on a second thread, and wins where limits on the rows make the
     LP slow.
     """
-    part = best.part
-    if not (part and part.suits_an_lp):
+    if not part.suits_an_lp:
         return
     if problem.own is None and set(problem.rules.names) <= {"weights"}:
         # With the lines alone, the LP has a whole-number optimum under any objective.
@@ -71,29 +71,29 @@ def try_the_root_lp(problem: Problem, request: Request, best: Incumbent) -> None
                 break
 
 
-def search_briefly(problem: Problem, request: Request, best: Incumbent) -> None:
+def search_briefly(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """CP-SAT's own search, for about a second of work. A hint would only slow it down."""
-    if best.part:
-        settings = with_short_budget(parameters.defaults(request.threads), len(best.part.graph))
-        call_once(best.part, request, best, settings)
+    settings = with_short_budget(parameters.defaults(request.threads), len(part.graph))
+    call_once(part, request, best, settings)
 
 
-def search_to_the_end(problem: Problem, request: Request, best: Incumbent) -> None:
+def search_to_the_end(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """CP-SAT's own search, with presolve and its subsolvers, until the time is up."""
-    if best.part:
-        is_tuned_for = problem.own is None and best.part.suits_an_lp
-        choose = parameters.portfolio if is_tuned_for else parameters.defaults
-        if best.placement is not None:
-            hint = best.part.solution_for(best.placement, best.helper_values)
-            protos.set_hint(best.part.model, hint)
-        call_once(best.part, request, best, choose(request.threads))
+    if problem.own:
+        choose = parameters.with_a_full_lp
+    else:
+        choose = parameters.portfolio if part.suits_an_lp else parameters.defaults
+    hint_at_the_incumbent(part, best)
+    call_once(part, request, best, choose(request.threads))
 
 
-def call_once(
-    part: Part | None, request: Request, best: Incumbent, settings: Mapping[str, Any]
-) -> None:
-    """Call CP-SAT with these parameters under the user's own, if the model was built in time."""
-    if part:
-        with running([part.attempt(settings)], request) as reports:
-            for report in reports:
-                best.offer_report(part, report)
+def hint_at_the_incumbent(part: Part, best: Incumbent) -> None:
+    if best.placement is not None:
+        protos.set_hint(part.model, part.solution_for(best.placement, best.helper_values))
+
+
+def call_once(part: Part, request: Request, best: Incumbent, settings: Mapping[str, Any]) -> None:
+    """Call CP-SAT with these parameters, under the user's own."""
+    with running([part.attempt(settings)], request) as reports:
+        for report in reports:
+            best.offer_report(part, report)

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -33,6 +33,7 @@ from cpmodel.experiments.running.processes import PAST_MEMORY, PAST_TIME, Superv
 from cpmodel.experiments.running.worker import Reply, Step
 from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
 from cpmodel.machine import memory_quota, usable_cores
+from cpmodel.stopping.waiting import done_in_a_moment
 
 START_SECONDS = 120  # For starting a worker, and for importing a contestant into it.
 WARM_UP_SECONDS = 10  # For a user's function or program on a tiny board.
@@ -54,8 +55,7 @@ def run_locally(jobs: Iterable[Job], at_once: int) -> Generator[tuple[Job, Run],
     with ThreadPoolExecutor(at_once) as threads, closing(Runner(at_once)) as runner:
         running = {threads.submit(runner.run, job): job for job in islice(waiting, at_once)}
         while running:
-            # The timeout lets Ctrl-C through.
-            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+            for future in done_in_a_moment(running):
                 yield running.pop(future), future.result()
                 job = next(waiting, None)
                 if job:
