@@ -73,8 +73,8 @@ ROOT_LP_AFTER_PRESOLVE = {
 # user's helper variables.
 NEIGHBOURHOOD = {**ROOT_LP_AFTER_PRESOLVE, "cut_level": 1}
 
-# A first look at a small model, which must not keep the user waiting for a first placement.
-GLANCE = {**ROOT_LP_AFTER_PRESOLVE, "max_deterministic_time": 0.05}
+# The budget for a first look, which must not keep the user waiting for a first placement.
+GLANCE = {"max_deterministic_time": 0.1}
 
 # Core-based search without an LP. Limits on the rows make the LP slow, and its bound is then no
 # better than counting the rows, which unsatisfiable cores do quickly.

@@ -96,7 +96,8 @@ def check(seed, kinds):
     optimum = Oracle(m.model).optimum()
     is_feasible = optimum is not None
     result = m.solve()
-    with patch.object(route, "SMALL_BOARD", -1):  # Even this board takes the route of large ones.
+    # Even this board takes the route of large ones.
+    with patch.multiple(route, SMALL_BOARD=-1, QUICK_TO_LOAD=-1):
         sifted = m.solve() if seed % 6 < 3 else result
     with patch.object(route, "choose_route", lambda *_: only_the_full_lp):
         bounded = m.solve()

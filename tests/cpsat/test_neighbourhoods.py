@@ -122,10 +122,12 @@ def test_a_flag_that_need_not_be_false_does_not_block_the_search(monkeypatch):
 
 
 def test_the_seed_chooses_the_neighbourhoods(only_neighbourhoods, solvers):
+    m = BishopModel(random_board(70, walls=0.15))
+    m.model.add(sum(m.has_bishop.values()) <= 300)
+
     def sizes(seed):
         solvers.clear()
-        engine = f"cpsat:random_seed={seed},max_deterministic_time=0.01"
-        solve(random_board(70, walls=0.15), engine, rules=Rules(per_row=40), threads=1)
+        m.solve(threads=1, random_seed=seed, max_deterministic_time=0.01)
         return [size for _, size in solvers if size]
 
     assert sizes(1) == sizes(1) != sizes(2)

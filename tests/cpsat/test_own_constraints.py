@@ -16,6 +16,7 @@ from cpmodel.solvers.solving import interval
 @pytest.fixture
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(route, "SMALL_BOARD", -1)
+    monkeypatch.setattr(route, "QUICK_TO_LOAD", -1)
 
 
 def random_model(seed):

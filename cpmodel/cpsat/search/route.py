@@ -33,6 +33,7 @@ from cpmodel.machine import usable_cores
 from cpmodel.result import Request
 
 SMALL_BOARD = 1_000  # With up to this many usable squares, CP-SAT gets the whole model at once.
+QUICK_TO_LOAD = 6_000  # With up to this many, a glance at it costs about a tenth of a second.
 MANY_SQUARES = 10_000  # With fewer in play under named rules, it needs no neighbourhoods to start.
 
 Handed = TypeVarTuple("Handed")
@@ -184,6 +185,8 @@ def _large_with_own_constraints(search: Search) -> None:
     search.if_open(quick_steps.bound_by_the_plain_maximum)
     search.if_open(start_from_the_named_rules, share=1 / 4)
     part = search.if_open(whole_model.build_the_whole_model)
+    if part and search.problem.board.usable_count <= QUICK_TO_LOAD:
+        search.if_open(whole_model.glance_at_the_root_lp, part, share=1 / 8)
     search.if_open(own_steps.offer_the_plain_maximum, share=1 / 2)
     # The other cores search neighbourhoods meanwhile.
     guide = search.if_open(own_steps.bound_by_the_lp, share=2 / 5)

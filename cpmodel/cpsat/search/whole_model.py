@@ -36,7 +36,7 @@ def call_cpsat_as_asked(problem: Problem, request: Request, best: Incumbent, par
 def glance_at_the_root_lp(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
     """This settles an easy model in less time than CP-SAT's own search takes to start."""
     if part.suits_an_lp:
-        call_once(part, request, best, parameters.GLANCE)
+        _race_the_lp_and_the_cores(part, request, best, parameters.GLANCE)
 
 
 def find_any_placement(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
@@ -46,20 +46,23 @@ def find_any_placement(problem: Problem, request: Request, best: Incumbent, part
 
 
 def try_the_root_lp(problem: Problem, request: Request, best: Incumbent, part: Part) -> None:
-    """Solve the LP relaxation with little else, which settles most models within a second.
-
-    Core-based search runs beside it on a second thread, and wins where limits on the rows make the
-    LP slow.
-    """
+    """Solve the LP relaxation with little else, which settles most models within a second."""
     if not part.suits_an_lp:
         return
     if problem.own is None and set(problem.rules.names) <= {"weights"}:
         # With the lines alone, the LP has a whole-number optimum under any objective.
         call_once(part, request, best, parameters.ROOT_LP_ONLY)
-        return
-    variables = protos.variable_count(part.model)
-    root_lp = part.attempt(with_short_budget(parameters.ROOT_LP_AFTER_PRESOLVE, variables))
-    cores = part.attempt(with_short_budget(parameters.CORES, variables))
+    else:
+        budget = with_short_budget({}, protos.variable_count(part.model))
+        _race_the_lp_and_the_cores(part, request, best, budget)
+
+
+def _race_the_lp_and_the_cores(
+    part: Part, request: Request, best: Incumbent, budget: Mapping[str, Any]
+) -> None:
+    """Core-based search gets a second thread. It wins where limits on the rows make the LP slow."""
+    root_lp = part.attempt({**parameters.ROOT_LP_AFTER_PRESOLVE, **budget})
+    cores = part.attempt({**parameters.CORES, **budget})
     attempts = [root_lp, cores][: request.threads]
     with running(attempts, request, at_once=len(attempts)) as reports:
         for report in reports:
