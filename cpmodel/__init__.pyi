@@ -25,7 +25,8 @@ from .rules import Rules
 from .solvers.counting import count_placements
 from .solvers.optima import optimal_squares
 from .solvers.solving import solve
-from .solvers.verification import Verdict, verify
+from .solvers.verification import verify
+from .verdict import Verdict
 
 __version__: str
 

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from cpmodel.board import FIXED, Board
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples
 from cpmodel.machine import usable_cores
 from cpmodel.rules import NO_RULES, Exact, Rules, as_decimal, as_number
 from cpmodel.stopping.deadline import Deadline
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Status: TypeAlias = Literal["optimal", "feasible", "infeasible", "unknown"]
 Line: TypeAlias = tuple[str, int, int]  # A direction, and the row and column of any square on it.
@@ -135,6 +138,8 @@ class Result:
         side_constraints: Whether the model was also changed by hand.
         lacks_precision: Whether it is unproven because the objective's numbers differ too much in
             size for CP-SAT's 64 bits. More time would not help.
+        helpers: The value of each variable that you added to a `BishopModel`, by its name. A name
+            that is empty or is used twice gets the variable's index, as in "hub#57".
     """
 
     status: Status
@@ -151,6 +156,7 @@ class Result:
     rules: Rules = NO_RULES
     side_constraints: bool = False
     lacks_precision: bool = False
+    helpers: dict[str, int] = field(default_factory=dict)
     # These stay arrays until they are asked for: on a huge board, tuples take as long as the solve.
     placement_array: Ints
     cover_arrays: tuple[Ints, Mask] | None = None
@@ -193,8 +199,11 @@ class Result:
             zip(names, *squares.T.tolist(), map(numbers.get, amounts.tolist()), strict=True)
         )
 
-    def value(self, expression: Any) -> float:
-        """The value of `expression`: a variable, or a linear expression, of the solved model."""
+    def value(self, expression: Any) -> Any:
+        """The value of `expression`: a variable, or a linear expression, of the solved model.
+
+        A list, a dict, an array or a Series of those gives one of their values.
+        """
         from cpmodel.cpsat.editable.variables import evaluate
 
         return evaluate(expression, self.solution, self.lineage)
@@ -203,8 +212,19 @@ class Result:
         # The placement is left out: it can hold millions of squares.
         names = ["status", "count", "bound", "engine"]
         if self.objective is not None:
-            names += ["objective", "objective_bound"]
+            names = ["status", "objective", "objective_bound", "count", "engine"]
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A table of the bishops: `row`, `column`, whether it is `fixed`, and any `weight`."""
+        import pandas as pd
+
+        rows, columns = self.placement_array.T
+        is_fixed = self.board.squares[rows, columns] == FIXED
+        frame = pd.DataFrame({"row": rows, "column": columns, "fixed": is_fixed})
+        if self.rules.weight_array is not None:
+            frame["weight"] = self.rules.weight_array[rows, columns]
+        return frame
 
     def to_json(self) -> str:
         """One line of JSON, as `cpmodel solve --json` prints it."""

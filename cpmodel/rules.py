@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board import Board
 from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
+from cpmodel.board.labels import require_sorted_labels
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
 from cpmodel.wording import square_name
 
@@ -216,6 +217,7 @@ def as_weight_array(table: ArrayLike) -> tuple[NDArray[Any], Mask | None]:
     The array holds integers if every weight is whole, and otherwise floats. If floats would round
     a whole number, it holds Python's own numbers.
     """
+    require_sorted_labels(table)
     try:
         array = np.asarray(table)
     except ValueError:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board.arrays import Ints, Mask, Square, as_tuples, locate
 from cpmodel.board.attacks import first_attack
+from cpmodel.board.labels import require_sorted_labels
 from cpmodel.errors import InputError, TooLargeError, require_choice
 
 HOLE, USABLE, WALL, FIXED = range(4)
@@ -222,6 +223,7 @@ def adopt_codes(codes: NDArray[np.uint8], name: str) -> Board:
 
 def _as_codes(values: ArrayLike, most: int) -> NDArray[np.uint8]:
     """A private copy of `values`, which must all be whole and in 0..most."""
+    require_sorted_labels(values)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -1,5 +1,6 @@
 """`cpmodel report`"""
 
+import warnings
 from pathlib import Path
 
 import click
@@ -40,13 +41,15 @@ def command(path: Path, out: Path | None, plots: Path | None, plot_format: str, 
     from cpmodel.experiments.findings.assessment import assess
     from cpmodel.plotting.boards import figure_bytes
     from cpmodel.plotting.figures import draw_figures
+    from cpmodel.plotting.fonts import MissingFontWarning
     from cpmodel.plotting.report import is_a_report, report_html
 
     # The user did not choose the default name, so a page of their own may have it.
     may_replace = out is not None or is_a_report(DEFAULT_PAGE)
     out = out or DEFAULT_PAGE
     require_not_an_input(out, path)
-    with Progress("drawing"):
+    with Progress("drawing"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MissingFontWarning)
         sections = [(each, draw_figures(each, each_pair=bool(plots))) for each in assess(path)]
         write_files({out: report_html(sections).encode()}, ".html" if may_replace else None, force)
         for number, (_, figures) in enumerate(sections if plots else [], 1):
@@ -55,5 +58,10 @@ def command(path: Path, out: Path | None, plots: Path | None, plot_format: str, 
             for stem, figure in figures.items():
                 picture = {folder / f"{stem}.{plot_format}": figure_bytes(figure, plot_format)}
                 write_files(picture, f".{plot_format}", force)
+    # In an SVG the text stays text, and the browser finds a font for it.
+    is_all_svg = not plots or plot_format == "svg"
+    shown = (each for each in caught if not (is_all_svg and each.category is MissingFontWarning))
+    for message in dict.fromkeys(str(each.message) for each in shown):
+        click.echo(f"warning: {message}", err=True)
     click.echo(f"wrote {out}", err=True)
     return announce_disagreements([line for each, _ in sections for line in each.disagreements])

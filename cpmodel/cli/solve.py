@@ -31,6 +31,7 @@ from cpmodel.cli.terminal import Progress, drawing
 from cpmodel.errors import InputError, import_extra, naming, printable
 from cpmodel.formats.folders import board_files
 from cpmodel.formats.output import require_not_an_input, write_files
+from cpmodel.formats.results import csv_header, result_csv
 from cpmodel.limits import MATCHING_FROM
 from cpmodel.result import LACK_OF_PRECISION, Proposal, Result
 from cpmodel.rules import Rules
@@ -66,6 +67,7 @@ from cpmodel.wording import gap
     is_flag=True,
     help="Print each result as a line of JSON, with its placement.",
 )
+@click.option("--csv", "as_csv", is_flag=True, help="Print a table, with a row for each board.")
 @click.option(
     "--picture",
     type=PATH,
@@ -92,8 +94,12 @@ def command(paths: tuple[Path, ...], picture: Path | None, inputs: Inputs, **opt
     """
     if picture and _picture_format(picture) not in PICTURE_FORMATS:
         raise click.UsageError("--picture takes a name that ends in .svg, .png or .pdf, or -")
-    if picture == STDIN and (options["show"] or options["as_json"]):
-        raise click.UsageError("--picture - prints only the SVG, so leave out --show and --json")
+    if picture == STDIN and (options["show"] or options["as_json"] or options["as_csv"]):
+        raise click.UsageError(
+            "--picture - prints only the SVG, so leave out --show, --json and --csv"
+        )
+    if options["as_json"] and options["as_csv"]:
+        raise click.UsageError("give --json or --csv, and not both")
     paths = paths or (STDIN,)
     several_files = len(paths) > 1 or paths[0].is_dir()
     if options["cover"] and not (picture and options["engine"] == "matching"):
@@ -111,6 +117,9 @@ def command(paths: tuple[Path, ...], picture: Path | None, inputs: Inputs, **opt
         require_engine(engine, inputs.rule_names)
     # A board that is being typed is read first, so that no progress display runs into it.
     typed = {path: inputs.boards(path) for path in paths if is_typed(path)}
+
+    if options["as_csv"]:  # If this goes to a file among the boards, it marks that file as ours.
+        click.echo(csv_header(has_objective=inputs.weights is not None), nl=False)
 
     with Progress("reading") as progress:
         prints_names = several_files and inputs.format == "auto"
@@ -145,6 +154,7 @@ class _BoardRunner:
     check: str | None
     show: bool
     as_json: bool
+    as_csv: bool
     picture: Path | None
     cover: bool
     force: bool
@@ -204,12 +214,14 @@ class _BoardRunner:
         reached, _ = interval(result)
         if self.as_json:
             self.progress.echo(result.to_json())
+        elif self.as_csv:
+            self.progress.echo(result_csv(result), nl=False)
         elif self.prints_names:
             self.progress.echo(f"{printable(result.board.name)}\t{reached}")
         else:
             self.progress.echo(str(reached))
         if self.show:
-            self.progress.echo(drawing(result), err=self.as_json)
+            self.progress.echo(drawing(result), err=self.as_json or self.as_csv)
 
     def _print_shortfall(self, result: Result) -> None:
         name = printable(result.board.name)

@@ -126,6 +126,9 @@ FIXED_TO_THE_HINT = {
     "num_workers": 1,
 }
 
+# To find any values of the helpers, once the squares are fixed.
+ANY_HELPERS = {**FOR_LARGE_NUMBERS, **KEEP_EVERY_SOLUTION, "num_workers": 1}
+
 
 # The parameters above are used only on these kinds of constraint, which a property test covers.
 # With others they are untested, and a fault in CP-SAT can abort the interpreter.

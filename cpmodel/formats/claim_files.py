@@ -42,6 +42,7 @@ def read_claim(file: TextFile, board: Board) -> Claim:
     if any(LEGEND.fullmatch(text) or (_DRAWN.fullmatch(text) and "B" in text) for _, text in lines):
         return Claim(_drawn_squares(lines, board), from_zero=True)
     lines = [(line, text) for line, text in lines if text.strip(",;")] or lines
+    lines = _without_further_columns(lines)
     for at in range(min(len(lines), _MOST_TITLES)):
         if pairs := _without_index(lines[at:]):
             return _listed_claim(lines[:at] + pairs)
@@ -49,6 +50,16 @@ def read_claim(file: TextFile, board: Board) -> Claim:
             break
     is_like_header = re.fullmatch(r"0[,;\t]1", lines[0][1]) is not None
     return _listed_claim(lines)._replace(may_start_with_header=is_like_header)
+
+
+def _without_further_columns(lines: Lines) -> Lines:
+    """Of a saved `Result.to_frame()`, only the rows and columns. Other lines stay as they are."""
+    header = list(split_line(*lines[0]).cells())
+    if not {"row", "column", "fixed"} <= set(header):
+        return lines
+    wanted = header.index("row"), header.index("column")
+    rows = ((line, split_line(line, text).cells()) for line, text in lines)
+    return [(line, " ".join(cells[at] for at in wanted if at < len(cells))) for line, cells in rows]
 
 
 def _without_index(lines: Lines) -> Lines:

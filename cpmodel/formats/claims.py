@@ -53,7 +53,11 @@ def require_numbers(claim: Claim) -> None:
 
 
 def as_squares(pairs: Any) -> Ints:
-    """A list of (row, column) pairs as an array of two columns."""
+    """A list of (row, column) pairs, or a DataFrame with those columns, as an array."""
+    if hasattr(pairs, "columns"):
+        if not {"row", "column"} <= set(pairs.columns):
+            raise InputError("a table of bishops needs the columns 'row' and 'column'")
+        pairs = pairs[["row", "column"]].convert_dtypes().to_numpy(object).tolist()
     pairs = _items(pairs, "a list")
     with suppress(TypeError, ValueError, OverflowError):  # Nearly every list takes this short cut.
         if set(map(type, pairs)) <= {tuple, list} and set(map(type, chain(*pairs))) == {int}:

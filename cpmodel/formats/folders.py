@@ -12,6 +12,7 @@ from cpmodel.wording import natural_order, plural
 
 # What lies beside boards: answers, notes, and the files that our own commands write.
 _NOT_BOARDS = {".ans", ".out", ".md", ".html", ".svg", ".png", ".pdf", ".lp", ".pbtxt", ".jsonl"}
+_OUR_HEADERS = re.compile(rb"\W{0,4}(instance\W+engine|name\W+rows\W+columns\W+usable)\W")
 
 
 def board_files(path: Path) -> list[Path]:
@@ -29,19 +30,20 @@ def board_files(path: Path) -> list[Path]:
             and file.name.lower() not in ("desktop.ini", "thumbs.db")  # Windows hides these.
             and not file.name.startswith("~$")  # Excel's lock on a workbook that is open.
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not is_run_file(file)  # Last, since it opens the file.
+            and not is_our_table(file)  # Last, since it opens the file.
         ]
         if not files:
             raise InputError("this folder holds no board files")
     return sorted(files, key=lambda file: list(map(natural_order, file.parts)))
 
 
-def is_run_file(path: Path) -> bool:
-    """Whether `path` is a CSV file of timed runs, which may well lie among boards."""
+def is_our_table(path: Path) -> bool:
+    """Whether `path` is a table of timed runs or of results, which may well lie among boards."""
     if not path.is_file():
         return False
     with suppress(OSError), path.open("rb") as file:
-        return re.match(rb"\W{0,4}instance\W+engine\W", file.read(40)) is not None
+        start = file.read(120).replace(b"\0", b"")  # PowerShell saves output as UTF-16.
+        return _OUR_HEADERS.match(start) is not None
     return False
 
 

@@ -10,21 +10,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cpmodel.board import require_size
+from cpmodel.board.labels import counts_up, is_shuffled, out_of_order
 from cpmodel.errors import CellError, InputError, LineError, naming, quote
 from cpmodel.formats.cells import Row, split_line
 from cpmodel.formats.values import (
     LETTER,
     NO_SYMBOL,
-    counts_up,
     decimal_marks,
     has_failed,
-    is_shuffled,
     is_value,
     is_word,
     symbol,
     whole_number,
 )
-from cpmodel.wording import listed
 
 _SIZE = re.compile(r"(?:(?:n|size)\s*[=:]?\s*)?(\S+?)(?:(?:\s*[x×*]\s*| )(\S+))?", re.IGNORECASE)
 
@@ -77,14 +75,11 @@ class Table(NamedTuple):
         return _are_labels(above, self.rows) and _are_labels(beside, self.rows, may_descend=True)
 
     def require_sorted_labels(self) -> None:
-        """pandas sorts text as 0, 1, 10, 11, 2. Taken as they stand, values would be misplaced."""
+        """If shuffled labels were taken as they stand, the values would be misplaced."""
         above, beside = self.labels()
         for what, labels, row in (("columns", above, self.header), ("rows", beside, self.rows[0])):
             if row and is_shuffled(labels):
-                cause = f"the {what} are numbered out of order ({listed(list(labels))})"
-                raise CellError(
-                    row.line, f"{cause}; sort them as numbers, and save the table again"
-                )
+                raise CellError(row.line, out_of_order(what, labels))
 
     def __str__(self) -> str:
         parts = [f"a size on line {self.size.line}"] if self.size else []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cpmodel.errors import InputError, naming
 from cpmodel.formats.decoding import split_sheet
-from cpmodel.formats.folders import is_run_file
+from cpmodel.formats.folders import is_our_table
 
 # The folder is read-only, the owner cannot be kept, or the file is mounted into a container.
 _CANNOT_RENAME = (errno.EACCES, errno.EROFS, errno.EPERM, errno.EBUSY)
@@ -27,7 +27,7 @@ def write_files(files: Mapping[Path, bytes], suffix: str | None, force: bool) ->
         with naming(str(path)):
             if force or not path.is_file() or own_stream(path) is not None:
                 continue
-            is_same_kind = path.suffix.lower() == suffix and not is_run_file(path)
+            is_same_kind = path.suffix.lower() == suffix and not is_our_table(path)
             if not is_same_kind and path.stat().st_size and path.read_bytes() != data:
                 raise InputError("it holds something else; give --force to overwrite it")
     for path, data in files.items():

@@ -1,11 +1,12 @@
-"""Results as JSON, and back as claims to be checked."""
+"""Results as JSON or CSV, and JSON back as claims to be checked."""
 
 import json
 from pathlib import PurePath
 from typing import Any
 
-from cpmodel.errors import InputError, LineError, quote
+from cpmodel.errors import InputError, LineError, printable, quote
 from cpmodel.formats.claims import Claim
+from cpmodel.formats.spreadsheets import spreadsheet_line
 from cpmodel.result import Result
 from cpmodel.rules import Rules
 
@@ -23,7 +24,7 @@ _FIELDS = (
     "cover",
     "statistics",
 )
-_SINCE_2 = ("objective", "objective_bound", "side_constraints", "prices")
+_SINCE_2 = ("objective", "objective_bound", "side_constraints", "prices", "helpers")
 
 
 def result_json(result: Result) -> str:
@@ -33,6 +34,23 @@ def result_json(result: Result) -> str:
     record |= {name: getattr(result, name) for name in _SINCE_2} | {"rules": result.rules.given}
     # A price with more digits than a float has is a Decimal, and is written as text.
     return json.dumps(record | {"format_version": FORMAT_VERSION}, default=str)
+
+
+def csv_header(has_objective: bool) -> str:
+    """The first line of `solve --csv`."""
+    objective = ["objective", "objective_bound"] if has_objective else []
+    names = ["name", "rows", "columns", "usable", "status", "count", "bound", *objective, "seconds"]
+    return spreadsheet_line(names)
+
+
+def result_csv(result: Result) -> str:
+    """A line under `csv_header`."""
+    board = result.board
+    cells: list[object] = [printable(board.name), *board.shape, board.usable_count]
+    cells += [result.status, result.count, result.bound]
+    if result.rules.has_weights:
+        cells += [result.objective, result.objective_bound]
+    return spreadsheet_line([*cells, round(result.build_seconds + result.solve_seconds, 6)])
 
 
 def json_claim(text: str, board_name: str) -> Claim:

@@ -1,7 +1,6 @@
 """What the text of one cell can mean: a square, a number, a missing value, a word or a label."""
 
 import re
-from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -70,21 +69,3 @@ def is_word(text: str) -> bool:
     is_ideograph = 2 * len(letters) > len(text) and not text.isascii()  # One can be a word.
     is_row = is_value(re.sub("[lIO]", "1", text))  # These letters are easily typed for 1 and 0.
     return not (is_value(text) or is_row) and (len(set(letters)) > 1 or is_ideograph)
-
-
-def counts_up(labels: Sequence[str]) -> bool:
-    """Whether the labels are such as 0 1 2, 1 2 3, a b c or V1 V2 V3."""
-    first = labels[0]
-    if first in ("a", "A"):
-        return all(label == chr(ord(first) + at) for at, label in enumerate(labels))
-    stem, start = first[:-1], first[-1:]
-    if start not in ("0", "1") or not (stem == "" or stem[0].isalpha()):
-        return False
-    return all(label == f"{stem}{int(start) + at}" for at, label in enumerate(labels))
-
-
-def is_shuffled(labels: Sequence[str]) -> bool:
-    """Whether the labels are those of `counts_up`, but neither in that order nor in its reverse."""
-    in_order = sorted(labels, key=lambda label: (len(label), label))
-    is_numbered = len(labels) > 2 and in_order[0][-1:].isdigit() and counts_up(in_order)
-    return is_numbered and list(labels) not in (in_order, in_order[::-1])

@@ -22,7 +22,8 @@ RED = "#c2401c"  # Covers and mistakes.
 LIGHT = "#f6efe0"  # Light squares.
 DARK = "#dccdb0"  # Dark squares.
 STONE = "#40454d"  # Walls.
-SHADES = [LIGHT, "#e2d7c0", "#c9bca1", "#ada083", "#8f846c"]  # Tiles, from all usable to none.
+BLUE = "#0072b2"  # Fixed bishops in an overview.
+SHADES = [LIGHT, "#e2d7c0", "#c9bca1", "#ada083", "#8f846c"]  # Tiles, from no holes to all holes.
 
 
 class Shape(NamedTuple):

@@ -41,13 +41,14 @@ def plot_board(
 ) -> Axes:
     """Draw a board or a result with matplotlib, which comes with the `plot` extra.
 
-    A board of more than 64 rows or columns is shaded by where it is usable, and bishops are dots.
+    A board of more than 64 rows or columns is shaded by its holes. Walls are then dark, bishops are
+    dots, and fixed bishops are blue squares.
 
     Args:
         board_or_result: A board, or a result to draw with its placement.
-        placement: The (row, column) pairs of a placement of your own, to draw instead. It may be
-            illegal: red lines join bishops that attack each other, and red crosses mark those on a
-            hole or a wall.
+        placement: A placement of your own to draw instead, as (row, column) pairs or a table from
+            `Result.to_frame`. It may be illegal: red lines join bishops that attack each other, and
+            red crosses mark those on a hole or a wall.
         values: Numbers or booleans in the board's shape, to draw as a heat map.
         ax: The axes to draw in. By default, those of a new figure.
 
@@ -157,7 +158,7 @@ def _draw_ground(ax: Axes, board: Board) -> None:
         is_dark = np.indices(board.shape).sum(axis=0) % 2
         _draw_image(ax, is_dark, [style.LIGHT, style.DARK], vmin=0, vmax=1)
     else:
-        _draw_image(ax, ~board.usable, style.SHADES, vmin=0, vmax=1)
+        _draw_image(ax, board.squares == HOLE, style.SHADES, vmin=0, vmax=1)
 
 
 def _draw_heat_map(ax: Axes, board: Board, values: NDArray[Any]) -> None:
@@ -193,17 +194,24 @@ def _sum_over_tiles(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _draw_pieces(ax: Axes, board: Board, bishops: Ints) -> None:
-    """Draw walls, holes and bishops; on a large board, only a dot for each bishop."""
+    """Draw walls, holes and bishops; on a large board, walls and a mark for each bishop."""
     if style.is_drawn_in_full(board):
         squares = style.squares_by_kind(board, bishops)
         for kind in ("wall", "hole", "fixed", "bishop"):  # From the bottom up.
             if len(squares[kind]):
                 _draw_kind(ax, board, kind, squares[kind])
     else:
+        if board.wall_count:
+            _draw_image(ax, board.walls, [f"{style.STONE}00", style.STONE], vmin=0, vmax=1)
         rows, columns = bishops.T
         dot_size = min(3, 150 / np.sqrt(1 + len(bishops)))
         as_pixels = len(bishops) > 5000  # So many separate dots would make a huge SVG or PDF.
         ax.plot(columns, rows, ".", color=style.INK, ms=dot_size, mew=0, rasterized=as_pixels)
+        if len(board.fixed_array):
+            rows, columns = board.fixed_array.T
+            ax.plot(
+                columns, rows, "s", color=style.BLUE, ms=1.4 * dot_size, mew=0, rasterized=as_pixels
+            )
 
 
 def _draw_kind(ax: Axes, board: Board, kind: str, squares: Ints) -> None:

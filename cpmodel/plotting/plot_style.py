@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import import_extra
+from cpmodel.plotting.fonts import choose_fonts
 from cpmodel.solvers.engines import ENGINES
 from cpmodel.wording import duration
 
@@ -168,6 +169,7 @@ def draw_legend(ax: Axes, entries: list[LegendEntry], below: bool = False) -> No
     # The texts are set afterwards, so that a name with `$` or a leading `_` is shown as it is.
     for shown, text in zip(legend.get_texts(), texts, strict=True):
         shown.set(text=text, parse_math=False)
+    choose_fonts(ax)
 
 
 def letters_across(ax: Axes) -> int:

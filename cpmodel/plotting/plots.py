@@ -18,6 +18,7 @@ import pandas as pd
 from cpmodel.errors import InputError, require_choice
 from cpmodel.experiments.findings.summary import by_board
 from cpmodel.experiments.findings.verdicts import LEVEL, LOSS, UNCLEAR, WIN, is_timed, verdicts
+from cpmodel.plotting.fonts import choose_fonts
 from cpmodel.plotting.plot_style import (
     GREY,
     SHORTEST_TIME,
@@ -310,6 +311,7 @@ def draw_all_head_to_heads(
         plot_head_to_head(runs, first, other, ax=ax)
         ax.legend([]).remove()  # The colours of the labels do the legend's work.
         ax.set_title(wrapped(other, ax), fontsize="small", parse_math=False)
+        choose_fonts(ax)
     for ax in grid[len(others) :]:
         ax.remove()
     title = "A mark has the colour of the faster one; △ is a timeout, and × another failure"

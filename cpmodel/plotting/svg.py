@@ -3,19 +3,34 @@
 import math
 from collections.abc import Iterable, Mapping
 from html import escape
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, locate
+from cpmodel.board import HOLE, Board
+from cpmodel.board.arrays import Ints, Mask, locate
 from cpmodel.errors import InputError
 from cpmodel.plotting import board_style as style
-from cpmodel.plotting.board_style import CELL, DARK, EDGE, INK, LIGHT, RED, SHADES, SHAPES, SQUARE
+from cpmodel.plotting.board_style import (
+    BLUE,
+    CELL,
+    DARK,
+    EDGE,
+    INK,
+    LIGHT,
+    RED,
+    SHADES,
+    SHAPES,
+    SQUARE,
+    STONE,
+)
 from cpmodel.result import Line, Result
 from cpmodel.wording import plural
 
 COVER_STYLE = f'stroke="{RED}" stroke-width="1.5" stroke-linecap="round" opacity=".75"'
 OVERVIEW_TILES = 50  # The most tiles along an overview's longer side.
+WALL_TILES = 150  # Walls get finer tiles, so that the doors of a floor plan show.
 
 # These are in pixels.
 TILE_SIZE = 9
@@ -126,38 +141,61 @@ def _repeat_outline(outline: str, corners: Ints) -> str:
 
 
 def _draw_overview(board: Board, bishops: Ints, caption: str) -> str:
-    """Draw a large board in tiles, each shaded by its usable share and dotted if it has bishops."""
+    """Draw a large board in tiles, each shaded by its holes and dotted if it has bishops."""
     rows, columns = board.shape
     side = math.ceil(max(rows, columns) / OVERVIEW_TILES)  # Of a tile, in squares.
-    usable = board.usable
-    shares = np.empty((math.ceil(rows / side), math.ceil(columns / side)))
-    for row, column in np.ndindex(shares.shape):
-        tile = usable[row * side : (row + 1) * side, column * side : (column + 1) * side]
-        shares[row, column] = np.count_nonzero(tile) / tile.size
-    shades = np.rint((1 - shares) * (len(SHADES) - 1))
-    has_bishop = np.zeros(shares.shape, bool)
-    has_bishop[bishops[:, 0] // side, bishops[:, 1] // side] = True
-
-    layers = []
-    for shade, colour in enumerate(SHADES):
-        tiles = _repeat_outline("h1v1h-1z", locate(shades == shade))
-        layers.append(f'<path d="{tiles}" fill="{colour}"/>')
-    dots = _repeat_outline("m.5 .5h.01", locate(has_bishop))  # Very short lines with round ends.
-    layers.append(f'<path d="{dots}" stroke="{INK}" stroke-width=".5" stroke-linecap="round"/>')
-
+    shades = np.rint(_shares(board.squares == HOLE, side) * (len(SHADES) - 1))
+    layers = [
+        f'<path d="{_runs(shades == shade)}" fill="{colour}"/>'
+        for shade, colour in enumerate(SHADES)
+    ]
     legend = {
-        "all usable": f'<rect width="20" height="20" fill="{SHADES[0]}" stroke="{SHADES[-1]}"/>',
-        "none usable": f'<rect width="20" height="20" fill="{SHADES[-1]}"/>',
+        "no holes": f'<rect width="20" height="20" fill="{SHADES[0]}" stroke="{SHADES[-1]}"/>',
+        "all holes": f'<rect width="20" height="20" fill="{SHADES[-1]}"/>',
     }
+    if board.wall_count:
+        layers.append(_draw_walls(board, side))
+        legend["wall"] = f'<rect width="20" height="20" fill="{STONE}"/>'
     if len(bishops):
+        # These are very short lines with round ends.
+        dots = _repeat_outline("m.5 .5h.01", np.unique(bishops // side, axis=0))
+        layers.append(f'<path d="{dots}" stroke="{INK}" stroke-width=".4" stroke-linecap="round"/>')
         legend["holds a bishop"] = '<circle cx="10" cy="10" r="4"/>'
+    if len(board.fixed_array):
+        marks = _repeat_outline("m.2 .2h.6v.6h-.6z", np.unique(board.fixed_array // side, axis=0))
+        layers.append(f'<path d="{marks}" fill="{BLUE}"/>')
+        legend["holds a fixed one"] = f'<rect x="4" y="4" width="12" height="12" fill="{BLUE}"/>'
     detail = (
         f"In tiles of {min(side, rows):,}×{min(side, columns):,}; "
         f"{plural(board.wall_count, 'wall')}, {len(board.fixed_array):,} fixed"
     )
     body = f'<g transform="scale({TILE_SIZE})">{"".join(layers)}</g>'
-    tile_rows, tile_columns = shares.shape
+    tile_rows, tile_columns = shades.shape
     return _frame(body, tile_columns * TILE_SIZE, tile_rows * TILE_SIZE, [caption, detail], legend)
+
+
+def _draw_walls(board: Board, unit: int) -> str:
+    """The more walls a tile has, the darker it is. The picture counts in tiles of side `unit`."""
+    side = math.ceil(max(board.shape) / WALL_TILES)
+    # A tile that a straight wall crosses must show, and one with a stray wall or two need not.
+    shares = _shares(board.walls, side)
+    thirds = np.where(shares >= 0.999 / side, np.ceil(3 * shares), 0)
+    paths = (f'<path d="{_runs(thirds == n)}" opacity="{n / 3:.2f}"/>' for n in (1, 2, 3))
+    return f'<g transform="scale({side / unit})" fill="{STONE}">{"".join(paths)}</g>'
+
+
+def _shares(mask: Mask, side: int) -> NDArray[Any]:
+    """The share of true squares in each tile of this side."""
+    tops, lefts = (np.arange(0, length, side) for length in mask.shape)
+    bands = [mask[top : top + side].mean(axis=0) for top in tops]
+    widths = np.diff(lefts, append=mask.shape[1])
+    return np.asarray(np.add.reduceat(bands, lefts, axis=1) / widths).round(6)
+
+
+def _runs(mask: Mask) -> str:
+    """Path data that fills the true tiles, with one rectangle for each run of them in a row."""
+    edges = locate(np.diff(mask, axis=1, prepend=False, append=False)).reshape(-1, 4).tolist()
+    return "".join(f"M{x} {y}H{end}v1H{x}z" for y, x, _, end in edges)
 
 
 def _frame(body: str, width: int, height: int, captions: list[str], legend: dict[str, str]) -> str:

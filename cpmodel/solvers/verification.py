@@ -5,7 +5,7 @@ placement is the best.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from cpmodel.board import Board, require_board
@@ -18,40 +18,8 @@ from cpmodel.graph.packing import most_bishops
 from cpmodel.result import LACK_OF_PRECISION, Line, Price, Result
 from cpmodel.rules import NO_RULES, Exact, Rules, as_number, rules_for, with_weights
 from cpmodel.solvers.solving import optimum
+from cpmodel.verdict import Verdict
 from cpmodel.wording import plural
-
-
-@dataclass(frozen=True, kw_only=True)
-class Verdict:
-    """What `verify` found. `str(verdict)` says it in a sentence.
-
-    A verdict is true for a legal maximum placement that comes with no false claim. Constraints
-    that were added by hand cannot be checked, so under them a legal placement is enough.
-
-    Attributes:
-        legal: Whether the placement is legal and keeps the rules.
-        count: The number of squares that the placement lists.
-        maximum: The best count, or the best total of the weights, if that was proven.
-        faults: A sentence for each thing that is wrong.
-        objective: The placement's total of the weights, or None without weights.
-        rules: The rules that it was judged by.
-        side_constraints: Whether it was solved under constraints that were added by hand.
-    """
-
-    legal: bool
-    count: int
-    maximum: float | None
-    faults: tuple[str, ...]
-    objective: float | None = None
-    rules: Rules = NO_RULES
-    side_constraints: bool = False
-    sentence: str = field(default="", compare=False, repr=False)
-
-    def __bool__(self) -> bool:
-        return not self.faults and (self.maximum is not None or self.side_constraints)
-
-    def __str__(self) -> str:
-        return self.sentence
 
 
 class _BestKnown(NamedTuple):
@@ -78,8 +46,8 @@ def verify(
 
     Args:
         board: The board that the placement is on.
-        placement: (row, column) pairs, fixed bishops included; or a `Result`, all of whose claims
-            are checked.
+        placement: (row, column) pairs or a table from `Result.to_frame`, fixed bishops included; or
+            a `Result`, all of whose claims are checked.
         rules: The rules to judge by. For a `Result` the default is those it was solved under.
         count: A claimed number of bishops.
         bound: A claimed upper bound on the number of bishops.

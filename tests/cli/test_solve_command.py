@@ -263,3 +263,23 @@ def test_endless_input_is_refused_under_a_memory_cap(start_with, endless):
             pytest.fail("it was still reading after 600 MB")
         message = process.communicate()[1]
     assert process.returncode == 2 and message.startswith("error: <stdin>: ")
+
+
+def test_a_folder_as_a_table_that_is_no_board_itself(tmp_path):
+    save(empty(2), tmp_path / "=1+1.txt")
+    save(empty(3), tmp_path / "three.txt")
+    with (tmp_path / "results.csv").open("w") as table:
+        assert in_subprocess("solve", ".", "--csv", cwd=tmp_path, stdout=table).returncode == 0
+    again = cpmodel("solve", ".", "--csv", cwd=tmp_path)
+    for text in ((tmp_path / "results.csv").read_text(), again.stdout):
+        assert [line.rpartition(",")[0] for line in text.splitlines()] == [
+            "name,rows,columns,usable,status,count,bound",
+            "'=1+1.txt,2,2,4,optimal,2,2",
+            "three.txt,3,3,9,optimal,4,4",
+        ]
+    weighted = cpmodel(
+        "solve", "=1+1.txt", "--csv", "--weights", "-", input="1 2\n3 4.5", cwd=tmp_path
+    )
+    assert (
+        ",objective,objective_bound,seconds" in weighted.stdout and ",7.5,7.5," in weighted.stdout
+    )

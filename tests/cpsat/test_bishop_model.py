@@ -174,7 +174,7 @@ def test_bad_parameters_are_explained(parameters):
 @pytest.mark.parametrize(
     ("square", "why"),
     [
-        ((0, 1), r"a hole; .*\.get\(square, 0\)"),
+        ((0, 1), "a hole; .*use m.total"),
         ((0, 2), "a wall"),
         ((0, -1), "off the 1×3"),
         (0, "row"),

@@ -160,14 +160,14 @@ def test_an_lp_that_lies_changes_no_answer(monkeypatch):
 
 
 def test_a_timeout_has_the_fewest_names_that_are_known_not_to_hold(monkeypatch):
-    def slow_after_the_first(problem, request):
+    def slow_after_the_first(*arguments):
         if calls:
             raise OutOfTimeError
-        calls.append(problem)
-        return feasibility.feasibility(problem, request)
+        calls.append(arguments)
+        return read(*arguments)
 
-    calls = []
-    monkeypatch.setattr("cpmodel.cpsat.editable.conflict.feasibility", slow_after_the_first)
+    calls, read = [], feasibility.read_changed_model
+    monkeypatch.setattr(feasibility, "read_changed_model", slow_after_the_first)
     for known in (("all", "ban", "band 0", "band 1", "band 2", "band 3"), None):
         with pytest.raises(TimeoutError) as raised:
             with_quotas(8).conflict(time_limit=600)

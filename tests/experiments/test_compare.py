@@ -12,6 +12,7 @@ from cpmodel import (
     Board,
     InputError,
     Rules,
+    assess,
     compare,
     family_board,
     read,
@@ -212,3 +213,29 @@ def test_the_command_takes_parameter_sets_and_rules(tmp_path):
     )
     assert done.returncode == 0
     assert done.stdout.split()[:6] == ["instance", "best", engines[1], engines[3], "board.txt", "6"]
+
+
+def test_a_dict_may_be_about_a_model_of_its_own_and_different_optima_have_no_winner():
+    def raw(board, objective, bound, seconds=0):
+        __import__("time").sleep(seconds)
+        return {
+            "own_model": True,
+            "placement": [(0, 0)],
+            "objective": objective,
+            "objective_bound": bound,
+        }
+
+    contestants = {
+        "forgetful": partial(raw, objective=1369.0, bound=1369.0),
+        "right": partial(raw, objective=672, bound=672, seconds=0.05),
+        "stopped": partial(raw, objective=600, bound=700),
+        "unmarked": lambda board: {"count": 1, "objective": 672},
+    }
+    runs = compare(empty(3), contestants)
+    assert list(runs["status"]) == ["optimal", "optimal", "timeout", "error"]
+    assert "own_model" in runs["note"][3] and set(runs["disagreement"]) == {""}
+    [findings] = assess(runs[:3])
+    assert str(findings).startswith("The optima differ on 1 board")
+    assert "forgetful gives objective 1369, right gives objective 672" in str(findings)
+    assert "right won" in findings.winners[0] and "forgetful" not in str(findings.winners)
+    assert list(findings.verdicts("forgetful", "right")["reason"]) == ["their optima differ"]

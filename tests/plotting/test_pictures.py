@@ -2,6 +2,7 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from helpers import empty
 from matplotlib.figure import Figure
@@ -94,3 +95,16 @@ def test_plot_board_averages_a_huge_board(shape):
     ax = plot_board(solve(board, "matching"), values=board.usable, ax=figure.subplots())
     figure.savefig(data := io.BytesIO(), format="svg")
     assert max(ax.images[-1].get_array().shape) <= 500 and len(data.getvalue()) < 10**6
+
+
+def test_an_overview_tells_walls_holes_and_fixed_bishops_apart():
+    def with_a_row_of(code, fixed=1):
+        codes = np.ones((70, 70), int)
+        codes[30], codes[0, 0] = code, fixed
+        return Board(codes)
+
+    walls, holes, fixed = with_a_row_of(2), with_a_row_of(0), with_a_row_of(0, fixed=3)
+    assert [">wall<" in board.to_svg() for board in (walls, holes)] == [True, False]
+    assert "M0 30H70v1H0z" in walls.to_svg() and ">holds a fixed one<" in fixed.to_svg()
+    assert [len(plot_board(board).images) for board in (walls, holes)] == [2, 1]
+    assert [line.get_marker() for line in plot_board(fixed).lines].count("s") == 1

@@ -412,3 +412,13 @@ def test_under_the_default_name_only_a_page_of_ours_is_replaced(load, tmp_path):
     assert report("--out", "report.html") == 0
     load(RUNS + run(7, "quick", "optimal", 1))
     assert report() == 0 and "7 runs" in page.read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_label_that_no_font_can_draw_gets_one_warning(load, tmp_path):
+    runs = load(RUNS.replace("quick", "\U0010fff0\U0010fff1"))  # No font has these private letters.
+    with pytest.warns(UserWarning, match="Install one .* Noto Sans CJK"):
+        plot_cactus(runs)
+    assert "warning" not in cpmodel("report", "runs.csv", cwd=tmp_path).stderr
+    done = cpmodel("report", "runs.csv", "--plots", "plots", "--plot-format", "png", cwd=tmp_path)
+    assert done.stderr.count("warning") == 1

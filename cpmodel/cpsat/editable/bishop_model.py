@@ -27,7 +27,8 @@ from cpmodel.cpsat.editable.enumeration import optimal_placements
 from cpmodel.cpsat.editable.export import model_text
 from cpmodel.cpsat.editable.final_check import require_a_solution, seconds_to_check
 from cpmodel.cpsat.editable.guarded_model import GuardedModel
-from cpmodel.cpsat.editable.variables import SquareVariables
+from cpmodel.cpsat.editable.variables import SquareVariables, helper_names
+from cpmodel.cpsat.editable.verifying import verdict_on
 from cpmodel.cpsat.objective import has_fractional_objective
 from cpmodel.cpsat.search.route import find_best
 from cpmodel.errors import InputError, OutOfTimeError, naming, quote, require_choice, require_whole
@@ -41,6 +42,7 @@ from cpmodel.result import Proposal, Request, Result
 from cpmodel.rules import NO_RULES, Rules, rules_for
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 from cpmodel.stopping.imports import load
+from cpmodel.verdict import Verdict
 
 SECONDS_TO_READ = 1  # A changed model has no answer until it is read, so this may pass the limit.
 _RULES_WITH_CONSTRAINTS = {"per_row", "per_column", "symmetry"}
@@ -75,14 +77,27 @@ class BishopModel:
         self._imprint, squares = protos.Imprint(built.model), built.graph.squares
         self.model: cp_model.CpModel = GuardedModel(built.model, lineage.of_squares(squares))
         self._built = replace(built, model=self.model)  # A search gets only a `_copy` of it.
-        self.has_bishop: Mapping[Square, cp_model.IntVar]
-        self.has_bishop = SquareVariables(self.model, board, squares)
+        self._variables = SquareVariables(self.model, board, squares)
+        self.has_bishop: Mapping[Square, cp_model.IntVar] = self._variables
         self._build_seconds = perf_counter() - started
 
     @property
     def rules(self) -> Rules:
         """The named rules whose constraints are still in the model, as they were built."""
         return self._copy(self._is_changed()).rules
+
+    def total(self, what: Any = ...) -> cp_model.LinearExpr:
+        """The number of bishops, in all or in a region, or their total cost, as an expression.
+
+            m.model.add(m.total(np.s_[0, :]) <= 2)  # At most two in the top row.
+            m.model.minimize(m.total(costs))
+
+        Args:
+            what: An index such as `np.s_[:3, :3]`; or a mask or a table of numbers in the board's
+                shape, as an array or a DataFrame. Holes and walls are passed over, and may be NaN.
+                Fixed bishops count. A constraint takes only whole numbers, which may be floats.
+        """
+        return self._variables.total(what)
 
     def solve(
         self,
@@ -100,8 +115,8 @@ class BishopModel:
             threads: The most cores to use; by default, all. Give 1 to run several solves at once.
             on_solution: A function to call with a result for each better placement. If it raises
                 StopIteration, the solve ends and returns its best result.
-            hint: An earlier result, or a list of (row, column), to start from. If it is legal, the
-                result is at least as good. For this solve, it replaces `model.add_hint`'s.
+            hint: An earlier result, or a placement as for `verify`, to start from. If it is legal,
+                the result is at least as good. For this solve, it replaces `model.add_hint`'s.
             **parameters: CP-SAT's parameters, such as `relative_gap_limit=0.01`.
 
         Returns:
@@ -122,11 +137,13 @@ class BishopModel:
         # Until the model has been looked at, nothing is known of it.
         is_changed, rules = True, NO_RULES
         as_written: cp_model.CpModel | None = None  # `on_solution` may change `self.model`.
+        helpers: dict[str, int] = {}
 
         def run(request: Request) -> Proposal:
             nonlocal is_changed, rules, as_written
             if self._is_changed():
                 as_written = cp_model.CpModel.clone(self.model)
+                helpers.update(helper_names(as_written, len(self.has_bishop)))
                 seconds = max(deadline.remaining() - seconds_to_check(as_written), 0)
                 request = replace(request, deadline=deadline.ending_in(seconds))
             else:
@@ -156,7 +173,9 @@ class BishopModel:
                 return result
             squares = self._built.graph.squares
             solution = solution_for(squares, result.placement_array, proposal.helper_values)
-            return replace(result, solution=solution, lineage=lineage.lineage_of(self.model.proto))
+            values = dict(zip(helpers, solution[list(helpers.values())].tolist(), strict=True))
+            made_by = lineage.lineage_of(self.model.proto)
+            return replace(result, solution=solution, helpers=values, lineage=made_by)
 
         def check_last(result: Result) -> None:
             if as_written is not None:
@@ -213,6 +232,29 @@ class BishopModel:
             error = TimeoutError("time ran out before a minimal conflict was found")
             error.result = min(known, key=len, default=None)  # type: ignore[attr-defined]
             raise error from None
+
+    def verify(
+        self, placement: Result | Iterable[Square], *, time_limit: float | None = None
+    ) -> Verdict:
+        """Say whether a placement can keep the model's constraints, with any values of the helpers.
+
+        Args:
+            placement: A result, a list of (row, column), or a table from `Result.to_frame`. It
+                includes the fixed bishops.
+            time_limit: The most seconds to take, after which a TimeoutError is raised.
+
+        Returns:
+            A `Verdict`, which is true if it can. Its `faults` are the names of the constraints that
+            it breaks, alone or together, as `conflict` gives them. Optimality is not checked.
+        """
+        bishops = (
+            placement.placement_array if isinstance(placement, Result) else as_squares(placement)
+        )
+        written = self._valid_copy(self._is_changed())
+        try:
+            return verdict_on(bishops, written, Deadline(allowed_seconds(time_limit)))
+        except OutOfTimeError:
+            raise TimeoutError("time ran out before the placement was checked") from None
 
     def remove(self, name: str) -> None:
         """Take out every constraint of this name, so that you can add another in its place.

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from cpmodel.cpsat import protos
 from cpmodel.cpsat.building.board_model import BoardModel
-from cpmodel.cpsat.building.problem import read_changed_model
 from cpmodel.cpsat.constraints import describe, kind_of
 from cpmodel.cpsat.editable.feasibility import Feasibility, feasibility
-from cpmodel.result import Request
 from cpmodel.rules import NO_RULES
 from cpmodel.stopping.deadline import NO_DEADLINE, Deadline
 
@@ -30,8 +28,18 @@ def constraints_by_name(
     return dict(indices_by_name)
 
 
+def as_constraints_alone(written: BoardModel) -> BoardModel:
+    """The model without its objective. A named rule may be to blame, so it counts as the user's."""
+    protos.make_constraints_explicit(written.model)
+    protos.clear_objective(written.model)
+    return replace(written, rules=NO_RULES, built_constraint_count=written.board_constraint_count)
+
+
 def find_conflict(
-    written: BoardModel, deadline: Deadline, on_conflict: Callable[[tuple[str, ...]], None]
+    written: BoardModel,
+    deadline: Deadline,
+    on_conflict: Callable[[tuple[str, ...]], None] = lambda names: None,
+    decide: Callable[[BoardModel, Deadline], Feasibility] = feasibility,
 ) -> tuple[str, ...]:
     """Names that cannot all hold, though without any one the rest can. The board always holds.
 
@@ -39,21 +47,15 @@ def find_conflict(
     switch every kind of constraint off with one. `on_conflict` hears of each set that cannot hold.
     """
     protos.make_constraints_explicit(written.model)
-    protos.clear_objective(written.model)
     indices_by_name = constraints_by_name(written, deadline=deadline)
-    # A named rule may be left out too, so its constraints count as the user's own here.
-    written = replace(
-        written, rules=NO_RULES, built_constraint_count=written.board_constraint_count
-    )
-
-    request = Request(deadline)
+    written = as_constraints_alone(written)
 
     def test(kept: list[str]) -> Feasibility:
         model = written.model.clone()
         for name in indices_by_name.keys() - kept:
             for index in deadline.guard(indices_by_name[name]):
                 protos.remove_constraint(model, index)
-        found = feasibility(read_changed_model(replace(written, model=model), deadline), request)
+        found = decide(replace(written, model=model), deadline)
         if not found.can_hold:
             on_conflict(tuple(kept))
         return found

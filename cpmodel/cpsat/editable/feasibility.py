@@ -12,9 +12,10 @@ import numpy as np
 
 from cpmodel.board.arrays import Ints
 from cpmodel.cpsat import parameters
+from cpmodel.cpsat.building.board_model import BoardModel
 from cpmodel.cpsat.building.linear_relaxation import LinearRelaxation
 from cpmodel.cpsat.building.parts import restrict
-from cpmodel.cpsat.building.problem import Problem
+from cpmodel.cpsat.building.problem import Problem, read_changed_model
 from cpmodel.cpsat.calling.attempts import run_alone
 from cpmodel.cpsat.calling.lp_solvers import solve_to_a_vertex
 from cpmodel.cpsat.search.own_lp import MOST_ROUNDS, first_squares
@@ -22,6 +23,7 @@ from cpmodel.cpsat.search.route import SMALL_BOARD, Search, find_best, whole_mod
 from cpmodel.errors import OutOfTimeError
 from cpmodel.graph.sifting import best_of_each_group
 from cpmodel.result import Request
+from cpmodel.stopping.deadline import Deadline
 
 TOLERANCE = 1e-7  # Below this, a number from the LP counts as 0.
 MOST_COLUMNS = 20_000  # With more, as where walls make the lines short, this LP is too slow.
@@ -35,8 +37,9 @@ class Feasibility(NamedTuple):
     suspects: Ints | None = None  # The indices of some constraints.
 
 
-def feasibility(problem: Problem, request: Request) -> Feasibility:
+def feasibility(written: BoardModel, deadline: Deadline) -> Feasibility:
     """Decide it, or raise an OutOfTimeError."""
+    problem, request = read_changed_model(written, deadline), Request(deadline)
     is_large = problem.board.usable_count > SMALL_BOARD
     if is_large and problem.own and (found := _by_the_lp(problem, request)):
         return found

@@ -85,7 +85,7 @@ class GuardedModel(cp_model.CpModel):
         # CP-SAT holds the constant in a double. What that loses goes into a variable of one value.
         lost = flat.offset - int(float(flat.offset))
         if lost:
-            costs[self.new_int_var(lost, lost, "offset").index] = sign
+            costs[self.new_constant(lost).index] = sign
         protos.clear_objective(self)
         self.proto.objective.vars.extend(list(costs))
         self.proto.objective.coeffs.extend(list(costs.values()))

@@ -29,7 +29,7 @@ class Findings:
         ranking: The contestants that have times, best first, and any that were wrong last.
         wrong: The contestants that gave a wrong answer.
         disagreements: A line for each wrong answer or answer file.
-        differences: A line for each board on which users' own models gave different answers.
+        differences: A line for each board on which a user's own model had another optimum.
         grades: The grade of each program, by name.
         not_graded: A sentence for each entry of a class's folder that was left out.
     """
@@ -98,6 +98,13 @@ def _findings(rows: list[Run]) -> Findings:
         wrong = list(runs["label"][runs["status"] == "wrong"].unique())
         sentences, ranking = winners(boards, wrong), best_first(boards, wrong)
         notes = cautions(runs)
+    if differences := remarks(finished, "difference"):
+        notes.insert(
+            0,
+            f"The optima differ on {plural(len(differences), 'board')}, as on {differences[0]}. "
+            "So these contestants solved different problems, and no winner is named between them. "
+            "If they were meant to agree, look for a constraint that one of them lacks.",
+        )
     if any(row.may_have_failed_by_confinement for row in rows):
         notes.append(RAN_CONFINED)
     if owed := int((everything["status"] == RunStatus.PENDING).sum()):
@@ -113,7 +120,7 @@ def _findings(rows: list[Run]) -> Findings:
         ranking=ranking,
         wrong=wrong,
         disagreements=disagreements(entered),
-        differences=remarks(finished, "difference"),
+        differences=differences,
         grades=sorted(grades, key=lambda grade: natural_order(grade.name.casefold())),
         not_graded=not_graded(rows),
     )

@@ -7,6 +7,8 @@ its time is never averaged in.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,8 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
     """
     if runs.empty:
         raise InputError("there are no runs")
-    if "share" not in runs or runs["note"].isna().any():
+    is_complete = {"share", "difference"} <= set(runs)
+    if not is_complete or runs["note"].isna().any() or runs["difference"].isna().any():
         runs = as_frame(as_runs(runs))  # It was read by pandas, or comes from an older release.
     if "replaced" in runs:
         runs = runs[runs["replaced"].isna()]
@@ -81,6 +84,7 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
         failure: The status of the first repeat that did not solve it, if there is one.
         side: The side of a square board of the same area.
         share: The share of its squares that are usable.
+        rivals_apart: The labels whose optimum differs from this contestant's, on any board.
         time_limit, rules: What it was run under.
     """
     runs = labelled(runs).query("status != 'pending'").copy()
@@ -90,7 +94,8 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
     runs["side"] = np.sqrt((runs["rows"] * runs["columns"]).astype(float))
     runs["failure"] = runs["status"].where(np.isinf(runs["time"]))
     runs["nodes"] = runs["nodes"].astype(float).where(is_solved)
-    return runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
+    apart = _labels_apart(runs)
+    boards = runs.groupby([*BOARD_KEY, "label"], sort=False, as_index=False).agg(
         time=("time", "median"),
         cpu=("cpu_seconds", "median"),
         nodes=("nodes", "median"),
@@ -101,6 +106,21 @@ def by_board(runs: pd.DataFrame) -> pd.DataFrame:
         time_limit=("time_limit", "first"),
         rules=("rules", "first"),
     )
+    return boards.assign(rivals_apart=boards["label"].map(apart))
+
+
+def _labels_apart(runs: pd.DataFrame) -> dict[str, set[str]]:
+    apart: dict[str, set[str]] = defaultdict(set)
+    differing = runs[runs["difference"] != ""]
+    if not differing.empty:
+        by_problem = defaultdict(list)
+        for label, run in zip(differing["label"], as_runs(differing), strict=True):
+            by_problem[run.board_hash, run.rules].append((label, run))
+        for entries in by_problem.values():
+            for (label, run), (other_label, other) in permutations(entries, 2):
+                if run.differs_from(other):
+                    apart[label].add(other_label)
+    return apart
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:

@@ -30,6 +30,11 @@ def verdicts(boards: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
     solved = np.isfinite(own["time"]).astype(int) + np.isfinite(other["time"])
     is_near = factor.between(1 / LEVEL_FACTOR, LEVEL_FACTOR)
     cases = [  # The first case that holds decides.
+        (
+            own["rivals_apart"].map(lambda labels: second in labels).astype(bool),
+            UNCLEAR,
+            "their optima differ",
+        ),
         (~are_timed, UNCLEAR, "one of them failed"),
         (solved == 0, UNCLEAR, "neither finished"),
         (_leads(own, other), WIN, ""),

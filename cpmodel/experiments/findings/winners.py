@@ -32,19 +32,39 @@ def winners(boards: pd.DataFrame, wrong: list[str]) -> list[str]:
     """
     boards = boards[~boards["label"].isin(wrong)]
     given = list(boards["label"].unique())
+    groups = _with_one_optimum(boards) if len(given) > 1 else []
     sentences = []
-    if len(given) > 1:
-        ranked = _ranked(boards)
-        sentences.append(_overall(ranked[0], ranked[1], verdicts(boards, ranked[0], ranked[1])))
-        pairs = [(ranked[0], rival) for rival in ranked[1 : 1 + MOST_RIVALS]]
-        if set(MAIN_PAIR) <= set(given):
-            first, second = sorted(MAIN_PAIR, key=ranked.index)
-            pairs.insert(0, (first, second))
-        for leader, rival in dict.fromkeys(pairs):
-            sentences.append(_board_by_board(leader, rival, verdicts(boards, leader, rival)))
+    for ranked in (group for group in groups if len(group) > 1):
+        overall, *details = _among(ranked, boards)
+        if overall and len(groups) > 1:
+            overall = f"Of those whose optima agree ({listed(ranked)}): {overall}"
+        sentences += [overall, *details]
     if wrong and len(given) + len(wrong) > 1:
         sentences.append(f"Speed is not judged after a wrong answer, as from {listed(wrong)}.")
     return list(filter(None, sentences))
+
+
+def _with_one_optimum(boards: pd.DataFrame) -> list[list[str]]:
+    """The labels, best first, in groups within which no two have different optima."""
+    apart = dict(zip(boards["label"], boards["rivals_apart"], strict=True))
+    groups: list[list[str]] = []
+    for label in _ranked(boards):
+        if agreeing := [group for group in groups if apart[label].isdisjoint(group)]:
+            agreeing[0].append(label)
+        else:
+            groups.append([label])
+    return groups
+
+
+def _among(ranked: list[str], boards: pd.DataFrame) -> list[str]:
+    pairs = [(ranked[0], rival) for rival in ranked[1 : 1 + MOST_RIVALS]]
+    if set(MAIN_PAIR) <= set(ranked):
+        first, second = sorted(MAIN_PAIR, key=ranked.index)
+        pairs.insert(0, (first, second))
+    return [
+        _overall(ranked[0], ranked[1], verdicts(boards, ranked[0], ranked[1])),
+        *(_board_by_board(*pair, verdicts(boards, *pair)) for pair in dict.fromkeys(pairs)),
+    ]
 
 
 def best_first(boards: pd.DataFrame, wrong: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from cpmodel.formats.folders import is_run_file
+from cpmodel.formats.folders import is_our_table
 from cpmodel.formats.output import own_stream
 
 SOURCE_SUFFIXES = {
@@ -130,7 +130,7 @@ def _is_our_output(path: Path) -> bool:
     """A run file, or the file that our own messages go to, changes without changing anybody."""
     if own_stream(path) is not None:
         return True
-    return path.suffix not in SOURCE_SUFFIXES and path.stat().st_size > 0 and is_run_file(path)
+    return path.suffix not in SOURCE_SUFFIXES and path.stat().st_size > 0 and is_our_table(path)
 
 
 def _contents(path: Path) -> object:

@@ -20,7 +20,11 @@ from cpmodel.result import Result
 from cpmodel.rules import as_number
 
 LARGEST_TOTAL = 1e30  # No placement's weights add up to this much.
-RECORD_KEYS = ("placement", "count", "nodes", "bound", "status", "statistics")
+STATUSES = ("optimal", "feasible", "timeout")
+RECORD_KEYS = (
+    *("placement", "count", "nodes", "bound", "status", "statistics"),
+    *("own_model", "objective", "objective_bound"),
+)
 
 
 def judge(job: Job, answer: Any, seconds: float) -> Run:
@@ -108,7 +112,14 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
     try:
         for key in record:
             require_choice("key", key, RECORD_KEYS)
-        require_choice("status", status or "optimal", ("optimal", "feasible", "timeout"))
+        work = record.get("nodes"), record.get("statistics") or {}
+        if record.get("own_model"):
+            return _with_work(_judge_own_record(job, record), *work)
+        if record.get("objective") is not None or record.get("objective_bound") is not None:
+            if not job.rules.has_weights:
+                raise InputError("an objective other than the count needs own_model=True")
+            count, bound = record.get("objective"), record.get("objective_bound")
+        require_choice("status", status or "optimal", STATUSES)
         if placement is not None:
             run = _judge_placement(job, placement)
         elif count is not None:
@@ -117,7 +128,7 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
             run = job.record(RunStatus.TIMEOUT)
         else:
             raise InputError("it has neither a placement nor a count")
-        run = _with_work(run, record.get("nodes"), record.get("statistics") or {})
+        run = _with_work(run, *work)
         bound = None if bound is None else _number(bound)
     except (InputError, AttributeError) as error:
         return job.record(RunStatus.ERROR, f"its dict cannot be read: {error}")
@@ -130,6 +141,35 @@ def _judge_record(job: Job, record: Mapping[str, Any]) -> Run:
     if status == "optimal" or not (status or has_gap):
         return run
     return replace(run if bound is None else run.with_bound(bound), status=RunStatus.TIMEOUT)
+
+
+def _judge_own_record(job: Job, record: Mapping[str, Any]) -> Run:
+    """A model of its own has another optimum, so we check only that a placement is legal."""
+    status = record.get("status")
+    require_choice("status", status or "optimal", (*STATUSES, "infeasible"))
+    count, bound, objective, objective_bound = (
+        None if record.get(key) is None else _number(record[key])
+        for key in ("count", "bound", "objective", "objective_bound")
+    )
+    run = replace(job.record(RunStatus.OPTIMAL), count=None if count is None else round(count))
+    if record.get("placement") is not None:
+        run = _judge_placement(job, record["placement"])
+        if run.status is not RunStatus.OPTIMAL:
+            return run
+    if objective is not None:
+        run = replace(run, objective=objective)
+    bound = None if bound is None else math.floor(bound + 1e-6)
+    run = replace(run, own_model=1, bound=bound, objective_bound=objective_bound)
+
+    reached, limit = run.interval
+    if status == "infeasible":
+        return replace(run, status=RunStatus.INFEASIBLE)
+    if reached is None and status != "timeout":
+        raise InputError("it has no placement, count or objective")
+    has_gap = reached is not None and limit is not None and not math.isclose(reached, limit)
+    if status == "optimal" or not (status or has_gap):
+        return run
+    return replace(run, status=RunStatus.TIMEOUT)
 
 
 def _with_work(run: Run, nodes: Any, statistics: Mapping[str, Any]) -> Run:

@@ -9,7 +9,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sized
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from functools import partial
@@ -122,7 +122,7 @@ def _measure(job: Job) -> Run:
     cpu_started = _cpu_seconds()
     try:
         answer = function(job.board)
-        if isinstance(answer, Iterable) and not isinstance(answer, str | bytes | Mapping):
+        if isinstance(answer, Iterable) and not isinstance(answer, Sized):
             answer = list(answer)  # A generator does its work here.
     except BaseException as error:
         failure = _failed_run(job, error)

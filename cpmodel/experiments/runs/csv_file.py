@@ -1,7 +1,6 @@
 """The run CSV: runs to text, and text to runs, even after a spreadsheet has saved it again."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Container, Iterator
@@ -15,6 +14,7 @@ from cpmodel.experiments.runs.locations import Locations
 from cpmodel.experiments.runs.migration import ASKED, OLD_HEADERS, OldRow, migrate
 from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus, plain_number
 from cpmodel.formats.decoding import TextFile
+from cpmodel.formats.spreadsheets import spreadsheet_line, text_in
 from cpmodel.wording import plural
 
 # The kind of cell that holds each type of field. A Real is an int if it is whole, or else a float.
@@ -40,27 +40,14 @@ BYTE_ORDER_MARK = "\ufeff".encode()  # Without it, Excel garbles names that are 
 HEADER = BYTE_ORDER_MARK + ",".join(COLUMNS).encode() + b"\n"
 _HEADERS = OLD_HEADERS | {FORMAT_VERSION: ",".join(COLUMNS)}
 
-# Text that a spreadsheet would take for a formula, a number, a date or a truth value.
-_NEEDS_APOSTROPHE = re.compile(
-    r"(?![./]+[^\W\d])[\W\d]"  # Anything but a letter or a path.
-    r"|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*\d",
-    re.IGNORECASE,
-)
 # A whole number with separators between its thousands, such as 1,234 or 1 234.
 _GROUPED = re.compile(r"\d{1,3}([,. \xa0\u202f']\d{3})+")
 
 
 def csv_line(run: Run) -> bytes:
-    """A run as one line of the file. A leading apostrophe makes a spreadsheet keep text as text."""
-    values, cells = run.cells(), []
-    for name in COLUMNS:
-        value = values[name]
-        if isinstance(value, str) and _NEEDS_APOSTROPHE.match(value):
-            value = f"'{value}"
-        cells.append(value)
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(cells)
-    return line.getvalue().encode()
+    """A run as one line of the file."""
+    values = run.cells()
+    return spreadsheet_line(values[name] for name in COLUMNS).encode()
 
 
 def has_our_header(data: bytes) -> bool:
@@ -170,9 +157,7 @@ def _parse_cell(number: int, record: dict[str, str], name: str) -> Any:
     cell = record.get(name, "").strip()
     cell_type = READ_COLUMNS[name]
     if cell_type is str:
-        # A table that pandas has saved has none of our apostrophes, so one that it has is text.
-        is_ours = cell.startswith("'") and _NEEDS_APOSTROPHE.match(cell, 1)
-        return cell[1:] if is_ours else cell
+        return text_in(cell)
     if not cell:
         return None
     with suppress(ValueError):

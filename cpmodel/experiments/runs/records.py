@@ -1,5 +1,6 @@
 """What a run is: the `Job` that asks for it, and the `Run` that records how it went."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -141,6 +142,29 @@ class Run:
         if self.objective is None:
             return self.count, self.bound
         return self.objective, self.objective_bound
+
+    @property
+    def optimum_between(self) -> tuple[float, float] | None:
+        """Where this run puts the optimum, if anywhere. An infeasible model's is at −∞."""
+        reached, bound = self.interval
+        if self.status is RunStatus.INFEASIBLE:
+            return -math.inf, -math.inf
+        if self.status is RunStatus.OPTIMAL and reached is not None:
+            return reached, reached
+        if self.status is RunStatus.TIMEOUT and reached is not None and bound is not None:
+            return min(reached, bound), max(reached, bound)  # It may have been minimising.
+        return None
+
+    def differs_from(self, other: "Run") -> bool:
+        """Whether the two cannot have solved the same problem."""
+        if not (self.optimum_between and other.optimum_between):
+            return False
+        (_, end_of_first), (start_of_second, _) = sorted(
+            [self.optimum_between, other.optimum_between]
+        )
+        return end_of_first < start_of_second and not math.isclose(
+            end_of_first, start_of_second, rel_tol=1e-6
+        )
 
     def with_bound(self, bound: float) -> "Run":
         """This run with another upper end to its `interval`."""

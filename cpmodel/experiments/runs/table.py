@@ -13,7 +13,6 @@ from cpmodel.experiments.runs.csv_file import COLUMNS, READ_COLUMNS, parse_runs
 from cpmodel.experiments.runs.locations import Locations
 from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, Run, RunStatus
 from cpmodel.formats.decoding import TextFile, open_text
-from cpmodel.wording import plural
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.
 
@@ -58,9 +57,7 @@ def as_frame(runs: list[Run]) -> pd.DataFrame:
     counted = [run for run in runs if not run.replaced]
     conflicts, differences = _conflicts(counted), _differences(counted)
     frame["disagreement"] = [_disagreement(run, conflicts) for run in runs]
-    frame["difference"] = [
-        differences.get(_problem(run), "") if run.own_model else "" for run in runs
-    ]
+    frame["difference"] = [differences.get(_problem(run), "") for run in runs]
     return frame
 
 
@@ -130,26 +127,27 @@ def _conflicts(runs: list[Run]) -> dict[_ProblemKey, str]:
 
 
 def _differences(runs: list[Run]) -> dict[_ProblemKey, str]:
-    """Describe each problem on which users' own models give different answers.
+    """Describe each problem on which a model of a user's own has another optimum than some rival.
 
     They may well model different things, so none of them is called wrong.
     """
-    answers: dict[_ProblemKey, list[tuple[str, str]]] = defaultdict(list)
+    answered: dict[_ProblemKey, list[Run]] = defaultdict(list)
     for run in runs:
-        if run.own_model and run.status in SOLVED:
-            answers[_problem(run)].append((run.engine, _answer_in_words(run)))
+        if run.optimum_between:
+            answered[_problem(run)].append(run)
 
     differences = {}
-    for problem, given in answers.items():
-        if len({answer for _, answer in given}) > 1:
-            distinct = dict.fromkeys(given)
-            differences[problem] = ", ".join(f"{name} gives {answer}" for name, answer in distinct)
+    for problem, given in answered.items():
+        own = [run for run in given if run.own_model]
+        if any(run.differs_from(other) for run in own for other in given):
+            said = (f"{run.engine} gives {_answer_in_words(run)}" for run in given)
+            differences[problem] = ", ".join(dict.fromkeys(said))
     return differences
 
 
 def _answer_in_words(run: Run) -> str:
-    if run.objective is not None:
-        return f"objective {run.objective}"
-    if run.count is None:
+    if run.status is RunStatus.INFEASIBLE:
         return "infeasible"
-    return plural(run.count, "bishop")
+    reached, bound = run.interval
+    answer = str(reached) if run.status in SOLVED else f"{reached} to {bound}"
+    return f"{answer} bishops" if run.objective is None else f"objective {answer}"
