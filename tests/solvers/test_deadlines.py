@@ -111,7 +111,7 @@ def test_conflict_raises_a_timeout_error(monkeypatch):
 
 def test_a_timeout_inside_a_callback_reaches_the_user():
     m = BishopModel(empty(34))
-    m.model.add(m.total() >= 67)
+    m.model.add(m.total() == 30)  # Neither counting nor the empty placement settles this.
     with pytest.raises(TimeoutError, match="before a minimal conflict"):
         solve(empty(5), on_solution=lambda _: m.conflict(time_limit=1e-9))
 
