@@ -219,7 +219,7 @@ def gap_by_limit() -> Rows:
     """This also draws docs/gaps.svg."""
     from matplotlib.figure import Figure
 
-    limits, problems = [0.5, 1, 2, 4, 8, 15, 30], no_cliffs.walled_problems()
+    limits, problems = [0.5, 1, 2, 4, 8], no_cliffs.walled_problems()
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     for name, marker in (
