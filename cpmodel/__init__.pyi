@@ -4,9 +4,9 @@ from .board import Board
 from .board.generators import family_board, random_board
 from .cpsat.editable.bishop_model import BishopModel
 from .errors import CheckError, InputError, TooLargeError
+from .experiments.comparing import compare
 from .experiments.findings.assessment import Findings, assess
 from .experiments.findings.summary import summarise
-from .experiments.planning.comparing import compare
 from .experiments.runs.table import read_runs
 from .formats import read, read_all
 from .formats.weights import read_weights

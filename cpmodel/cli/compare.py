@@ -168,7 +168,7 @@ def command(
     recorded as the outcome of that run, and the exit code stays 0.
     """
     from cpmodel.cli.findings import LiveRows, print_findings
-    from cpmodel.experiments.planning.comparing import Comparison
+    from cpmodel.experiments.comparing import Comparison
     from cpmodel.experiments.planning.contestants import require_distinct
     from cpmodel.experiments.planning.instances import board_for_weights, read_instances
     from cpmodel.experiments.running.runner import is_from_this_machine

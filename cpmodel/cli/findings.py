@@ -7,8 +7,8 @@ from textwrap import fill, indent
 import click
 
 from cpmodel.cli.terminal import Progress, aligned, announce_disagreements
+from cpmodel.experiments.comparing import Comparison
 from cpmodel.experiments.findings.assessment import Findings, findings_of
-from cpmodel.experiments.planning.comparing import Comparison
 from cpmodel.experiments.runs.records import Run
 from cpmodel.plotting import text_tables
 from cpmodel.wording import duration, gap

@@ -80,8 +80,9 @@ def json_claim(text: str, board_name: str) -> Claim:
         rules = Rules(**record.get("rules") or {})
     except TypeError:
         raise InputError(f"the rules {quote(str(record['rules']))} are not ours") from None
-    claimed = record.keys() & {*_FIELDS, *_SINCE_2} & set(Claim._fields)
-    said = {name: record[name] for name in claimed}
+    # A record may hold further fields, such as its times, which claim nothing about the board.
+    claims = [name for name in (*_FIELDS, *_SINCE_2) if name in Claim._fields]
+    said = {name: record[name] for name in claims if name in record}
     return Claim(**said, rules=rules, from_zero=True)
 
 

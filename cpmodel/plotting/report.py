@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cpmodel.experiments.findings.assessment import Findings
-from cpmodel.experiments.runs.records import SOLVED
+from cpmodel.experiments.statuses import SOLVED
 from cpmodel.plotting import text_tables
 from cpmodel.plotting.boards import figure_bytes
 from cpmodel.plotting.figures import MOST_PLOTTED, draw_figures

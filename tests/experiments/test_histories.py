@@ -124,7 +124,7 @@ class Course(RuleBasedStateMachine):
                 yield job, judge(job, 2 * side - 2 - is_wrong, seconds=0.01)
 
         with (
-            mock.patch("cpmodel.experiments.planning.comparing.run_locally", run_quickly),
+            mock.patch("cpmodel.experiments.comparing.run_locally", run_quickly),
             warnings.catch_warnings(action="ignore"),
             suppress(KeyboardInterrupt),
         ):

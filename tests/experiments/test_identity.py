@@ -10,8 +10,9 @@ import pytest
 from helpers import cpmodel, empty, python, script, windows_lacks
 
 from cpmodel import Rules, compare, read_runs
-from cpmodel.experiments.planning import comparing, fingerprint
-from cpmodel.experiments.runs.records import RunStatus
+from cpmodel.experiments import comparing
+from cpmodel.experiments.planning import fingerprint
+from cpmodel.experiments.statuses import RunStatus
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from helpers import empty, linux_only, windows_lacks
 
 from cpmodel import compare
-from cpmodel.experiments.running.processes import Child
+from cpmodel.experiments.processes import Child
 
 
 @pytest.fixture

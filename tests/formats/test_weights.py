@@ -133,7 +133,8 @@ def test_wide_tables_are_read_alike_and_stay_exact(separator, read_text):
     table = np.where(board.usable, np.random.default_rng(0).integers(-99, 99, (3, 200)) / 4, np.nan)
     frame = pd.DataFrame(table, dtype=object)
     frame.iloc[1, 7] = 10**17 + 1
-    assert read_text(frame.to_csv(sep=separator), board) == frame.fillna(0).to_numpy().tolist()
+    expected = np.where(frame.isna(), 0, frame.to_numpy())  # In pandas 2, fillna would round.
+    assert read_text(frame.to_csv(sep=separator), board) == expected.tolist()
 
 
 def test_weights_on_standard_input_serve_several_boards(tmp_path):

@@ -17,8 +17,9 @@ from cpmodel import (
     read_runs,
 )
 from cpmodel.experiments.runs.csv_file import HEADER, csv_line
-from cpmodel.experiments.runs.records import Run, RunStatus
+from cpmodel.experiments.runs.records import Run
 from cpmodel.experiments.runs.table import as_frame
+from cpmodel.experiments.statuses import RunStatus
 from cpmodel.plotting.figures import draw_figures
 
 

@@ -11,8 +11,9 @@ from cpmodel.experiments.findings.summary import by_board, labelled
 from cpmodel.experiments.findings.verdicts import verdicts
 from cpmodel.experiments.findings.winners import best_first, winners
 from cpmodel.experiments.programs.confinement import RAN_CONFINED
-from cpmodel.experiments.runs.records import NOT_GRADED, Run, RunStatus
+from cpmodel.experiments.runs.records import NOT_GRADED, Run
 from cpmodel.experiments.runs.table import as_frame, as_runs, disagreements, not_graded, remarks
+from cpmodel.experiments.statuses import RunStatus
 from cpmodel.solvers.engines import ENGINES
 from cpmodel.wording import natural_order, plural
 

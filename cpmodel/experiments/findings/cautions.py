@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpmodel.experiments.findings.verdicts import ASLEEP
-from cpmodel.experiments.runs.records import BUSY_SHARE
+from cpmodel.experiments.statuses import BUSY_SHARE
 from cpmodel.wording import listed
 
 

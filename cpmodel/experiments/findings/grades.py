@@ -7,7 +7,8 @@ import pandas as pd
 
 from cpmodel.experiments.findings.summary import grade, most_serious
 from cpmodel.experiments.programs.failures import Trial, likely_cause
-from cpmodel.experiments.runs.records import LINE_BREAK, SOLVED
+from cpmodel.experiments.runs.records import LINE_BREAK
+from cpmodel.experiments.statuses import SOLVED
 from cpmodel.wording import listed, plural
 
 

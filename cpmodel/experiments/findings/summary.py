@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 
 from cpmodel.errors import InputError
-from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, VERDICTS
+from cpmodel.experiments.runs.records import NOT_GRADED
 from cpmodel.experiments.runs.table import as_frame, as_runs
+from cpmodel.experiments.statuses import SOLVED, VERDICTS
 
 BOARD_KEY = ["instance", "board_hash"]  # Once `labelled`, a board has one name.
 

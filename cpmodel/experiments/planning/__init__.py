@@ -1,1 +1,1 @@
-"""What a comparison is asked to do, and which stored runs it can reuse."""
+"""What a comparison is asked to do: its boards, its contestants, and their code."""

@@ -26,9 +26,8 @@ from cpmodel.experiments.planning.submissions import Submission, Submissions
 from cpmodel.experiments.programs import confinement
 from cpmodel.experiments.programs.confinement import Confinement
 from cpmodel.experiments.programs.sources import (
-    ARCHIVES,
-    OTHER_LANGUAGES,
     SourceProgram,
+    cannot_run,
     is_source_file,
     programs_of,
 )
@@ -140,22 +139,6 @@ def stored_name(name: object) -> str:
     if len(text) > LONGEST_NAME:
         raise InputError(f"the name {quote(text)} has more than {LONGEST_NAME:,} characters")
     return text
-
-
-def cannot_run(name: str, cause: str | None) -> InputError:
-    """The error for a command that does not start, with advice on the likely mistake."""
-    advice = ""
-    if Path(name).suffix.lower() in ARCHIVES:
-        cause, advice = "it is an archive", "; unpack it first"
-    elif Path(name).suffix.lower() in OTHER_LANGUAGES:
-        advice = "; this is source code: compile it, and give the command that runs the result"
-    elif os.path.isfile(name) and os.sep not in name and Path(name).stat().st_mode & 0o111:
-        advice = f"; try ./{name}, or put its interpreter before it"
-    elif os.path.isfile(name):
-        advice = "; put its interpreter before it"
-    elif " " in name:
-        advice = "; no shell is used, so give each word as an argument of its own"
-    return InputError(f"cannot run '{printable(public_name(name))}': {cause}{advice}")
 
 
 def _default_name(spec: Any) -> str:

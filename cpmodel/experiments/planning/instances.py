@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board, require_board
 from cpmodel.board.generators import family_board
 from cpmodel.errors import InputError
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.names import public_name
 from cpmodel.experiments.planning.contestants import stored_name
-from cpmodel.experiments.runs.locations import Locations
 from cpmodel.formats import read_all
 from cpmodel.formats.decoding import split_sheet
 from cpmodel.formats.folders import board_files, known_answers

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpmodel.errors import InputError, naming, printable
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.names import public_name
 from cpmodel.experiments.programs.sources import (
     ARCHIVES,
@@ -12,7 +13,6 @@ from cpmodel.experiments.programs.sources import (
     possible_starts,
     programs_of,
 )
-from cpmodel.experiments.runs.locations import Locations
 from cpmodel.wording import distinct
 
 

@@ -12,14 +12,14 @@ from threading import Lock
 from typing import NamedTuple
 
 from cpmodel.errors import InputError
+from cpmodel.experiments.processes import Supervisor
 from cpmodel.experiments.programs import confinement
 from cpmodel.experiments.programs.confinement import Confinement
 from cpmodel.experiments.programs.failures import STACK_MB
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.programs.sources import SourceProgram, echo_program
 from cpmodel.experiments.programs.tools import find_tool
-from cpmodel.experiments.running.processes import Supervisor
-from cpmodel.experiments.runs.records import RunStatus
+from cpmodel.experiments.statuses import RunStatus
 
 COMPILE_SECONDS = 120
 STACK_BYTES = STACK_MB * 2**20

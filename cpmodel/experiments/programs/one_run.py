@@ -14,10 +14,10 @@ from typing import IO, NamedTuple
 
 from cpmodel.errors import printable, quote
 from cpmodel.experiments.names import without_folders
-from cpmodel.experiments.planning.contestants import cannot_run
+from cpmodel.experiments.processes import EXITED, PAST_MEMORY, PAST_TIME, Child, Supervisor
 from cpmodel.experiments.programs.failures import SEGMENTATION_FAULT
-from cpmodel.experiments.running.processes import EXITED, PAST_MEMORY, PAST_TIME, Child, Supervisor
-from cpmodel.experiments.runs.records import BUSY_SHARE, RunStatus
+from cpmodel.experiments.programs.sources import cannot_run
+from cpmodel.experiments.statuses import BUSY_SHARE, RunStatus
 
 MOST_OUTPUT = 2**20  # A program that prints more bytes than this is stopped.
 KEPT_BYTES = 2**14  # How much of the end of each stream stays in memory.

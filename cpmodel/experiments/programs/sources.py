@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cpmodel.errors import naming
+from cpmodel.errors import InputError, naming, printable
+from cpmodel.experiments.names import public_name
 from cpmodel.experiments.programs.languages import (
     Language,
     as_utf8,
@@ -162,3 +163,19 @@ def _mentioned(start: Path, companions: list[Path], files: dict[Path, bytes]) ->
         words = set(re.findall(r"\w+", files[file].decode(errors="replace")))
         reached += [other for other in files if other.stem in words and other not in reached]
     return [file for file in companions if file in reached]
+
+
+def cannot_run(name: str, cause: str | None) -> InputError:
+    """The error for a command that does not start, with advice on the likely mistake."""
+    advice = ""
+    if Path(name).suffix.lower() in ARCHIVES:
+        cause, advice = "it is an archive", "; unpack it first"
+    elif Path(name).suffix.lower() in OTHER_LANGUAGES:
+        advice = "; this is source code: compile it, and give the command that runs the result"
+    elif os.path.isfile(name) and os.sep not in name and Path(name).stat().st_mode & 0o111:
+        advice = f"; try ./{name}, or put its interpreter before it"
+    elif os.path.isfile(name):
+        advice = "; put its interpreter before it"
+    elif " " in name:
+        advice = "; no shell is used, so give each word as an argument of its own"
+    return InputError(f"cannot run '{printable(public_name(name))}': {cause}{advice}")

@@ -1,1 +1,1 @@
-"""Making runs under hard limits: processes, workers and Dask."""
+"""Making runs under hard limits: workers, judging and Dask."""

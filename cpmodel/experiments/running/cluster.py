@@ -15,7 +15,8 @@ from typing import Any
 from cpmodel import __version__
 from cpmodel.errors import InputError, import_extra
 from cpmodel.experiments.running.runner import Runner
-from cpmodel.experiments.runs.records import Job, Run, RunStatus
+from cpmodel.experiments.runs.records import Job, Run
+from cpmodel.experiments.statuses import RunStatus
 
 BACKLOG = 2_000  # Jobs that the scheduler holds at once.
 IDLE_SECONDS = 20  # After this, an idle runner ends even if its client has vanished.

@@ -14,7 +14,8 @@ import numpy as np
 
 from cpmodel.checking.legality import placement_fault
 from cpmodel.errors import InputError, quote, require_choice
-from cpmodel.experiments.runs.records import SOLVED, Job, Run, RunStatus
+from cpmodel.experiments.runs.records import Job, Run
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 from cpmodel.formats.claims import as_squares
 from cpmodel.result import Result
 from cpmodel.rules import as_number

@@ -25,13 +25,14 @@ import psutil
 from cpmodel.errors import InputError, naming
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
+from cpmodel.experiments.processes import PAST_MEMORY, PAST_TIME, Supervisor
 from cpmodel.experiments.programs.compiling import Builder, MachineError
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.running.judging import judge
 from cpmodel.experiments.running.pauses import Pauses
-from cpmodel.experiments.running.processes import PAST_MEMORY, PAST_TIME, Supervisor
 from cpmodel.experiments.running.worker import Reply, Step
-from cpmodel.experiments.runs.records import VERDICTS, Job, Run, RunStatus
+from cpmodel.experiments.runs.records import Job, Run
+from cpmodel.experiments.statuses import VERDICTS, RunStatus
 from cpmodel.machine import memory_quota, usable_cores
 from cpmodel.stopping.waiting import done_in_a_moment
 

@@ -24,7 +24,8 @@ from cpmodel.board import Board
 from cpmodel.errors import CheckError, ImpossibleRulesError, TooLargeError
 from cpmodel.experiments.names import without_folders
 from cpmodel.experiments.running.judging import judge
-from cpmodel.experiments.runs.records import Job, Run, RunStatus
+from cpmodel.experiments.runs.records import Job, Run
+from cpmodel.experiments.statuses import RunStatus
 from cpmodel.rules import Rules, with_weights
 from cpmodel.solvers.engines import LOADED_UNDER_RULES
 from cpmodel.solvers.solving import solve

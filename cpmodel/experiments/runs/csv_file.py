@@ -10,9 +10,10 @@ from numbers import Real
 from typing import Any, get_type_hints
 
 from cpmodel.errors import InputError, LineError, quote
-from cpmodel.experiments.runs.locations import Locations
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.runs.migration import ASKED, OLD_HEADERS, OldRow, migrate
-from cpmodel.experiments.runs.records import FORMAT_VERSION, SOLVED, Run, RunStatus, plain_number
+from cpmodel.experiments.runs.records import FORMAT_VERSION, Run, plain_number
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.spreadsheets import spreadsheet_line, text_in
 from cpmodel.wording import plural

@@ -13,10 +13,11 @@ from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeAlias
 
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.names import is_private, public_name, without_folders
 from cpmodel.experiments.programs.languages import language_of
-from cpmodel.experiments.runs.locations import Locations
-from cpmodel.experiments.runs.records import FORMAT_VERSION, LINE_BREAK, NOT_GRADED, Run, RunStatus
+from cpmodel.experiments.runs.records import FORMAT_VERSION, LINE_BREAK, NOT_GRADED, Run
+from cpmodel.experiments.statuses import RunStatus
 
 OldRow: TypeAlias = dict[str, Any]  # The value in each column.
 ASKED = "asked"

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cache, lru_cache
 from importlib.metadata import version
 from platform import python_version
@@ -14,6 +13,7 @@ from cpmodel.board import Board
 from cpmodel.errors import printable
 from cpmodel.experiments.planning.contestants import Contestant
 from cpmodel.experiments.planning.fingerprint import digest
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 from cpmodel.rules import Rules
 
 FORMAT_VERSION = 5
@@ -22,7 +22,6 @@ LINE_BREAK = " ¶ "  # It stands for one in a cell, so that each run takes one l
 NOT_GRADED = "not graded"  # The kind of a folder's entry that holds no program.
 _TIMES = ("build_seconds", "solve_seconds", "cpu_seconds", "floor_seconds")
 _STORED_DIGITS = dict.fromkeys(_TIMES, 6) | {"deterministic_time": 9, "peak_memory_mb": 2}
-BUSY_SHARE = 0.6  # A run that gets less than this share of a core is held up by something else.
 
 Slot: TypeAlias = tuple[object, ...]
 _OF_A_CONTESTANT = ("engine", "kind", "engine_hash", "file")
@@ -31,35 +30,6 @@ _OF_A_BOARD = (
     *("board_hash", "board_file", "answer_file", "answer"),
 )
 _SHARE_IN_A_NAME = re.compile(r"random-\w+-u([01](?:\.\d+)?)-")
-
-
-class RunStatus(StrEnum):
-    """How a run ended, in `compare` and in `stress` alike."""
-
-    OPTIMAL = "optimal"
-    INFEASIBLE = "infeasible"  # The contestant proved that its own model has no solution.
-    UNPROVEN = "unproven"  # It gave an answer that we could neither prove nor refute.
-    WRONG = "wrong"
-    TIMEOUT = "timeout"
-    MEMORY = "memory"
-    CRASH = "crash"
-    SANITIZER = "sanitizer"  # A program's sanitizer reported a fault. `compare` records a crash.
-    ERROR = "error"  # It raised an exception, or what it gave back is not an answer.
-    REFUSED = "refused"  # The contestant does not take this board or these rules.
-    PENDING = "pending"  # The run is still owed.
-
-
-SOLVED = (RunStatus.OPTIMAL, RunStatus.INFEASIBLE)
-
-# A judge's words for each way in which a program can fail, the most important first.
-VERDICTS = {
-    RunStatus.WRONG: "wrong answer",
-    RunStatus.SANITIZER: "sanitizer report",
-    RunStatus.CRASH: "crash",
-    RunStatus.ERROR: "unreadable output",
-    RunStatus.MEMORY: "memory limit",
-    RunStatus.TIMEOUT: "time limit",
-}
 
 
 @dataclass(frozen=True, kw_only=True)

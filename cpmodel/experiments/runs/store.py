@@ -9,8 +9,8 @@ from pathlib import Path
 import portalocker
 
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.runs.csv_file import HEADER, csv_line, has_our_header, parse_runs
-from cpmodel.experiments.runs.locations import Locations
 from cpmodel.experiments.runs.records import Run
 from cpmodel.formats.decoding import TextFile
 from cpmodel.formats.output import replace_file

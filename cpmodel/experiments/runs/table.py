@@ -9,9 +9,10 @@ from typing import TypeAlias
 import pandas as pd
 
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.runs.csv_file import COLUMNS, READ_COLUMNS, parse_runs
-from cpmodel.experiments.runs.locations import Locations
-from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, Run, RunStatus
+from cpmodel.experiments.runs.records import NOT_GRADED, Run
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 from cpmodel.formats.decoding import TextFile, open_text
 
 _ProblemKey: TypeAlias = tuple[str, str]  # A board's hash, and the rules as text.

@@ -10,8 +10,9 @@ from collections.abc import Container, Iterable
 from functools import cache, partial
 from typing import TypeAlias
 
-from cpmodel.experiments.runs.locations import Locations
-from cpmodel.experiments.runs.records import SOLVED, Run, RunStatus, Slot
+from cpmodel.experiments.locations import Locations
+from cpmodel.experiments.runs.records import Run, Slot
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 
 Table: TypeAlias = dict[Slot, Run]
 

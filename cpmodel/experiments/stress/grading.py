@@ -70,7 +70,8 @@ def _candidates(size: int, seed: int) -> list[Candidate]:
 def _edge_cases(largest: int) -> list[Candidate]:
     """Regular patterns at the two smallest and the two largest sizes."""
     cases: list[Candidate] = []
-    for size in sorted({1, 2, largest - 1, largest} & set(range(1, largest + 1))):
+    sizes = [size for size in range(1, largest + 1) if size <= 2 or size >= largest - 1]
+    for size in sizes:
         patterns = edge_cases(size)
         # Fewer than 2N − 2 bishops fit here, so a search cannot stop early at that bound.
         patterns["no-last-row"] = ~patterns["last-row"]

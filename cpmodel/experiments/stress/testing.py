@@ -15,13 +15,13 @@ from typing import NamedTuple, TypeAlias
 from cpmodel.board import Board
 from cpmodel.board.arrays import Mask
 from cpmodel.errors import InputError, naming
+from cpmodel.experiments.processes import Supervisor
 from cpmodel.experiments.programs.compiling import Builder, MachineError
 from cpmodel.experiments.programs.confinement import Confinement
 from cpmodel.experiments.programs.failures import Trial, likely_cause
 from cpmodel.experiments.programs.one_run import Limits, Outcome, run_program
 from cpmodel.experiments.programs.sources import SourceProgram, is_source, programs_of
-from cpmodel.experiments.running.processes import Supervisor
-from cpmodel.experiments.runs.records import VERDICTS, RunStatus
+from cpmodel.experiments.statuses import VERDICTS, RunStatus
 from cpmodel.experiments.stress.shrinking import Extent, OutOfTime, shrink
 from cpmodel.experiments.stress.slowest import TimedBoard, climb, is_clearly_slower, slowest_of
 from cpmodel.experiments.stress.trial_boards import size_of, trial_boards
@@ -184,7 +184,10 @@ class StressTest:
 
             batch = [masks[index] for index in indices]
             is_parallel = len(batch) > 1
-            outcomes = list((self._threads.map if is_parallel else map)(self.run_on, batch))
+            if is_parallel:
+                outcomes = list(self._threads.map(self.run_on, batch))
+            else:
+                outcomes = [self.run_on(batch[0])]
             for mask, outcome in zip(batch, outcomes, strict=True):
                 if not self._is_worth_trying(mask):
                     continue

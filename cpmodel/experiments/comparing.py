@@ -14,6 +14,7 @@ import pandas as pd
 
 from cpmodel.board import Board
 from cpmodel.errors import InputError, naming, require_whole
+from cpmodel.experiments.locations import Locations
 from cpmodel.experiments.planning.contestants import Spec, make_contestants
 from cpmodel.experiments.planning.instances import Boards, Instance, Source, read_instances
 from cpmodel.experiments.planning.submissions import Submissions
@@ -21,11 +22,11 @@ from cpmodel.experiments.programs import confinement
 from cpmodel.experiments.running.cluster import run_on_cluster
 from cpmodel.experiments.running.judging import check_against_optimum
 from cpmodel.experiments.running.runner import run_locally
-from cpmodel.experiments.runs.locations import Locations
-from cpmodel.experiments.runs.records import NOT_GRADED, SOLVED, Job, Run, RunStatus
+from cpmodel.experiments.runs.records import NOT_GRADED, Job, Run
 from cpmodel.experiments.runs.store import Store, open_store
 from cpmodel.experiments.runs.table import as_frame, disagreements, not_graded
 from cpmodel.experiments.runs.updating import Given, Table, bring_up_to_date
+from cpmodel.experiments.statuses import SOLVED, RunStatus
 from cpmodel.limits import allowed_seconds
 from cpmodel.rules import Rules, as_number, rules_for
 from cpmodel.solvers.engines import CP_SAT_ENGINES
