@@ -61,7 +61,7 @@ def test_each_language_is_run_as_at_a_judge(name, language, tmp_path, monkeypatc
 
 
 def test_the_manual_shows_the_table_of_languages():
-    manual = (ROOT / "docs" / "comparing.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "grading.md").read_text("utf-8")
     assert all(f"| `{each.compile}` | `{each.run}` |" in manual for each in LANGUAGES)
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 
 class Language(NamedTuple):
-    """docs/comparing.md shows this table."""
+    """docs/grading.md shows this table."""
 
     name: str
     suffixes: str
