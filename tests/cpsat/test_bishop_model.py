@@ -208,6 +208,7 @@ def test_helpers_add_few_solves_to_an_enumeration(solvers):
 
 
 @given(boards(most=(3, 3)))
+@pytest.mark.slow
 def test_a_helper_that_is_free_for_only_some_placements_loses_none(board):
     m = BishopModel(board)
     m.model.clear_objective()

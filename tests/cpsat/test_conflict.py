@@ -91,6 +91,7 @@ def test_a_named_constraint_can_be_replaced():
 
 @pytest.mark.parametrize("size", [4, 40])
 @pytest.mark.parametrize("position", range(4))
+@pytest.mark.slow
 def test_whatever_a_conflict_names_can_be_removed(position, size):
     m = BishopModel(empty(size), rules=Rules(per_row=2))
     m.model.add(m.has_bishop[0, 0] == 1).with_name("corner")

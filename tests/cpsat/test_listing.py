@@ -11,6 +11,7 @@ from cpmodel import BishopModel, InputError, Rules, count_placements, random_boa
 
 @settings(max_examples=120)
 @given(problems(), st.none() | st.integers(0, 99))
+@pytest.mark.slow
 def test_against_brute_force_under_rules_and_weights(problem, seed):
     board, rules = problem
     weights = None if seed is None else np.random.default_rng(seed).integers(-1, 3, board.shape)

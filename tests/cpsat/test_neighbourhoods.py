@@ -38,6 +38,7 @@ def only_neighbourhoods(monkeypatch):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_named_rules_hold(rules, only_neighbourhoods):
     board, seen = random_board(26, walls=0.15), []
     reached = solve(board, rules=rules, on_solution=seen.append)
@@ -48,6 +49,7 @@ def test_named_rules_hold(rules, only_neighbourhoods):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.slow
 def test_helpers_that_are_held_keep_their_constraints(threads, only_neighbourhoods, solvers):
     m, seen = BishopModel(random_board(60, usable=0.6)), []
     x, pairs, shifts = m.has_bishop, {}, []

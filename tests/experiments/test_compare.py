@@ -49,6 +49,7 @@ def test_a_timeout_keeps_what_the_engine_had():
     assert run.status == "timeout" and run.count <= 34 < run.bound
 
 
+@pytest.mark.slow
 def test_a_users_function_is_checked_whatever_it_returns():
     engines = {
         "count": lambda board: 4,
@@ -67,6 +68,7 @@ def test_a_users_function_is_checked_whatever_it_returns():
     assert "attack each other" in runs["disagreement"][4]
 
 
+@pytest.mark.slow
 def test_a_function_may_report_its_work_and_an_early_stop_in_a_dict():
     answers = {
         "proven": {"placement": [(0, 0), (0, 1), (0, 2), (2, 1)], "nodes": 31},
@@ -155,6 +157,7 @@ def test_a_missing_extra_gets_its_install_line(module, call):
     assert f"{sys.executable} -m pip install {module}" in done.stderr
 
 
+@pytest.mark.slow
 def test_under_rules_every_answer_is_held_to_their_optimum():
     engines = {
         "tuned": "cpsat",
@@ -175,6 +178,7 @@ def test_under_rules_every_answer_is_held_to_their_optimum():
 
 
 @pytest.mark.usefixtures("without_plots")
+@pytest.mark.slow
 def test_models_of_the_users_own_may_differ_and_none_is_wrong(tmp_path):
     def capped(board, most):
         m = BishopModel(board)
@@ -203,6 +207,7 @@ def test_models_of_the_users_own_may_differ_and_none_is_wrong(tmp_path):
     assert "queens gives 2 bishops" in (tmp_path / "r.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_command_takes_parameter_sets_and_rules(tmp_path):
     save(empty(2), tmp_path / "board.txt")
     (tmp_path / "board.ans").write_text("2\n")  # Of the plain problem, so it is not used.
@@ -215,6 +220,7 @@ def test_the_command_takes_parameter_sets_and_rules(tmp_path):
     assert done.stdout.split()[:6] == ["instance", "best", engines[1], engines[3], "board.txt", "6"]
 
 
+@pytest.mark.slow
 def test_a_dict_may_be_about_a_model_of_its_own_and_different_optima_have_no_winner():
     def raw(board, objective, bound, seconds=0):
         __import__("time").sleep(seconds)

@@ -67,12 +67,14 @@ def is_denied(tmp_path, code):
         "open(f'/proc/{os.getppid()}/environ').read()",
     ],
 )
+@pytest.mark.slow
 def test_it_cannot_touch_other_files(code, tmp_path):
     (canary := tmp_path / "answers.out").write_text("7")
     assert is_denied(tmp_path, code.replace("CANARY", repr(str(canary))))
 
 
 @needs_landlock(3, "6.2")
+@pytest.mark.slow
 def test_it_cannot_connect(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         assert is_denied(tmp_path, f"socket.create_connection({listener.getsockname()})")
@@ -90,6 +92,7 @@ def test_it_cannot_connect(tmp_path):
         "socket.socketpair(type=socket.SOCK_DGRAM)[0]",
     ],
 )
+@pytest.mark.slow
 def test_it_cannot_send_datagrams(sender, tmp_path):
     family = socket.AF_INET if "INET" in sender else socket.AF_UNIX
     with socket.socket(family, socket.SOCK_DGRAM) as listener:
@@ -115,6 +118,7 @@ def test_it_cannot_signal_another_process(tmp_path):
 
 
 @windows_lacks("a limit on the size of files")
+@pytest.mark.slow
 def test_no_file_grows_past_64_mb(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert is_denied(tmp_path, "open('big', 'w').truncate(2**26 + 1)")
@@ -163,6 +167,7 @@ def test_where_nothing_can_be_confined_a_folder_needs_trust(tmp_path, monkeypatc
 
 
 @needs_landlock(3, "6.2")
+@pytest.mark.slow
 def test_a_crash_names_confinement_once_and_trust_lifts_it(tmp_path):
     (tmp_path / "class").mkdir()
     (tmp_path / "one").write_text("1")
@@ -196,6 +201,7 @@ def test_only_the_first_grading_names_a_missing_protection(tmp_path, monkeypatch
         ("tool/ssl/seven", "tool/class", False),
     ],
 )
+@pytest.mark.slow
 def test_a_tool_gets_its_installation_and_its_failure_is_no_students(needed, work, works, tmp_path):
     files = {
         needed: "#!/bin/sh\necho 7",

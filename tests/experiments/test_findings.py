@@ -54,18 +54,21 @@ def grade(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "path", ["{}/class/dana.py", "../k/class", "class/gil", "./class/gil/main.py", "{}/class/"]
 )
+@pytest.mark.slow
 def test_a_program_is_known_by_its_file(grade, path):
     grade("boards", "--program", "class")
     assert "2 of 2 passed" in grade("boards", "--program", path.format(Path.cwd()))
     assert len(read_runs("runs.csv")) == 4
 
 
+@pytest.mark.slow
 def test_a_program_is_known_from_another_working_folder(grade):
     grade("boards", "--program", "class/dana.py")
     done = cpmodel("compare", "../boards", "--program=dana.py", "--out=../runs.csv", cwd="class")
     assert "reused 2 of 2" in done.stderr and "1 of 1 passed" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_failure_stands_until_the_code_or_that_board_changes(grade):
     cpmodel("generate", "--family", "full", "--size", "4", "--out", "extra")
     Path("boards/odd.txt").write_text("2\n0 0\n0 1\n")
@@ -82,6 +85,7 @@ def test_a_failure_stands_until_the_code_or_that_board_changes(grade):
     assert list(read_runs("runs.replaced.csv")["status"]) == ["wrong"] * 2
 
 
+@pytest.mark.slow
 def test_an_edited_program_owes_every_board_again(grade):
     grade("boards", "--program", "class/dana.py")
     Path("class/dana.py").write_text(WRONG_FROM_3)
@@ -91,6 +95,7 @@ def test_an_edited_program_owes_every_board_again(grade):
     assert list(table.iloc[0][["runs", "failed", "boards", "passed"]]) == [1, 0, 2, 1]
 
 
+@pytest.mark.slow
 def test_what_has_left_its_folder_no_longer_counts(grade):
     Path("class/bo.py").write_text(WRONG_FROM_3)
     Path("boards/full-2.ans").write_text("9")
@@ -102,6 +107,7 @@ def test_what_has_left_its_folder_no_longer_counts(grade):
     assert set(read_runs("runs.replaced.csv")["engine"]) == {str(Path("class/bo.py"))}
 
 
+@pytest.mark.slow
 def test_a_course_can_be_moved_with_its_run_file(grade, tmp_path):
     grade("boards", "--program", "class")
     shutil.copytree(tmp_path / "k", tmp_path / "later" / "on", copy_function=shutil.copy)
@@ -111,6 +117,7 @@ def test_a_course_can_be_moved_with_its_run_file(grade, tmp_path):
     assert "reused 2 of 2" in done.stderr and "1 of 1 passed" in done.stdout
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_a_program_incomplete(grade, monkeypatch):
     def interrupted(runner, job):
         if job.board.shape[0] == 3:
@@ -131,6 +138,7 @@ def test_nobody_passes_if_every_board_is_refused(grade):
     assert "0 of 2 passed" in page and "it was given no board" in page
 
 
+@pytest.mark.slow
 def test_a_higher_limit_repeats_only_the_timeouts_and_counts_each_student_once(grade):
     Path("class/dana.py").write_text("import time\n" + RIGHT + "time.sleep(1.5 * (n == 3))")
     assert "0 of 1 passed" in grade("boards", "--program", "class/dana.py", "--time-limit", 1.4)
@@ -140,6 +148,7 @@ def test_a_higher_limit_repeats_only_the_timeouts_and_counts_each_student_once(g
     assert set(read_runs("runs.replaced.csv")["status"]) == {"timeout"}
 
 
+@pytest.mark.slow
 def test_a_wrong_key_and_an_entry_that_was_not_graded_are_named_until_they_are_mended(grade):
     Path("boards/full-3.ans").write_text("5")
     Path("class/bo.kt").write_text("fun main() {}")
@@ -153,6 +162,7 @@ def test_a_wrong_key_and_an_entry_that_was_not_graded_are_named_until_they_are_m
     assert "is wrong" not in page and "not graded" not in page
 
 
+@pytest.mark.slow
 def test_each_set_of_rules_has_its_own_findings(grade):
     engines = ["--engine", "backtracking", "--engine", "cpsat-textbook"]
     grade("boards", *engines)
@@ -167,6 +177,7 @@ def test_each_set_of_rules_has_its_own_findings(grade):
     ]
 
 
+@pytest.mark.slow
 def test_the_page_has_no_host_name_and_no_absolute_path(grade, tmp_path):
     elsewhere = tmp_path / "Jane Doe" / "boards"
     cpmodel("generate", "--family", "full", "--size", "2-3", "--out", elsewhere)
@@ -178,6 +189,7 @@ def test_the_page_has_no_host_name_and_no_absolute_path(grade, tmp_path):
     assert re.fullmatch("host-[0-9a-f]{6}", host) and host != platform.node() and host not in page
 
 
+@pytest.mark.slow
 def test_a_name_starts_at_the_folder_that_was_given(grade, tmp_path):
     sections = [tmp_path / "Sean O'Neil" / term / "class" for term in ("spring", "fall")]
     for section in sections:
@@ -208,6 +220,7 @@ def test_known_folders_are_taken_out_of_output_however_they_are_spelled():
     assert without_folders(text, [folder]) == rf"a.py, 'b.py', c.py, {folder}s\d.py"
 
 
+@pytest.mark.slow
 def test_the_findings_are_a_function_of_the_rows_alone(grade):
     Path("class/'bo.py").write_text(WRONG_FROM_3)
     Path("class/cy.py").write_text("print([0, 1, 2][int(input())])")
@@ -233,6 +246,7 @@ def test_the_findings_are_a_function_of_the_rows_alone(grade):
     assert filtered.grades == [each for each in assess(frame)[0].grades if "cy" in each.name]
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_named_though_every_program_is_wrong_there(grade):
     Path("class/dana.py").write_text(WRONG_FROM_3)
     Path("boards/full-3.ans").write_text("2")
@@ -285,6 +299,7 @@ def test_a_run_during_which_we_were_suspended_is_made_again(grade):
     assert list(read_runs("runs.csv")["status"]) == ["optimal"]
 
 
+@pytest.mark.slow
 def test_another_file_of_the_same_name_is_another_program(grade):
     Path("other/class").mkdir(parents=True)
     Path("other/class/dana.py").write_text(WRONG_FROM_3)
@@ -293,6 +308,7 @@ def test_another_file_of_the_same_name_is_another_program(grade):
     assert "2 of 3 passed" in grade("boards", "--program", "class")
 
 
+@pytest.mark.slow
 def test_after_the_run_file_has_moved_a_file_goes_by_its_name(grade):
     Path("class/bo.py").write_text(WRONG_FROM_3)
     grade("boards", "--program", "class", code=1)

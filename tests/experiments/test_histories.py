@@ -151,8 +151,6 @@ class Course(RuleBasedStateMachine):
             assert owed <= set(own["rows"]) and not owed & self.seen_faults[program]
 
 
-@pytest.mark.parametrize("histories", [6, pytest.param(60, marks=pytest.mark.slow)])
-def test_random_histories(histories):
-    run_state_machine_as_test(
-        Course, settings=settings(max_examples=histories, stateful_step_count=25)
-    )
+@pytest.mark.slow
+def test_random_histories():
+    run_state_machine_as_test(Course, settings=settings(max_examples=60, stateful_step_count=25))

@@ -45,6 +45,7 @@ def from_a_cell(source):
     return cell["mine"]
 
 
+@pytest.mark.slow
 def test_the_board_the_limits_the_rules_and_the_engine_make_a_run(is_run):
     runs = [
         {"contestant": "cpsat"},
@@ -90,6 +91,7 @@ SOURCES = [
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source[:30])
+@pytest.mark.slow
 def test_any_value_that_a_function_uses_is_part_of_it(source, is_run):
     assert [is_run(from_a_cell(source.format(k))) for k in (6, 6, 5)] == [True, False, True]
 

@@ -108,6 +108,7 @@ def test_shell_syntax_or_a_missing_name_gets_the_form_that_works(given, works, t
 
 
 @pytest.mark.usefixtures("without_plots")
+@pytest.mark.slow
 def test_a_failure_explains_itself_in_the_summary_and_the_report(tmp_path):
     for size in (3, 2, 1):
         save(empty(size), tmp_path / f"{4 - size}.txt")

@@ -174,6 +174,7 @@ def measured(*files):
 
 @pytest.mark.usefixtures("without_plots")
 @pytest.mark.parametrize(("version", "runs"), [(1, 9), (2, 8), (3, 4), (4, 9)])
+@pytest.mark.slow
 def test_a_file_of_an_earlier_format_reports_and_resumes_with_no_run_lost(version, runs, out):
     shutil.copy(VERSION_1.with_stem(f"runs-{version}"), out)
     before, findings = measured(out), assess(out)
@@ -188,6 +189,7 @@ def test_a_file_of_an_earlier_format_reports_and_resumes_with_no_run_lost(versio
     assert set(pd.read_csv(out)["format_version"]) == {5}
 
 
+@pytest.mark.slow
 def test_an_earlier_grading_goes_on(out, monkeypatch):
     shutil.copy(VERSION_1.with_stem("runs-4"), out)  # Bo has since been regraded on one board.
     [findings] = assess(out)

@@ -71,6 +71,7 @@ def write(folder, files):
         (folder / name).write_text(text)
 
 
+@pytest.mark.slow
 def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, monkeypatch):
     files = {
         "ada.py": "print(7)",
@@ -100,6 +101,7 @@ def test_a_folder_is_a_class_and_an_edit_runs_only_that_student_again(tmp_path, 
     assert "reused 5 of 7 runs" in cpmodel(*command, cwd=tmp_path).stderr
 
 
+@pytest.mark.slow
 def test_stress_takes_a_source_file_and_can_stop_at_the_first_failure(tmp_path):
     write(tmp_path, {"mine.py": "print([0, 0][int(input())])", "broken.py": "print("})
     options = ["stress", "--max-size", 2, "--boards", 0]
@@ -163,6 +165,7 @@ def statuses(folder, files):
     return dict(zip(runs["engine"].str.replace(os.sep, "/"), runs["status"], strict=True))
 
 
+@pytest.mark.slow
 def test_a_python_source_may_be_in_a_legacy_encoding(tmp_path):
     source = "# 비숍의 수\n답 = 7\nprint(답)\n"
     files = {f"{name}.py": source.encode(name) for name in ("utf-16", "utf-8-sig")}
@@ -172,6 +175,7 @@ def test_a_python_source_may_be_in_a_legacy_encoding(tmp_path):
     assert statuses(tmp_path, files) == dict.fromkeys(files, "optimal")
 
 
+@pytest.mark.slow
 def test_each_file_that_could_start_is_a_contestant(tmp_path):
     files = {
         "ada/bishop.py": "input(); print(7)",
@@ -304,6 +308,7 @@ def test_a_possible_program_that_is_passed_over_is_named(tmp_path):
     assert "main.go is not graded" in errors
 
 
+@pytest.mark.slow
 def test_names_that_mean_something_to_python_or_pytest(tmp_path):
     files = {
         "queue.py": "import queue; print(queue.Queue(7).maxsize)",

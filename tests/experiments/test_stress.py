@@ -137,6 +137,7 @@ def test_each_usual_mistake_shows_within_100_boards(mistake, build, tmp_path):
         ("tr -cd 1 < /dev/stdin | wc -c", False),
     ],
 )
+@pytest.mark.slow
 def test_a_program_that_ignores_its_input_gets_a_hint(program, is_hinted):
     done = cpmodel("stress", *FEW, "--", "sh", "-c", program)
     assert done.returncode == 1 and ("reading standard input" in done.stderr) == is_hinted

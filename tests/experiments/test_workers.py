@@ -127,6 +127,7 @@ def test_a_function_that_crashes_while_warming_up_is_still_run():
     assert list(runs.loc[0, ["status", "note"]]) == ["optimal", "the warm-up call failed"]
 
 
+@pytest.mark.slow
 def test_imports_are_not_charged_to_a_run_whose_warm_up_failed(tmp_path, monkeypatch):
     code = "import os\ntable = b'x' * 200 * 2**20\n"
     code += "def mine(board): return 4 if board.shape[0] == 3 else os.abort()"
@@ -147,6 +148,7 @@ def test_a_module_that_keeps_standard_output_can_still_print(tmp_path, monkeypat
     assert "(3, 3)" in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_repeats_share_no_state():
     calls = []
 
@@ -185,6 +187,7 @@ def test_a_script_needs_no_main_guard_and_may_cache_its_helpers(tmp_path, surviv
     assert done.stdout == "optimal\n" and not survivors()
 
 
+@pytest.mark.slow
 def test_a_function_may_change_folder_and_use_a_solution_callback_of_its_own(tmp_path, monkeypatch):
     class Callback(cp_model.CpSolverSolutionCallback):
         @functools.cached_property

@@ -381,6 +381,7 @@ def test_a_huge_size_line_is_past_the_limit():
 
 
 @pytest.mark.parametrize("shape", [(900, 900), (1, 1_200_000), (20_000, 1)])
+@pytest.mark.slow
 def test_large_files(shape):
     board = random_board(shape)
     boj = board.to_text("boj")

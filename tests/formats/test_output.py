@@ -88,6 +88,7 @@ def test_a_replaced_file_keeps_its_owner(tmp_path):
         (["solve", SAMPLE, "--engine", "matching", "--picture"], "a.svg", True),
     ],
 )
+@pytest.mark.slow
 def test_only_a_file_of_the_same_kind_is_replaced(
     arguments, name, is_replaced, tmp_path, without_plots
 ):
@@ -112,6 +113,7 @@ def test_an_empty_or_equal_board_is_replaced_but_not_the_start_of_one(tmp_path):
 @windows_lacks("a limit on the size of files")
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize("size", [30, 300])
+@pytest.mark.slow
 def test_standard_output_on_a_full_disk_is_an_error(unbuffered, size, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     with (tmp_path / "board.txt").open("w") as file:

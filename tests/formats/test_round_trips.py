@@ -74,6 +74,7 @@ def assert_comes_back(path, table, usable, is_weights):
 @pytest.mark.parametrize(
     "seed", [*range(0, 25, 2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(25, 100))]
 )
+@pytest.mark.slow
 def test_whatever_is_saved_as_text_comes_back(seed, tmp_path):
     (usable, weights), path = random_tables(seed), tmp_path / "table.txt"
     for write, has_labels_between_spaces in writers():
@@ -101,6 +102,7 @@ def test_whatever_is_saved_as_a_workbook_comes_back(seed, suffix, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_a_damaged_cell_or_edge_is_refused(seed, tmp_path):
     random, path = Random(seed), tmp_path / "table.csv"
     height, width = random.randint(3, 5), random.randint(3, 5)

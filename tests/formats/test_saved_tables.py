@@ -98,6 +98,7 @@ def test_the_separator_makes_no_difference(tmp_path, board, header, index, seed)
 
 
 @pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.slow
 def test_any_amount_of_padding_under_weights_is_fine(separator, tmp_path):
     text = "1,2,,\n3,4,5,\n,6,7,\n" + ",,,\n" * 200_000
     (tmp_path / "w.txt").write_text(text.replace(",", separator))

@@ -217,6 +217,7 @@ def test_the_page_has_the_worst_time_and_no_plot_of_a_share_that_never_varies(re
     assert "share of usable" not in page
 
 
+@pytest.mark.slow
 def test_time_is_plotted_against_a_share_that_varies(load, tmp_path):
     half = run(6, "quick", "optimal", 9).replace("é6", "half").replace(",36,0,sha256-6", ",18,0,x")
     runs = load(HEADER + run(4, "quick", "optimal", 0.5) + run(6, "quick", "optimal", 4) + half)
@@ -402,6 +403,7 @@ def test_only_the_figures_that_we_save_get_true_type_fonts(report_in, load):
 
 
 @pytest.mark.usefixtures("without_plots")
+@pytest.mark.slow
 def test_under_the_default_name_only_a_page_of_ours_is_replaced(load, tmp_path):
     def report(*options):
         return cpmodel("report", "runs.csv", *options, cwd=tmp_path).returncode

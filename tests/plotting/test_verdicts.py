@@ -77,6 +77,7 @@ def test_a_slow_start_well_within_the_limit_beats_timing_out(core):
     ("quiet", "busy", "wins"),
     [(0.1, 0.5, False), (0.6, "timeout", False), (0.005, 0.5, True), (0.4, "timeout", True)],
 )
+@pytest.mark.slow
 def test_no_winner_is_named_that_a_busy_machine_could_explain(quiet, busy, wins, report):
     page = report(runs_of("copy", [quiet] * 8) + runs_of("original", [busy] * 8, core=0.1))
     assert "The machine was busy" in page and "original got only 10% of a core" in page
@@ -89,6 +90,7 @@ def test_a_quiet_machine_gets_no_caution_and_a_second_machine_does(report):
     assert "made on 2 machines" in report(runs_of("a", [0.5]) + runs_of("b", [0.1], host="far"))
 
 
+@pytest.mark.slow
 def test_the_command_says_that_reused_runs_are_from_another_machine(tmp_path, monkeypatch):
     command = ["compare", SAMPLE, "--engine", "backtracking", "--out", tmp_path / "runs.csv"]
     assert not cpmodel(*command).stderr and "machine" not in cpmodel(*command).stderr
@@ -98,6 +100,7 @@ def test_the_command_says_that_reused_runs_are_from_another_machine(tmp_path, mo
 
 
 @pytest.mark.skipif(IS_WINE, reason="Wine 8 gives the caller's CPU time for any process")
+@pytest.mark.slow
 def test_stress_gives_the_cpu_time_of_a_timeout_that_had_little():
     options = ["--max-size", 1, "--time-limit", 1, "--first", "--"]
     done = cpmodel("stress", *options, *script("import time; time.sleep(600)"))
@@ -150,6 +153,7 @@ def test_the_map_explains_its_factors():
     assert "30 times as fast" in legend and "the other timed out, so the lead" in legend
 
 
+@pytest.mark.slow
 def test_the_warm_up_has_the_rules_and_prints_nothing(capfd):
     def mine(board, rules):
         print("size", board.shape[0], rules)
@@ -191,6 +195,7 @@ def test_the_report_of_a_class(report):
     assert re.search(r"<h2>Failed runs</h2>\s*<details>", page)
 
 
+@pytest.mark.slow
 def test_the_sentence_and_the_map_change_at_the_same_size():
     def boards(name, times, seed):
         return [replace(run, board_hash=f"{run.rows}-{seed}") for run in runs_of(name, times)]
@@ -222,6 +227,7 @@ def test_a_path_with_a_leading_dot_is_the_same_contestant(tmp_path):
     assert list(read_runs(tmp_path / "runs.csv")["engine"]) == ["mine.py"]
 
 
+@pytest.mark.slow
 def test_plots_use_the_best_contestants_that_have_times():
     runs = runs_of("broken", ["error"] * 4, 0.2) + runs_of("slow", [0.9] * 3 + ["timeout"], 0.2)
     figures = draw_figures(*assess(as_frame(runs + two_shares())), each_pair=True)
@@ -267,6 +273,7 @@ def test_nodes_get_a_panel_for_each_share():
     assert [ax.get_title("left") for ax in panels] == ["20% usable", "80% usable"]
 
 
+@pytest.mark.slow
 def test_a_large_class_is_plotted_by_its_best():
     runs = [run for n in range(30) for run in runs_of(f"s{n}", [0.9 - n / 40] * 2)]
     figures = draw_figures(*assess(as_frame(runs)))

@@ -129,6 +129,7 @@ def test_stop_iteration_ends_a_solve_with_its_best_result(engine):
     assert len(stop.seen) == 1 and stop.seen[0].count <= result.count <= result.bound
 
 
+@pytest.mark.slow
 def test_stop_iteration_ends_a_search_before_its_proof():
     board, rules = empty(35), Rules(per_row=5, per_column=1, weights=products(35))
     m = BishopModel(board, rules=rules)
