@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cpmodel.board import Board
-from cpmodel.board.arrays import Ints, Mask, locate, row_blocks
+from cpmodel.board.arrays import Ints, Mask, locate, row_blocks, unmasked
 from cpmodel.board.labels import require_sorted_labels
 from cpmodel.errors import ImpossibleRulesError, InputError, quote, require_choice, require_whole
 from cpmodel.wording import square_name
@@ -218,6 +218,7 @@ def as_weight_array(table: ArrayLike) -> tuple[NDArray[Any], Mask | None]:
     a whole number, it holds Python's own numbers.
     """
     require_sorted_labels(table)
+    table = unmasked(table)
     try:
         array = np.asarray(table)
     except ValueError:

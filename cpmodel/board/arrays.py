@@ -41,3 +41,8 @@ def row_blocks(shape: tuple[int, ...]) -> list[slice]:
     """Slices of rows that fit the processor's cache, so that a pass needs no huge temporaries."""
     step = max(1, 2**18 // shape[1])
     return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
+def unmasked(table: Any) -> Any:
+    """A masked array with NaN in its masked cells, which NumPy would otherwise show again."""
+    return table.astype(object).filled(np.nan) if hasattr(table, "filled") else table

@@ -33,5 +33,6 @@ def require_sorted_labels(table: object) -> None:
     """Raise an InputError if a DataFrame's values would land on the wrong squares."""
     if hasattr(table, "columns") and hasattr(table, "index"):
         for what, axis in (("columns", table.columns), ("rows", table.index)):
-            if is_shuffled(labels := list(map(str, axis))):
+            labels = [str(label).removesuffix(".0") for label in axis]
+            if is_shuffled(labels):
                 raise InputError(out_of_order(what, labels))

@@ -58,6 +58,8 @@ def test_a_total_with_fractions_is_an_objective_and_leads_the_repr():
         (np.s_[7, :], "no region"),
         (np.full((3, 4), np.nan), r"\(0, 0\) has NaN"),
         (np.full((3, 4), "x"), "number"),
+        (np.ma.masked_equal(np.full((3, 4), -9999), -9999), "has NaN"),
+        (pd.DataFrame(COSTS, index=[2.0, 0.0, 1.0]), "out of order"),
         (pd.DataFrame(COSTS, columns=["0", "2", "1", "3"]), "out of order"),
     ],
 )
@@ -124,3 +126,10 @@ def test_verify_names_every_broken_constraint_and_only_those():
         assert set(verdict.faults) == {name for name in is_broken if is_broken[name]}
         assert bool(verdict) == (not any(is_broken.values()))
     assert m.verify(m.solve()) and "attack each other" in str(m.verify([(0, 0), (1, 1)]))
+
+
+def test_a_result_without_a_placement_cannot_be_verified():
+    m = BishopModel(empty(2))
+    m.model.add(m.total() >= 9)
+    with pytest.raises(InputError, match="no placement"):
+        BishopModel(m.board).verify(m.solve())

@@ -245,3 +245,14 @@ def test_a_dict_may_be_about_a_model_of_its_own_and_different_optima_have_no_win
     assert "forgetful gives objective 1369, right gives objective 672" in str(findings)
     assert "right won" in findings.winners[0] and "forgetful" not in str(findings.winners)
     assert list(findings.verdicts("forgetful", "right")["reason"]) == ["their optima differ"]
+
+
+@pytest.mark.slow
+def test_optima_that_differ_by_one_have_no_winner_even_over_a_third_that_timed_out():
+    contestants = {
+        "loose": lambda board: {"own_model": True, "objective": 2_000_001},
+        "tight": lambda board: {"own_model": True, "objective": 2_000_000},
+        "slow": lambda board: {"own_model": True, "status": "timeout"},
+    }
+    findings = str(assess(compare(SAMPLE, contestants))[0])
+    assert findings.startswith("The optima differ") and " won" not in findings

@@ -95,7 +95,7 @@ class BishopModel:
         Args:
             what: An index such as `np.s_[:3, :3]`; or a mask or a table of numbers in the board's
                 shape, as an array or a DataFrame. Holes and walls are passed over, and may be NaN.
-                Fixed bishops count. A constraint takes only whole numbers, which may be floats.
+                Fixed bishops count. For a constraint, the table must hold whole numbers.
         """
         return self._variables.total(what)
 
@@ -247,6 +247,8 @@ class BishopModel:
             A `Verdict`, which is true if it can. Its `faults` are the names of the constraints that
             it breaks, alone or together, as `conflict` gives them. Optimality is not checked.
         """
+        if isinstance(placement, Result) and placement.count is None:
+            raise InputError(f"this result is {placement.status}, so it has no placement to verify")
         bishops = (
             placement.placement_array if isinstance(placement, Result) else as_squares(placement)
         )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ortools.sat.python import cp_model, cp_model_helper
 
 from cpmodel.board import HOLE, Board
-from cpmodel.board.arrays import Ints, Square, as_tuples, locate
+from cpmodel.board.arrays import Ints, Square, as_tuples, locate, unmasked
 from cpmodel.board.labels import require_sorted_labels
 from cpmodel.cpsat.editable.lineage import belongs_to
 from cpmodel.errors import InputError, quote
@@ -123,7 +123,7 @@ def _costs_on(board: Board, table: Any) -> NDArray[Any]:
     if hasattr(table, "to_numpy") and np.asarray(table).dtype == object:  # It may hold pandas' NA.
         table = table.to_numpy(object, na_value=np.nan)
     with suppress(ValueError):  # Its rows may differ in length.
-        table = np.asarray(table)
+        table = np.asarray(unmasked(table))
     shape = getattr(table, "shape", None)
     if shape != board.shape:
         found = f"the shape {shape}" if shape else "no such shape"

@@ -49,6 +49,8 @@ def _with_one_optimum(boards: pd.DataFrame) -> list[list[str]]:
     apart = dict(zip(boards["label"], boards["rivals_apart"], strict=True))
     groups: list[list[str]] = []
     for label in _ranked(boards):
+        if any(apart.values()) and not apart[label]:
+            continue  # It has no optimum that shows which of the problems it was solving.
         if agreeing := [group for group in groups if apart[label].isdisjoint(group)]:
             agreeing[0].append(label)
         else:

@@ -132,9 +132,11 @@ class Run:
         (_, end_of_first), (start_of_second, _) = sorted(
             [self.optimum_between, other.optimum_between]
         )
-        return end_of_first < start_of_second and not math.isclose(
+        are_whole = end_of_first % 1 == start_of_second % 1 == 0
+        may_be_rounding = not are_whole and math.isclose(
             end_of_first, start_of_second, rel_tol=1e-6
         )
+        return end_of_first < start_of_second and not may_be_rounding
 
     def with_bound(self, bound: float) -> "Run":
         """This run with another upper end to its `interval`."""
