@@ -65,7 +65,7 @@ except KeyboardInterrupt as interrupt:
     assert (done.stdout, done.stderr) == ("feasible True\n", "")
 
 
-@pytest.mark.parametrize("call", ["solve(board)", "BishopModel(board).solve()"])
+@pytest.mark.parametrize("call", ["solve(board, 'cpsat')", "BishopModel(board).solve()"])
 def test_ctrl_c_works_during_and_after_a_cpsat_solve(call):
     """As in a notebook: the interpreter lives on, and solves again."""
     done = python(
