@@ -66,9 +66,8 @@ def values_in(m, result):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(24), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(24, 150))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 150))]
 )
-@pytest.mark.slow
 def test_every_step_gives_legal_placements_and_true_bounds(seed, everything_is_large):
     m, seen = random_model(seed), []
     oracle = Oracle(m.model)

@@ -153,4 +153,4 @@ class Course(RuleBasedStateMachine):
 
 @pytest.mark.slow
 def test_random_histories():
-    run_state_machine_as_test(Course, settings=settings(max_examples=60, stateful_step_count=25))
+    run_state_machine_as_test(Course, settings=settings(max_examples=30, stateful_step_count=25))

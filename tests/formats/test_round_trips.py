@@ -72,9 +72,8 @@ def assert_comes_back(path, table, usable, is_weights):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(0, 25, 2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(25, 100))]
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 100))]
 )
-@pytest.mark.slow
 def test_whatever_is_saved_as_text_comes_back(seed, tmp_path):
     (usable, weights), path = random_tables(seed), tmp_path / "table.txt"
     for write, has_labels_between_spaces in writers():
