@@ -133,9 +133,8 @@ class Run:
             [self.optimum_between, other.optimum_between]
         )
         are_whole = end_of_first % 1 == start_of_second % 1 == 0
-        may_be_rounding = not are_whole and math.isclose(
-            end_of_first, start_of_second, rel_tol=1e-6
-        )
+        are_close = math.isclose(end_of_first, start_of_second, rel_tol=1e-6)
+        may_be_rounding = are_close and not are_whole
         return end_of_first < start_of_second and not may_be_rounding
 
     def with_bound(self, bound: float) -> "Run":
