@@ -146,9 +146,7 @@ class Run:
     def under(self, time_limit: float, memory_limit_mb: int | None) -> "Run | None":
         """This run as it would be under other limits, or None if they might change it."""
         if memory_limit_mb != self.memory_limit_mb:
-            has_more = memory_limit_mb and memory_limit_mb > (
-                self.memory_limit_mb or memory_limit_mb
-            )
+            has_more = self.memory_limit_mb and (memory_limit_mb or 0) > self.memory_limit_mb
             if not has_more or self.status is RunStatus.MEMORY:
                 return None
         if time_limit != self.time_limit:

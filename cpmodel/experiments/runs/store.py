@@ -37,11 +37,8 @@ class Store:
             return
         if lines := list(map(csv_line, replaced)):
             path = replaced_file(self._path)
-            earlier = list(
-                map(
-                    csv_line, _read(path, "rename it, since we add old runs to a file of that name")
-                )
-            )
+            advice = "rename it, since we add old runs to a file of that name"
+            earlier = [csv_line(run) for run in _read(path, advice)]
             # A line is there already if an earlier call was killed between the two writes.
             known = set(earlier)
             _write(path, [*earlier, *(line for line in lines if line not in known)])
