@@ -197,10 +197,8 @@ class Packing:
 
     def by_group(self, listed: Prices) -> Ints:
         """The reverse of `price_list`, for prices in this packing's `unit`."""
-        prices, positions = (
-            np.zeros(len(self.room), int),
-            positions_in(self.squares, listed.squares),
-        )
+        prices = np.zeros(len(self.room), int)
+        positions = positions_in(self.squares, listed.squares)
         for kind in self.kinds:
             is_its = listed.kinds == PRICE_KINDS.index(kind.name)
             prices[kind.group_of[positions[is_its]]] = listed.amounts[is_its]

@@ -170,10 +170,8 @@ def solve_to_a_vertex(program: LinearProgram, deadline: Deadline) -> Iterate | N
     )
     if not found.success:
         return None
-    dual, (of_high, of_low) = (
-        np.zeros(len(has_high)),
-        np.split(found.ineqlin.marginals, [has_high.sum()]),
-    )
+    of_high, of_low = np.split(found.ineqlin.marginals, [has_high.sum()])
+    dual = np.zeros(len(has_high))
     dual[has_high] -= of_high
     dual[has_low] += of_low
     return Iterate(found.x, dual, -found.fun)

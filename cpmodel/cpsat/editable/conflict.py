@@ -46,16 +46,15 @@ def find_conflict(
     Constraints are left out of a copy of the model. Assumptions would be quicker, but CP-SAT cannot
     switch every kind of constraint off with one. `on_conflict` hears of each set that cannot hold.
     """
-    protos.make_constraints_explicit(written.model)
+    alone = as_constraints_alone(written)
     indices_by_name = constraints_by_name(written, deadline=deadline)
-    written = as_constraints_alone(written)
 
     def test(kept: list[str]) -> Feasibility:
-        model = written.model.clone()
+        model = alone.model.clone()
         for name in indices_by_name.keys() - kept:
             for index in deadline.guard(indices_by_name[name]):
                 protos.remove_constraint(model, index)
-        found = decide(replace(written, model=model), deadline)
+        found = decide(replace(alone, model=model), deadline)
         if not found.can_hold:
             on_conflict(tuple(kept))
         return found

@@ -27,7 +27,7 @@ from cpmodel.stopping.deadline import Deadline
 
 TOLERANCE = 1e-7  # Below this, a number from the LP counts as 0.
 MOST_COLUMNS = 20_000  # With more, as where walls make the lines short, this LP is too slow.
-QUICK_TO_LOAD = 10_000  # With up to this many usable squares, CP-SAT gets the whole model at once.
+ALL_AT_ONCE = 10_000  # With up to this many usable squares, CP-SAT gets the whole model at once.
 
 
 class Feasibility(NamedTuple):
@@ -43,7 +43,7 @@ def feasibility(written: BoardModel, deadline: Deadline) -> Feasibility:
     is_large = problem.board.usable_count > SMALL_BOARD
     if is_large and problem.own and (found := _by_the_lp(problem, request)):
         return found
-    if problem.board.usable_count <= QUICK_TO_LOAD:
+    if problem.board.usable_count <= ALL_AT_ONCE:
         search = Search(problem, request)
         whole_model_at_once(search)
         best = search.best
