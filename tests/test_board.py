@@ -126,3 +126,9 @@ def test_families_come_in_rectangles():
     assert family_board("disc", (3, 7)).to_text() == "3 7\nH.....H\n.......\nH.....H\n"
     with pytest.raises(InputError, match="only square"):
         family_board("bottleneck", (4, 6))
+
+
+def test_a_masked_square_is_refused_and_not_read_from_under_its_mask():
+    assert Board.from_array(np.ma.array([[1, 0]])) == Board.parse(".H")
+    with pytest.raises(InputError, match=r"square \(0, 1\) holds nan"):
+        Board.from_array(np.ma.array([[1, 1]], mask=[[False, True]]))

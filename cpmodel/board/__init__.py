@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmodel.board.arrays import Ints, Mask, Square, as_tuples, locate
+from cpmodel.board.arrays import Ints, Mask, Square, as_tuples, locate, unmasked
 from cpmodel.board.attacks import first_attack
 from cpmodel.board.labels import require_sorted_labels
 from cpmodel.errors import InputError, TooLargeError, require_choice
@@ -225,7 +225,7 @@ def _as_codes(values: ArrayLike, most: int) -> NDArray[np.uint8]:
     """A private copy of `values`, which must all be whole and in 0..most."""
     require_sorted_labels(values)
     try:
-        array = np.asarray(values)
+        array = np.asarray(unmasked(values))
     except ValueError:
         raise InputError("the rows of a board must all be equally long") from None
     if array.ndim != 2:
